@@ -1,0 +1,3 @@
+"""Budgeted, kernel-checked attempts on open problems."""
+
+__version__ = "0.1.0"

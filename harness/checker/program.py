@@ -1,0 +1,61 @@
+"""Our Lean program, built once for each toolchain."""
+
+import json
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness.errors import SetupFault
+from harness.files import cache_folder, data_folder, digest, drafting, remove_tree, write_files
+from harness.lean.environment import Environment
+from harness.lean.toolchain import Toolchain
+from harness.sandbox import Limits, Mount, Sandbox, run
+
+_TARGET = "/opt/checker"
+
+
+@dataclass(frozen=True)
+class Program:
+    folder: Path
+
+    @classmethod
+    def of(cls, toolchain: Toolchain) -> "Program":
+        """Where the program for `toolchain` belongs, built or not."""
+        return cls(cache_folder() / "checker" / digest([toolchain.digest, _sources()])[:16])
+
+    @property
+    def mount(self) -> Mount:
+        return Mount(self.folder, _TARGET)
+
+    def argv(self, command: str, request: dict[str, Any]) -> list[str]:
+        return [f"{_TARGET}/checker", command, json.dumps(request, ensure_ascii=False)]
+
+
+def _sources() -> dict[str, str]:
+    project = data_folder("lean_project")
+    files = [project / "lakefile.toml", *project.glob("Checker/*.lean")]
+    return {str(file.relative_to(project)): file.read_text(encoding="utf-8") for file in files}
+
+
+async def ensure_program(sandbox: Sandbox, toolchain: Toolchain) -> Program:
+    program = Program.of(toolchain)
+    if program.folder.is_dir():
+        return program
+    with drafting(program.folder) as draft:
+        if draft:
+            print(f"Building the checker for Lean {toolchain.version}, once (about a minute).", file=sys.stderr)
+            write_files(draft / "build", _sources())
+            box = Environment(toolchain).box([Mount(draft / "build", "/build", True)], [], Limits(), "/build")
+            built = await run(sandbox, box, ["lake", "build", "checker"], seconds=3600)
+            if not built.ok:
+                errors = [line for line in (built.stdout + built.stderr).splitlines() if "error" in line][:5]
+                raise SetupFault(
+                    f"The checker does not build with Lean {toolchain.version} ({toolchain.root}):\n  "
+                    + "\n  ".join(errors or [str(built.exceeded or built.stderr.strip())])
+                    + "\nWith Lean 4.35 or later, `erdos check --write-comparator DIR` writes a project that the "
+                    "toolchain's own `lake comparator` can judge."
+                )
+            (draft / "build/.lake/build/bin/checker").rename(draft / "checker")
+            remove_tree(draft / "build")
+    return program

@@ -1,0 +1,54 @@
+"""The `erdos` command. Each command imports what it needs when it runs, which keeps `--help` and `check` quick."""
+
+import errno
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+import harness
+from harness.cli import check
+from harness.errors import ErdosError
+
+app = typer.Typer(
+    help="Run AI models on problems stated in Lean under a hard budget, and check proofs with Lean's kernel.",
+    epilog="Start with: erdos demo",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for _command in (check.check,):
+    app.command()(_command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"erdos {harness.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app()
+    except ErdosError as error:
+        print(f"erdos: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)
+    except OSError as error:
+        if error.errno == errno.EPIPE:
+            os._exit(141)
+        print(f"erdos: {error}", file=sys.stderr)
+        sys.exit(ErdosError.exit_status)
+    except Exception:  # Status 1 would read as "rejected".
+        sys.excepthook(*sys.exc_info())
+        sys.exit(ErdosError.exit_status)

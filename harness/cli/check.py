@@ -1,0 +1,102 @@
+"""`erdos check`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from harness.cli.options import CertifyWith, Json, Project, SandboxName, parsed, print_json, printable
+from harness.errors import BadInput
+from harness.units import parse_duration, parse_size, show_duration, show_size
+
+if TYPE_CHECKING:
+    from harness.checker import Receipt
+
+
+def check(
+    problem: Annotated[str | None, typer.Argument(metavar="PROBLEM", help="A problem's id or a .lean file.")] = None,
+    solution: Annotated[
+        Path | None,
+        typer.Argument(metavar="SOLUTION", help="A file, a folder holding Solution.lean, or a folder of submissions."),
+    ] = None,
+    theorem: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The target. By default, the only one left as sorry.")
+    ] = None,
+    project: Project = None,
+    certify: Annotated[
+        bool, typer.Option("--certify", help="Also replay all that the proof rests on, from an empty environment.")
+    ] = False,
+    certify_with: CertifyWith = None,
+    comparator: Annotated[
+        Path | None, typer.Option(metavar="CONFIG.json", help="Check a Comparator project instead. Certifies.")
+    ] = None,
+    permit_axiom: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Permit an axiom of the problem or its library.")
+    ] = None,
+    write_comparator: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also write the submission out as a Comparator project.")
+    ] = None,
+    timeout: Annotated[str, typer.Option(metavar="SECONDS", help="Time limit for each submission.")] = "3600",
+    max_memory: Annotated[str, typer.Option(metavar="SIZE", help="Memory limit for each step.")] = "16GB",
+    max_source: Annotated[str, typer.Option(metavar="SIZE", help="Size limit for a submission's files.")] = "16MB",
+    max_export: Annotated[str, typer.Option(metavar="SIZE", help="Size limit for its proof term as text.")] = "1GB",
+    sandbox: SandboxName = "bubblewrap",
+    as_json: Json = False,
+) -> None:
+    """Judge a proof or disproof.
+
+    Exit status: 0 accepted, 1 rejected, 2 bad input, 3 undecided.
+
+    Example: erdos check Problem.lean Solution.lean --certify
+    """
+    import asyncio
+
+    from harness.checker import CheckLimits, Verdict
+    from harness.checker.jobs import CheckOptions, check_comparator, check_files
+
+    limits = CheckLimits(
+        seconds=parsed("--timeout", timeout, parse_duration) or 0,
+        memory=parsed("--max-memory", max_memory, parse_size) or 0,
+        source=parsed("--max-source", max_source, parse_size) or 0,
+        export=parsed("--max-export", max_export, parse_size) or 0,
+    )
+    options = CheckOptions(project, sandbox, limits, certify, tuple(certify_with or ()), write_comparator)
+    if comparator:
+        if problem or theorem or permit_axiom:
+            raise BadInput("With --comparator, the configuration names the problem, the theorems and the axioms.")
+        receipts = {"": asyncio.run(check_comparator(comparator, options))}
+    elif problem and solution:
+        from harness.problems.lookup import statement_of
+
+        statement = statement_of(problem)
+        axioms = (*statement.axioms, *(permit_axiom or ()))
+        target = theorem or statement.theorem
+        receipts = asyncio.run(check_files(statement.text, problem, target, axioms, solution, options))
+    else:
+        raise BadInput("Give a problem and a solution, or --comparator CONFIG.json. See erdos check --help.")
+    if as_json:
+        many = [{"submission": name, **receipt.to_json()} for name, receipt in receipts.items()]
+        print_json(receipts[""].to_json() if "" in receipts else many)
+    else:
+        print(printable("\n\n".join(describe(receipt, name) for name, receipt in receipts.items())))
+    verdicts = {receipt.verdict for receipt in receipts.values()}
+    raise typer.Exit(3 if Verdict.UNDECIDED in verdicts else 1 if Verdict.REJECTED in verdicts else 0)
+
+
+def describe(receipt: "Receipt", submission: str = "") -> str:
+    """A receipt for people to read."""
+    head = f"{submission}: " * bool(submission) + receipt.verdict
+    if not receipt.verdict.accepted:
+        return f"{head} ({receipt.reason})\n{receipt.message}"
+    rows = [("axioms", ", ".join(receipt.axioms) or "none")]
+    rows += [("needs review", f"{hole} is a filled definition; a person must read it") for hole in receipt.needs_review]
+    for kernel in receipt.kernels:
+        if kernel.scope == "closure" or not receipt.certified:
+            what = "everything it rests on" if kernel.scope == "closure" else "its own declarations; see --certify"
+            known = f"; {len(kernel.advisories)} known advisories" if kernel.advisories else ""
+            said = f"replayed {what}{known}" if kernel.accepted else f"could not be run: {kernel.message}"
+            rows.append(("kernel", f"{kernel.name} {kernel.version} {said}"))
+    rows += [(name, value[:16]) for name, value in receipt.hashes.items()]
+    rows.append(("used", f"{show_duration(receipt.seconds['total'])}, {show_size(receipt.peak_memory)}"))
+    title = f"{head}{' and certified' * receipt.certified}: {', '.join(receipt.theorems)}"
+    return "\n".join([title, *(f"  {name:<13}{value}" for name, value in rows)])

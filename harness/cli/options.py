@@ -1,0 +1,48 @@
+"""Options that several commands share, and plain output."""
+
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import typer
+
+from harness.errors import BadInput
+
+T = TypeVar("T")
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
+Results = Annotated[str, typer.Option(envvar="ERDOS_RESULTS", metavar="DIR|URL", help="Where the ledger is.")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The campaign's name.")]
+Project = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="A built Lake project, whose toolchain and libraries are used.")
+]
+SandboxName = Annotated[str, typer.Option("--sandbox", metavar="bubblewrap|docker", help="How code is isolated.")]
+CertifyWith = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="KIND=WHERE",
+        envvar="ERDOS_CERTIFY_WITH",
+        help="A further checker: lean=VERSION_OR_FOLDER, nanoda=PROGRAM, comparator=PROGRAM, export=PROGRAM or none. "
+        "By default, those that are installed.",
+    ),
+]
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def parsed(flag: str, value: str | None, parse: Callable[[str], T]) -> T | None:
+    try:
+        return None if value is None else parse(value)
+    except ValueError as error:
+        raise BadInput(f"{flag}: {error}.") from None
+
+
+def printable(text: str) -> str:
+    """A stranger's text, with nothing left in it that a terminal would act on."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))

@@ -1,0 +1,160 @@
+"""Reading users' text, finding our own data, and making folders that are whole or absent."""
+
+import codecs
+import fcntl
+import hashlib
+import json
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+from harness.errors import BadInput
+
+MAX_TEXT_BYTES = 64 * 2**20
+
+
+def data_folder(name: str) -> Path:
+    """One of the shipped folders: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).resolve().parent
+    return package / "_data" / name if (package / "_data").is_dir() else package.parent / name
+
+
+def cache_folder() -> Path:
+    """Where things that can be made again are kept."""
+    if chosen := os.environ.get("ERDOS_CACHE"):
+        return Path(chosen).expanduser().resolve()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "erdos"
+
+
+def decode_text(content: bytes) -> str:
+    """Text as editors save it: UTF-8 or marked UTF-16, with or without a mark, with any line ends."""
+    marked_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = content.decode("utf-16" if marked_utf16 else "utf-8-sig").replace("\r\n", "\n")
+    return text if "\n" in text else text.replace("\r", "\n")
+
+
+def read_text(path: Path) -> str:
+    """A user's text file, or an error that names the file and the cause."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_TEXT_BYTES + 1)
+        if len(content) > MAX_TEXT_BYTES:
+            raise BadInput(f"{path} is over the limit of {MAX_TEXT_BYTES // 2**20} MB for a text file.")
+        return decode_text(content)
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise BadInput(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+
+
+def canonical(value: object) -> bytes:
+    """The one JSON spelling of a value that hashes are taken over."""
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False).encode()
+
+
+def digest(value: object) -> str:
+    """SHA-256 of bytes, or of any other value's canonical JSON."""
+    return hashlib.sha256(value if isinstance(value, bytes) else canonical(value)).hexdigest()
+
+
+def write_files(folder: Path, files: dict[str, str]) -> None:
+    """Write texts under `folder` by relative path. Never call this on a folder that a sandbox has written to."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Write a file so that it is never seen half-written."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def remove_tree(folder: Path) -> None:
+    """Delete a folder that no sandbox is still writing to, whatever its depth and permissions. Follows no link."""
+    try:
+        shutil.rmtree(folder)
+    except (OSError, RecursionError):
+        if folder.exists():
+            _remove_stubborn_tree(folder)
+
+
+def _remove_stubborn_tree(folder: Path) -> None:
+    """Lifting each subfolder to the top keeps every path short."""
+    folder.chmod(stat.S_IRWXU)
+    pending = [folder]
+    while pending:
+        current = pending.pop()
+        for child in list(current.iterdir()):
+            if stat.S_ISDIR(child.lstat().st_mode):
+                child.chmod(stat.S_IRWXU)
+                pending.append(child.rename(folder / os.urandom(8).hex()))
+            else:
+                child.unlink()
+        if current != folder:
+            current.rmdir()
+    folder.rmdir()
+
+
+@contextmanager
+def drafting(target: Path) -> Iterator[Path | None]:
+    """A draft folder that becomes `target` in one step, or None if someone else has made `target` meanwhile.
+
+    Callers that arrive together wait for the first. A draft left by a killed process is thrown away.
+    """
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f"{target.name}.draft")
+    with target.with_name(f"{target.name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if target.is_dir():
+            yield None
+            return
+        remove_tree(draft)
+        draft.mkdir()
+        try:
+            yield draft
+            draft.rename(target)
+        finally:
+            remove_tree(draft)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """An empty folder for a while. If this process is killed, a later one removes it."""
+    folder = _own_scratch(cache_folder() / "scratch", os.getpid()) / os.urandom(8).hex()
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        remove_tree(folder)
+
+
+@cache
+def _own_scratch(parent: Path, _process: int) -> Path:
+    """Each process holds a lock on its folder for life, so a folder that can be locked is abandoned."""
+    parent.mkdir(parents=True, exist_ok=True)
+    with (parent.parent / "scratch.lock").open("w") as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        for other in parent.iterdir():
+            with suppress(OSError):
+                descriptor = os.open(other, os.O_RDONLY)
+                try:
+                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    remove_tree(other)
+                finally:
+                    os.close(descriptor)
+        own = parent / os.urandom(8).hex()
+        own.mkdir(mode=0o700)
+        fcntl.flock(os.open(own, os.O_RDONLY), fcntl.LOCK_EX)
+    return own

@@ -1,0 +1,1 @@
+"""Lean toolchains, projects and source text."""

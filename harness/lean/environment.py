@@ -1,0 +1,130 @@
+"""A toolchain with the built libraries that statements import."""
+
+import json
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from harness.errors import BadInput
+from harness.files import digest, read_text
+from harness.lean.hashing import hash_compiled
+from harness.lean.source import blank_comments, module_file
+from harness.lean.toolchain import Toolchain, find_toolchain
+from harness.sandbox import Box, Limits, Mount
+from harness.toolbox import Toolbox
+
+
+@dataclass(frozen=True)
+class Environment:
+    toolchain: Toolchain
+    libraries: tuple[Path, ...] = ()
+    """Folders of compiled modules, in the order in which they are searched."""
+    options: dict[str, str] = field(default_factory=dict)
+    """Lean options for challenges and submissions alike."""
+    project: Path | None = None
+
+    @cached_property
+    def digest(self) -> str:
+        return digest([self.toolchain.digest, [hash_compiled(folder) for folder in self.libraries], self.options])
+
+    @property
+    def project_name(self) -> str:
+        """The name by which another Lake project requires this one."""
+        assert self.project
+        manifest = self.project / "lake-manifest.json"
+        known = json.loads(read_text(manifest)) if manifest.exists() else _lakefile(self.project)
+        return str(known.get("name", self.project.name)).strip("«»")
+
+    def provides(self, module: str) -> bool:
+        path = module_file(module, ".olean")
+        folders = (*self.libraries, self.toolchain.root / "lib/lean")
+        try:
+            return path is not None and any((folder / path).is_file() for folder in folders)
+        except OSError:
+            return False
+
+    def box(self, mounts: Sequence[Mount], search: Sequence[str], limits: Limits, cwd: str = "/tmp") -> Box:
+        """A box that holds this environment and `mounts`, where Lean looks for modules in `search` first."""
+        libraries = [Mount(folder, f"/opt/library/{index}") for index, folder in enumerate(self.libraries)]
+        path = [*search, *(mount.target for mount in libraries), f"{self.toolchain.mount}/lib/lean"]
+        env = {"PATH": self.toolchain.path, "LEAN_PATH": ":".join(path)}
+        return Box([*self.toolchain.mounts, *libraries, *mounts], env, cwd, limits)
+
+
+def load_environment(toolbox: Toolbox, project: Path | None, *, own_modules: bool = True) -> Environment:
+    """Core Lean, or a built Lake project. Its lakefile is read, never run.
+
+    Without `own_modules`, what the project itself has built is left out and only its packages are trusted.
+    """
+    if project is None:
+        return Environment(Toolchain.of_toolbox(toolbox))
+    project = project.expanduser().resolve()
+    if own_modules and not any((project / name).is_file() for name in ("lakefile.toml", "lakefile.lean")):
+        raise BadInput(f"{project} is not a Lake project: it has no lakefile.toml or lakefile.lean.")
+    pinned = project / "lean-toolchain"
+    name = read_text(pinned).strip() if pinned.exists() else ""
+    toolchain = find_toolchain(name, toolbox, project) if name else Toolchain.of_toolbox(toolbox)
+    libraries = tuple(filter(None, map(_compiled, [project] * own_modules + package_folders(project))))
+    if own_modules and not libraries:
+        raise BadInput(f"{project} is not built. Run `lake build` there first.")
+    return Environment(toolchain, libraries, _options(project), project)
+
+
+def package_folders(project: Path) -> list[Path]:
+    """Where the project's dependencies are checked out."""
+    file = project / "lake-manifest.json"
+    if not file.exists():
+        return []
+    try:
+        manifest = json.loads(read_text(file))
+        checkouts = project / (manifest.get("packagesDir") or ".lake/packages")
+        return [
+            project / package["dir"]
+            if package["type"] == "path"
+            else checkouts / package["name"].strip("«»") / (package.get("subDir") or "")
+            for package in manifest["packages"]
+        ]
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise BadInput(f"{file} is not a Lake manifest: {error!r}.") from None
+
+
+def _compiled(package: Path) -> Path | None:
+    build = package / _lakefile(package).get("buildDir", ".lake/build")
+    return next((folder.resolve() for folder in (build / "lib/lean", build / "lib") if folder.is_dir()), None)
+
+
+def _lakefile(package: Path) -> dict[str, Any]:
+    file = package / "lakefile.toml"
+    try:
+        return tomllib.loads(read_text(file)) if file.exists() else {}
+    except tomllib.TOMLDecodeError as error:
+        raise BadInput(f"{file}: {error}.") from None
+
+
+def _options(project: Path) -> dict[str, str]:
+    """The package's `leanOptions`, and those on which all of its libraries agree. Linters are left out."""
+    if (project / "lakefile.lean").exists():
+        pairs = re.findall(r"⟨\s*`([\w.]+)\s*,\s*(?:\.of\w+\s+)?(true|false|\d+)\s*⟩", _lean_lakefile(project))
+        options = dict(pairs)
+    else:
+        lakefile = _lakefile(project)
+        each = [_flatten(library.get("leanOptions", {})).items() for library in lakefile.get("lean_lib", [])]
+        options = _flatten(lakefile.get("leanOptions", {})) | dict(set.intersection(*map(set, each)) if each else ())
+    named = {name.removeprefix("weak."): value for name, value in sorted(options.items())}
+    return {name: value for name, value in named.items() if not name.startswith(("linter.", "warningAsError"))}
+
+
+def _lean_lakefile(project: Path) -> str:
+    return blank_comments(read_text(project / "lakefile.lean"))
+
+
+def _flatten(table: object, prefix: str = "") -> dict[str, str]:
+    if isinstance(table, list):  # The older spelling: [{name = ..., value = ...}].
+        table = {entry["name"]: entry["value"] for entry in table}
+    if not isinstance(table, dict):
+        return {prefix[:-1]: str(table).lower() if isinstance(table, bool) else str(table)}
+    return {name: text for key, value in table.items() for name, text in _flatten(value, f"{prefix}{key}.").items()}

@@ -1,0 +1,133 @@
+"""What can be read from Lean source without Lean. No verdict rests on it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from harness.files import digest
+
+_PART = r"(?:«[^»\n]+»|[^\W\d][\w'!?]*)"
+NAME = rf"{_PART}(?:\.{_PART})*"
+_OPENERS = re.compile(r"""--|/-|«|(?<![\w'])r#*"|"|(?<![\w'])'(?:\\[^\n][^'\n]{0,4}|[^\\'\n])'""")
+_BLOCK_MARKS = re.compile(r"/-|-/")
+_STRING_END = re.compile(r'(?:[^"\\]|\\.)*+"', re.DOTALL)
+_KEYWORD = re.compile(r"\s*(module|prelude)(?![\w'.])")
+_IMPORT = re.compile(rf"\s*(?:(?:public|private)\s+)?(?:meta\s+)?import\s+(?:all\s+)?({NAME})")
+
+
+def blank_comments(text: str) -> str:
+    """`text` with its comments and the insides of its strings turned to spaces. Every position stays."""
+    pieces, position = [], 0
+    while opener := _OPENERS.search(text, position):
+        end = _end_of(text, opener)
+        inner = text[opener.start() : end]
+        if opener[0] in ("--", "/-"):
+            inner = re.sub(r"[^\n]", " ", inner)
+        elif opener[0] != "«":
+            inner = inner[0] + re.sub(r"[^\n]", " ", inner[1:-1]) + inner[1:][-1:]
+        pieces += [text[position : opener.start()], inner]
+        position = end
+    return "".join(pieces) + text[position:]
+
+
+def _end_of(text: str, opener: re.Match[str]) -> int:
+    start = opener.end()
+    if opener[0] == "/-":
+        depth = 1
+        for mark in _BLOCK_MARKS.finditer(text, start):
+            depth += 1 if mark[0] == "/-" else -1
+            if depth == 0:
+                return mark.end()
+        return len(text)
+    if opener[0] == '"':
+        return found.end() if (found := _STRING_END.match(text, start)) else len(text)
+    if opener[0].startswith("'"):
+        return start
+    closer = {"--": "\n", "«": "»"}.get(opener[0], '"' + "#" * (len(opener[0]) - 2))
+    end = text.find(closer, start)
+    return len(text) if end < 0 else end + len(closer)
+
+
+@dataclass(frozen=True)
+class Header:
+    """The top of a file, up to the position `end`."""
+
+    is_module: bool
+    is_prelude: bool
+    imports: tuple[str, ...]
+    end: int
+
+
+def read_header(text: str) -> Header:
+    code, end, keywords, imports = blank_comments(text), 0, set(), []
+    while found := _KEYWORD.match(code, end):
+        keywords.add(found[1])
+        end = found.end()
+    while found := _IMPORT.match(code, end):
+        imports.append(join_name(split_name(found[1])))
+        end = found.end()
+    return Header("module" in keywords, "prelude" in keywords, tuple(dict.fromkeys(imports)), end)
+
+
+def split_name(name: str) -> list[str]:
+    return [quoted or plain for quoted, plain in re.findall(r"«([^»]*)»|([^.«]+)", name)]
+
+
+def join_name(parts: list[str]) -> str:
+    """The one spelling that module names have here."""
+    return ".".join(part if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_']*", part) else f"«{part}»" for part in parts)
+
+
+def module_file(module: str, suffix: str = ".lean") -> str | None:
+    """A module's relative path, or None if its name would lead out of a folder."""
+    parts = split_name(module)
+    if not parts or any(part in ("", ".", "..") or "/" in part or "\0" in part for part in parts):
+        return None
+    return "/".join(parts) + suffix
+
+
+def file_module(path: str) -> str:
+    return join_name(list(PurePosixPath(path.removesuffix(".lean")).parts))
+
+
+@dataclass(frozen=True)
+class Sources:
+    """A root module and the local modules that it needs, as texts by relative path."""
+
+    root: str
+    files: dict[str, str]
+
+    @classmethod
+    def gather(cls, root: str, find: Callable[[str], str | None]) -> "Sources":
+        """Follow imports from `root`. `find` gives the text at a relative path, or None where it is not local."""
+        files: dict[str, str] = {}
+        pending, seen = [root], {root}
+        while pending:
+            path = module_file(pending.pop())
+            if path and (text := find(path)) is not None:
+                files[path] = text
+                new = [module for module in read_header(text).imports if module not in seen]
+                seen.update(new)
+                pending += new
+        return cls(root, dict(sorted(files.items())))
+
+    @property
+    def root_file(self) -> str:
+        return module_file(self.root) or ""
+
+    @property
+    def text(self) -> str:
+        return self.files[self.root_file]
+
+    @property
+    def digest(self) -> str:
+        return digest([self.root, self.files])
+
+    def imports(self) -> dict[str, tuple[str, ...]]:
+        """Each local module's imports."""
+        return {file_module(path): read_header(text).imports for path, text in self.files.items()}
+
+    def outside_imports(self) -> list[str]:
+        imports = self.imports()
+        return sorted({module for modules in imports.values() for module in modules} - imports.keys())

@@ -1,0 +1,1 @@
+"""Problems and versioned sets of them."""

@@ -1,0 +1,6 @@
+"""Running untrusted programs with no network, no host files and hard limits."""
+
+from harness.sandbox.protocol import Box, Limit, Limits, Mount, Process, Sandbox
+from harness.sandbox.run import Completed, run
+
+__all__ = ["Box", "Completed", "Limit", "Limits", "Mount", "Process", "Sandbox", "run"]

@@ -1,0 +1,188 @@
+"""The Linux sandbox: fresh namespaces whose whole file system is the toolbox and the box's mounts."""
+
+import asyncio
+import json
+import os
+import platform
+import re
+import shutil
+import signal
+from collections.abc import Sequence
+from contextlib import suppress
+
+from harness.errors import SetupFault
+from harness.sandbox.protocol import Box, Limit, Limits, Process
+from harness.sandbox.run import run
+from harness.sandbox.seccomp import seccomp_filter
+from harness.sandbox.watchdog import Watchdog
+from harness.toolbox import MOUNT, Toolbox
+
+MAX_LINE = 8 * 2**20
+_THREADS_PER_PROCESS = 16
+_ISOLATION = (
+    "--unshare-all --unshare-user --disable-userns --uid 1000 --gid 1000 --cap-drop ALL "
+    "--hostname sandbox --new-session --die-with-parent --clearenv"
+)
+_LINKS = {
+    "/bin": "bin",
+    "/usr/bin": "bin",
+    "/lib": "sysroot/lib64",
+    "/lib64": "sysroot/lib64",
+    "/usr/lib64": "sysroot/lib64",
+    "/usr/lib/locale": "sysroot/usr/lib/locale",
+    "/etc": "sandbox-etc",
+}
+_ENV = {"PATH": f"{MOUNT}/bin", "HOME": "/tmp", "LANG": "C.UTF-8", "TERM": "dumb"}
+_REMEDY = """\
+erdos never runs a model's or a submitter's code without isolation. It needs unprivileged user namespaces:
+  Ubuntu 23.10 and later   sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+                           (or install the system's bubblewrap with an AppArmor profile that allows `userns`)
+  Debian 10 and earlier    sudo sysctl kernel.unprivileged_userns_clone=1
+  other systems            sudo sysctl user.max_user_namespaces=15000
+  inside Docker            --security-opt seccomp=unconfined --security-opt apparmor=unconfined
+                           --security-opt systempaths=unconfined"""
+
+
+class Bubblewrap:
+    """Sandboxes made by one `bwrap` program."""
+
+    name = "bubblewrap"
+
+    def __init__(self, toolbox: Toolbox, program: str) -> None:
+        self._toolbox = toolbox
+        self._program = program
+
+    @classmethod
+    async def open(cls, toolbox: Toolbox) -> "Bubblewrap":
+        """The toolbox's `bwrap` or else the system's, whichever can isolate here. If neither can, refuse."""
+        failure = ""
+        for program in filter(None, [str(toolbox.root / "bin/bwrap"), shutil.which("bwrap")]):
+            sandbox = cls(toolbox, program)
+            try:
+                trial = await run(sandbox, Box(), ["true"], seconds=60)
+            except OSError as error:
+                failure = failure or str(error)
+                continue
+            if trial.ok:
+                return sandbox
+            failure = failure or trial.stderr.strip()
+        raise SetupFault(f"Cannot make a sandbox on this machine: {failure}\n{_REMEDY}")
+
+    async def start(self, box: Box, argv: Sequence[str]) -> Process:
+        watchdog = Watchdog(box)
+        rules, rules_in = os.pipe()
+        os.write(rules_in, seccomp_filter())
+        os.close(rules_in)
+        info, info_in = os.pipe()
+        try:
+            child = await asyncio.create_subprocess_exec(
+                *[self._program, "--seccomp", str(rules), "--info-fd", str(info_in), *self._options(box)],
+                *["--", "bash", "-c", _ulimits(box.limits), "sandbox", *argv],
+                stdin=asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=asyncio.subprocess.PIPE,
+                pass_fds=(rules, info_in),
+                env={},  # bwrap itself is process 1 inside, and its environment can be read from there.
+                start_new_session=True,
+                limit=MAX_LINE,
+            )
+        except BaseException:
+            os.close(info)
+            raise
+        finally:
+            os.close(rules)
+            os.close(info_in)
+        return _Process(child, _first_process(info), watchdog)
+
+    def _options(self, box: Box) -> list[str]:
+        options = [*_ISOLATION.split(), "--ro-bind", str(self._toolbox.root), MOUNT, "--proc", "/proc", "--dev", "/dev"]
+        for link, target in _LINKS.items():
+            options += ["--symlink", f"{MOUNT}/{target}", link]
+        for folder in ("/tmp", "/dev/shm"):  # These live in memory, unseen by the watchdog.
+            options += ["--size", str(min(box.limits.disk, box.limits.memory // 8)), "--tmpfs", folder]
+        for mount in box.mounts:
+            options += ["--bind" if mount.writable else "--ro-bind", str(mount.source), mount.target]
+        for name, value in {**_ENV, **box.env}.items():
+            options += ["--setenv", name, value]
+        # To the kernel, root's sandbox is still root: a writable /proc would reach the host's /proc/sys.
+        return [*options, "--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", box.cwd]
+
+
+def _ulimits(limits: Limits) -> str:
+    """Hard stops for what could outrun the watchdog between two polls."""
+    script = f"ulimit -c 0 -f {limits.disk // 1024 + 1}"
+    kernel = tuple(int(number) for number in re.findall(r"\d+", platform.release())[:2])
+    if kernel >= (5, 14):  # Older kernels count all of the user's processes, not the sandbox's.
+        script += f"; ulimit -u {limits.processes * _THREADS_PER_PROCESS + 4 * (os.cpu_count() or 1)} 2>/dev/null"
+    return f'{script}; exec "$@"'
+
+
+def _first_process(info: int) -> int | None:
+    """The host's id for the sandbox's process 1, which bwrap writes as soon as it has forked."""
+    with open(info, "rb") as file:
+        report = file.read()
+    return int(json.loads(report)["child-pid"]) if report else None
+
+
+class _Process:
+    def __init__(self, child: asyncio.subprocess.Process, init: int | None, watchdog: Watchdog) -> None:
+        assert child.stdin and child.stdout and child.stderr
+        self.stdin, self.stdout, self.stderr = child.stdin, child.stdout, child.stderr
+        self.exceeded: Limit | None = None
+        self._child, self._watchdog = child, watchdog
+        self._init: int | None = None
+        self._guard: asyncio.Task[None] | None = None
+        if init is not None:
+            with suppress(ProcessLookupError):
+                self._init = os.pidfd_open(init)
+                self._guard = asyncio.create_task(self._enforce(init))
+            with suppress(OSError), open(f"/proc/{init}/oom_score_adj", "w") as file:  # noqa: PTH123
+                file.write("1000")  # If the host runs short, it should end a sandbox and not the runner.
+
+    @property
+    def peak_memory(self) -> int:
+        return self._watchdog.peak_memory
+
+    async def _enforce(self, init: int) -> None:
+        try:
+            self.exceeded = await self._watchdog.watch(init)
+        finally:
+            self._kill()  # A sandbox never runs unwatched.
+
+    def _kill(self) -> None:
+        if self._init is not None:
+            with suppress(ProcessLookupError):
+                signal.pidfd_send_signal(self._init, signal.SIGKILL)
+
+    async def wait(self) -> int:
+        status = await self._child.wait()
+        if status == 128 + signal.SIGXFSZ:
+            self.exceeded = self.exceeded or Limit.DISK
+        return status
+
+    async def close(self) -> None:
+        self._kill()
+        if self._guard:
+            self._guard.cancel()
+        init, self._init = self._init, None
+        try:
+            self.stdin.close()
+            for stream in (self.stdout, self.stderr):
+                while await stream.read(2**20):
+                    pass
+            await self.wait()
+            if init is not None:
+                await _ended(init)
+        finally:
+            if init is not None:
+                os.close(init)
+
+
+async def _ended(pidfd: int) -> None:
+    """Process 1 of a namespace ends only after every other process in it."""
+    loop, ended = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(pidfd, ended.set)
+    try:
+        await ended.wait()
+    finally:
+        loop.remove_reader(pidfd)

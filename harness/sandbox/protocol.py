@@ -1,0 +1,74 @@
+"""What any sandbox offers."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Protocol
+
+
+class Limit(StrEnum):
+    """A limit that ended a sandbox."""
+
+    TIME = "time_limit"
+    MEMORY = "memory_limit"
+    PROCESSES = "process_limit"
+    DISK = "disk_limit"
+    OUTPUT = "output_limit"
+
+
+@dataclass(frozen=True)
+class Limits:
+    """For all of a sandbox's processes together. Memory is resident and private: mapped libraries are free."""
+
+    memory: int = 8 * 2**30
+    processes: int = 256
+    disk: int = 4 * 2**30
+
+
+@dataclass(frozen=True)
+class Mount:
+    """A host file or folder, and where the sandbox sees it."""
+
+    source: Path
+    target: str
+    writable: bool = False
+
+
+@dataclass(frozen=True)
+class Box:
+    """All that a sandbox holds beyond the toolbox."""
+
+    mounts: Sequence[Mount] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    cwd: str = "/tmp"
+    limits: Limits = Limits()
+
+
+class Process(Protocol):
+    """A program in a sandbox of its own. When it ends, so does everything that it started."""
+
+    stdin: asyncio.StreamWriter
+    stdout: asyncio.StreamReader
+    stderr: asyncio.StreamReader
+    exceeded: Limit | None
+
+    @property
+    def peak_memory(self) -> int:
+        """The most memory seen so far, in bytes."""
+
+    async def wait(self) -> int:
+        """The exit status, once nothing is left running."""
+
+    async def close(self) -> None:
+        """End the sandbox, drop its unread output, and wait until it is gone."""
+
+
+class Sandbox(Protocol):
+    """A way to isolate programs."""
+
+    name: str
+
+    async def start(self, box: Box, argv: Sequence[str]) -> Process:
+        """Start `argv` in a fresh sandbox."""

@@ -1,0 +1,61 @@
+"""The programs that sandboxes run, installed into the user's cache on first use."""
+
+import json
+import platform
+import tomllib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from harness.errors import SetupFault
+from harness.files import cache_folder, data_folder, digest, drafting
+
+MOUNT = "/opt/toolbox"
+RECORD = "erdos-toolbox.json"
+_LAYOUT = 1  # Raise this when `install` starts to lay a toolbox out differently.
+
+
+@dataclass(frozen=True)
+class Toolbox:
+    """An installed conda prefix, made to be mounted at `MOUNT`."""
+
+    root: Path
+
+    @cached_property
+    def packages(self) -> dict[str, dict[str, str]]:
+        """Each package's `version` and `sha256`, by name."""
+        packages: dict[str, dict[str, str]] = json.loads((self.root / RECORD).read_text())
+        return packages
+
+    @property
+    def digest(self) -> str:
+        return digest(self.packages)
+
+
+def _specification() -> tuple[list[str], Path]:
+    packages: list[str] = tomllib.loads((data_folder("sandbox") / "toolbox.toml").read_text())["packages"]
+    return packages, cache_folder() / "toolbox" / digest([_LAYOUT, platform.machine(), packages])[:16]
+
+
+def find_toolbox() -> Toolbox | None:
+    """The toolbox, if it is installed."""
+    _, root = _specification()
+    return Toolbox(root) if root.is_dir() else None
+
+
+async def ensure_toolbox() -> Toolbox:
+    """The toolbox, installed first if need be."""
+    if toolbox := find_toolbox():
+        return toolbox
+    if platform.system() != "Linux":
+        raise SetupFault(f"erdos needs Linux for its sandbox, and this is {platform.system()}. Use a Linux VM or WSL 2.")
+    from harness.toolbox.install import install
+
+    packages, root = _specification()
+    try:
+        with drafting(root) as draft:
+            if draft:
+                await install(packages, draft, MOUNT, RECORD)
+    except OSError as error:
+        raise SetupFault(f"Cannot install into {root.parent}: {error}. Set ERDOS_CACHE to use another folder.") from None
+    return Toolbox(root)

@@ -1,0 +1,63 @@
+"""Filling a folder with conda-forge packages."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import rattler
+
+from harness.errors import SetupFault
+from harness.files import cache_folder
+
+_NEEDED_BYTES = 6 * 2**30
+
+
+async def install(packages: list[str], prefix: Path, mount: str, record: str) -> None:
+    """Install `packages` into `prefix` as if it stood at `mount`, and list them in the file `record`."""
+    if (free := shutil.disk_usage(prefix).free) < _NEEDED_BYTES:
+        raise SetupFault(
+            f"Set-up needs 6 GB in {cache_folder()}, and {free / 2**30:.1f} GB is free. "
+            "Free some space, or set ERDOS_CACHE to another folder."
+        )
+    print(f"First use: installing Lean and the other tools into {cache_folder()} (1 GB to download).", file=sys.stderr)
+    try:
+        records = await _install(packages, prefix, mount)
+    except Exception as error:  # rattler's exceptions share no base class.
+        raise SetupFault(
+            f"Could not install the tools from conda-forge: {error}\n"
+            "Check the network and any proxy, then run the command again; finished downloads are kept."
+        ) from None
+    _add_system_files(prefix, mount)
+    listed = {r.name.normalized: {"version": str(r.version), "sha256": (r.sha256 or b"").hex()} for r in records}
+    (prefix / record).write_text(json.dumps(listed, indent=1, sort_keys=True))
+
+
+async def _install(packages: list[str], prefix: Path, mount: str) -> list[rattler.RepoDataRecord]:
+    downloads = cache_folder() / "downloads"
+    records = await rattler.solve(
+        ["conda-forge"],
+        packages,
+        gateway=rattler.Gateway(cache_dir=downloads / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(
+        records,
+        prefix,
+        cache_dir=downloads / "packages",
+        alternative_target_prefix=mount,
+        show_progress=sys.stderr.isatty(),
+    )
+    return records
+
+
+def _add_system_files(prefix: Path, mount: str) -> None:
+    """What programs expect of a system, so that a sandbox needs nothing from the host."""
+    (prefix / "bin/sh").symlink_to("bash")
+    (prefix / "sysroot").symlink_to(next(prefix.glob("*-conda-linux-gnu/sysroot")).relative_to(prefix))
+    etc = prefix / "sandbox-etc"
+    etc.mkdir()
+    (etc / "localtime").symlink_to(f"{mount}/share/zoneinfo/UTC")  # Lean's language server dies without it.
+    (etc / "passwd").write_text("erdos:x:1000:1000::/tmp:/bin/bash\n")
+    (etc / "group").write_text("erdos:x:1000:\n")
+    (etc / "hosts").write_text("127.0.0.1 localhost\n")

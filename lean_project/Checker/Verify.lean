@@ -1,0 +1,98 @@
+import Checker.Claim
+import Checker.Modules
+import Checker.Parse
+import Checker.Write
+
+/-! The trusted steps: verify an export over the library, and certify it from an empty environment. -/
+
+namespace Checker
+open Lean
+
+/-- Written by the harness. `imports` are all in the trusted library, or are the challenge. -/
+structure Request where
+  challenge : String
+  imports : Array String
+  theorems : Array String
+  holes : Array String
+  axioms : Array String
+  disproofs : Bool
+  exportFile : String
+  certify : Bool
+  closureFile : Option String
+  deriving FromJson
+
+/-- Refuses what must not even reach the kernel: it would run compiled code to reduce `Lean.reduceBool`. -/
+private def screen (library : Kernel.Environment) (submission : Export) : Except Failure Unit := do
+  for term in submission.terms do
+    let .const name _ := term | continue
+    let some info := library.find? name | continue
+    if isNative name && name.getRoot == `Lean then
+      fail "native_evaluation" s!"The proof rests on compiled evaluation: it uses {name}."
+    if info.isUnsafe || info.isPartial then
+      fail "unsafe" s!"The proof uses {userName name}, which is unsafe or partial."
+
+/-- The answer for one target. Of several failures, `sorry` says least: it is what an unused header holds. -/
+private def settle (sides : Sides) (rules : Rules) (disproofs : Bool) (target : ConstantInfo) :
+    Except Failure Accepted := do
+  let answers := (answersTo (userName target.name)).filter (disproofs || !·.2)
+  let results := answers.flatMap fun (answer, refutes) =>
+    (sides.submitted.toList.filter (userName · == answer)).filterMap fun name =>
+      (sides.env.find? name).map (judge sides rules target · refutes)
+  let failures := results.filterMap fun | .error failure => some failure | .ok _ => none
+  match results.filterMap (·.toOption), failures with
+  | first :: rest, _ =>
+    if rest.all (·.refutes == first.refutes) then return first
+    fail "inconsistent" s!"The kernel accepted both a proof and a disproof of {userName target.name}."
+  | [], first :: _ => throw ((failures.find? (·.reason != "sorry")).getD first)
+  | [], [] =>
+    let names := (answers.map (·.1)).filter (!rules.shared || · != userName target.name)
+    fail "missing_theorem" s!"The submission does not declare {" or ".intercalate (names.map toString)}."
+
+/-- Replays `declarations` with nothing taken as given. -/
+def replayFromNothing (declarations : Array Declaration) : Check Kernel.Environment :=
+  return (← replay (← load #[]) declarations).1
+
+/-- The kernel computes with these by name, and other kernels expect to find them. -/
+private def primitives : Array Name := #[
+  ``Nat.add, ``Nat.sub, ``Nat.mul, ``Nat.pow, ``Nat.gcd, ``Nat.div, ``Nat.mod, ``Nat.beq, ``Nat.ble, ``Nat.land,
+  ``Nat.lor, ``Nat.xor, ``Nat.shiftLeft, ``Nat.shiftRight, `String.ofList, ``Char.ofNat, ``List, `eagerReduce,
+  ``Quot.sound, ``propext, ``Classical.choice]
+
+def certify (env : Kernel.Environment) (roots : Array Name) (closureFile : Option String) : Check Json := do
+  let blocks := closure env.find? roots
+  let replayed ← tryCatchThe Failure (replayFromNothing (blocks.filterMap Block.toDeclaration?)) fun failure =>
+    -- The submission's own declarations have passed already, so it is not at fault.
+    throw (if failure.reason.endsWith "_limit" then failure else { failure with reason := "kernels_disagree" })
+  if let some root := roots.find? (replayed.find? · |>.isNone) then
+    fail "checker_fault" s!"Replaying from an empty environment did not reach {root}."
+  if let some file := closureFile then
+    write (.ofHandle (← IO.FS.Handle.mk file .write)) (closure env.find? (roots ++ primitives))
+  return json% { replayed: $(blocks.size) }
+
+/-- The findings, and the environment and the constants in it that certifying must reach. -/
+def verify (request : Request) : Check (Json × Kernel.Environment × Array Name) := do
+  let bytes ← IO.FS.readBinFile request.exportFile
+  let parsing := Task.spawn (prio := .dedicated) fun _ => Export.parse bytes
+  let library ← load (#["Init"] ++ request.imports)
+  let challenge := byName (← readConstants request.challenge.toName)
+  let submission ← liftExcept parsing.get
+  liftExcept (screen library submission)
+  let (env, added) ← replay library submission.declarations
+  let mut sides : Sides := { challenge, env, holes := request.holes.map (·.toName), submitted := .ofArray added }
+  let rules : Rules :=
+    { shared := request.imports.contains request.challenge, permitted := request.axioms.map (·.toName) }
+  let mut results := #[]
+  for name in request.theorems do
+    let some target := challenge.valuesArray.find? (userName ·.name == name.toName)
+      | fail "checker_fault" s!"The challenge has no {name}."
+    let accepted ← liftExcept (settle sides rules request.disproofs target)
+    sides := { sides with env := accepted.env }
+    results := results.push accepted
+  let findings := json% {
+    refutes: $(results.any (·.refutes)),
+    candidates: $(results.map (toString <| userName ·.candidate)),
+    levels: $(results.map (·.levels.map (·.getOffset))),
+    axioms: $((results.flatMap (·.axioms)).toList.eraseDups.map toString) }
+  return (findings, sides.env, results.map (·.claim) ++ added.filter (sides.holes.contains ∘ userName))
+
+end Checker
