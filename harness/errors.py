@@ -15,3 +15,7 @@ class BadInput(ErdosError):
 
 class SetupFault(ErdosError):
     """The machine or the installation is at fault."""
+
+
+class DiskFull(SetupFault):
+    """There is no room to go on safely."""

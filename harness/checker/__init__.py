@@ -5,4 +5,13 @@ from harness.checker.check import Checker
 from harness.checker.receipt import CheckLimits, Reason, Receipt, Verdict
 from harness.checker.submission import read_submission
 
-__all__ = ["Challenge", "CheckLimits", "Checker", "Reason", "Receipt", "Verdict", "challenge_sources", "read_submission"]
+__all__ = [
+    "Challenge",
+    "CheckLimits",
+    "Checker",
+    "Reason",
+    "Receipt",
+    "Verdict",
+    "challenge_sources",
+    "read_submission",
+]

@@ -29,6 +29,10 @@ class Theorem:
     levels: list[str]
     sorry_chain: list[str]
     """How the statement itself comes to rest on `sorry`, if it does."""
+    definitions: list[str]
+    """The problem's own definitions that the statement uses, which a prover may want to unfold."""
+    predicates: list[str]
+    """Those of them that are propositions with no `Decidable` instance."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,9 @@ class Challenge:
         exact = [theorem for theorem in self.declared.values() if split_name(theorem.name) == parts]
         found = exact or [t for t in self.declared.values() if split_name(t.name)[-len(parts) :] == parts]
         if len(found) != 1:
-            raise BadInput(f"{origin} has no single theorem named {name}. It has: {', '.join(self.declared) or 'none'}.")
+            raise BadInput(
+                f"{origin} has no single theorem named {name}. It has: {', '.join(self.declared) or 'none'}."
+            )
         return found[0]
 
     def targeting(self, name: str | None, origin: str, axioms: tuple[str, ...] = ()) -> "Challenge":
@@ -69,7 +75,9 @@ class Challenge:
         if name is None and not unfinished:
             raise BadInput(f"{origin} has no theorem that is left as `sorry`. State one as `theorem foo : P := sorry`.")
         if name is None and len(unfinished) > 1:
-            raise BadInput(f"{origin} leaves several theorems as `sorry`: {', '.join(unfinished)}. Pick with --theorem.")
+            raise BadInput(
+                f"{origin} leaves several theorems as `sorry`: {', '.join(unfinished)}. Pick with --theorem."
+            )
         theorem = self.find(name or unfinished[0], origin)
         if theorem.sorry_chain:
             chain = " → ".join([theorem.name, *theorem.sorry_chain])
@@ -120,7 +128,9 @@ def _refuse_unusable(environment: Environment, sources: Sources, origin: str) ->
         raise BadInput(f"{origin} starts with `prelude`. Statements must rest on Lean's own `Init`.")
     for module in sources.outside_imports():
         if not environment.provides(module):
-            hint = f"Build it in {environment.project}" if environment.project else "Give its Lake project with --project"
+            hint = (
+                f"Build it in {environment.project}" if environment.project else "Give its Lake project with --project"
+            )
             raise BadInput(f"{origin} imports {module}, which is not in the environment. {hint}.")
 
 
@@ -130,7 +140,9 @@ async def _build(
     options = {} if environment.project else {"autoImplicit": "false"}
     await compile_modules(sandbox, environment, sources, draft / "lib", options=options, limits=limits)
     box = environment.box([program.mount, Mount(draft / "lib", "/lib-challenge")], ["/lib-challenge"], limits.sandbox)
-    described = await run(sandbox, box, program.argv("describe", {"module": sources.root}))
+    described = await run(
+        sandbox, box, program.argv("describe", {"module": sources.root, "local": list(sources.imports())})
+    )
     if not described.ok or "theorems" not in (facts := json.loads(described.stdout)):
         raise NotAccepted(Reason.CHECKER_FAULT, f"{described.stdout}{described.stderr}{described.exceeded or ''}")
     (draft / "facts.json").write_text(described.stdout, encoding="utf-8")

@@ -1,7 +1,6 @@
 """The checker: compile, export, verify and, if asked, certify."""
 
 import asyncio
-import os
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +16,7 @@ from harness.files import scratch_folder
 from harness.lean.environment import Environment
 from harness.lean.source import Sources
 from harness.sandbox import Limit, Sandbox
+from harness.sandbox.protocol import cores
 from harness.units import show_duration
 
 Submission = Sources | Callable[[], Sources]
@@ -33,7 +33,7 @@ class Checker:
     limits: CheckLimits = field(default_factory=CheckLimits)
     kernels: Sequence[Kernel] = ()
     """Further checkers that certifying consults."""
-    slots: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(len(os.sched_getaffinity(0))))
+    slots: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(cores()))
     """Callers take one for each check or other run of Lean."""
 
     @classmethod

@@ -40,7 +40,9 @@ class ComparatorConfig:
             if replace(config, project=candidate)._source_folder("challenge_module"):
                 return replace(config, project=candidate.resolve())
         wanted = module_file(settings["challenge_module"])
-        raise BadInput(f"{file}: cannot find the challenge {wanted} in {candidates[0]}. Name its folder with --project.")
+        raise BadInput(
+            f"{file}: cannot find the challenge {wanted} in {candidates[0]}. Name its folder with --project."
+        )
 
     def _module(self, key: str) -> str:
         return join_name(split_name(self.settings[key]))

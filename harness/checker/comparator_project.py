@@ -10,7 +10,7 @@ import re
 from harness.checker.challenge import Challenge
 from harness.checker.receipt import Receipt
 from harness.lean.environment import Environment
-from harness.lean.source import Sources, blank_comments, read_header, split_name
+from harness.lean.source import Sources, blank_comments, level_list, read_header, split_name
 
 
 def comparator_project(
@@ -56,8 +56,8 @@ def _claim(challenge: Challenge, receipt: Receipt, index: int, answer: str) -> s
     theorem = challenge.declared[challenge.theorems[index]]
     if answer == f"{theorem.name}.disproof":
         levels = receipt.levels[index] if receipt.levels else [0] * len(theorem.levels)
-        return f"theorem claim_{index} : ¬ type_of% @{theorem.name}{_braces(levels)}"
-    return f"theorem claim_{index}{_braces(theorem.levels)} : type_of% @{theorem.name}{_braces(theorem.levels)}"
+        return f"theorem claim_{index} : ¬ type_of% @{theorem.name}{level_list(levels)}"
+    return f"theorem claim_{index}{level_list(theorem.levels)} : type_of% @{theorem.name}{level_list(theorem.levels)}"
 
 
 def _restatement(claim: str, answer: str) -> str:
@@ -67,10 +67,6 @@ def _restatement(claim: str, answer: str) -> str:
 def _levels(claim: str) -> str:
     """The claim's own level parameters, as they are written after a name."""
     return "".join(claim.partition(" : ")[0].partition(".")[1:])
-
-
-def _braces(levels: list[int] | list[str]) -> str:
-    return f".{{{', '.join(map(str, levels))}}}" if levels else ""
 
 
 def _import(*sources: Sources) -> str:

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -12,6 +11,7 @@ from harness.files import scratch_folder, write_files
 from harness.lean.environment import Environment
 from harness.lean.source import Sources, module_file
 from harness.sandbox import Completed, Mount, Sandbox, run
+from harness.sandbox.protocol import cores
 
 _MAX_MESSAGE = 6000
 _CRASHES = {132, 134, 135, 136, 137, 139}
@@ -69,10 +69,10 @@ async def _in_order(graph: dict[str, set[str]], work: Callable[[str], Awaitable[
         order.prepare()
     except CycleError as error:
         raise NotAccepted(Reason.BAD_IMPORT, f"Modules import each other: {' → '.join(error.args[1])}.") from None
-    cores = asyncio.Semaphore(len(os.sched_getaffinity(0)))
+    free_cores = asyncio.Semaphore(cores())
 
     async def then_the_next(module: str) -> None:
-        async with cores:
+        async with free_cores:
             await work(module)
         order.done(module)
         start_ready()

@@ -20,7 +20,12 @@ def read_submission(path: Path, limits: CheckLimits) -> Sources:
 
 
 def read_modules(
-    folder: Path, root: str, limits: CheckLimits, *, root_file: str | None = None, trusted: Collection[str] | None = None
+    folder: Path,
+    root: str,
+    limits: CheckLimits,
+    *,
+    root_file: str | None = None,
+    trusted: Collection[str] | None = None,
 ) -> Sources:
     """The module `root` and its helpers: those under `Solution/`, or with `trusted`, any local file but those."""
     room, count = limits.source, 0

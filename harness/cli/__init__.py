@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import harness
-from harness.cli import check
+from harness.cli import check, demo, doctor, report, resume, run, show, status, stop
 from harness.errors import ErdosError
 
 app = typer.Typer(
@@ -19,7 +19,17 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for _command in (check.check,):
+for _command in (
+    demo.demo,
+    doctor.doctor,
+    run.run,
+    status.status,
+    stop.stop,
+    resume.resume,
+    report.report,
+    show.show,
+    check.check,
+):
     app.command()(_command)
 
 

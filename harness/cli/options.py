@@ -29,6 +29,14 @@ CertifyWith = Annotated[
     ),
 ]
 
+Jobs = Annotated[int, typer.Option(min=1, metavar="N", help="Attempts at once.")]
+MaxCalls = Annotated[int, typer.Option(min=1, metavar="N", help="Calls at once to each provider.")]
+MaxLean = Annotated[int | None, typer.Option(min=1, metavar="N", help="Lean runs at once. By default, one per core.")]
+Detach = Annotated[
+    bool, typer.Option("--detach", help="Run in the background, where closing the terminal cannot end it.")
+]
+MaxTotalUsd = Annotated[str | None, typer.Option(metavar="X", help="Dollars for the whole campaign.")]
+
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 

@@ -1,7 +1,7 @@
 """What can be read from Lean source without Lean. No verdict rests on it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -13,6 +13,10 @@ _OPENERS = re.compile(r"""--|/-|«|(?<![\w'])r#*"|"|(?<![\w'])'(?:\\[^\n][^'\n]{
 _BLOCK_MARKS = re.compile(r"/-|-/")
 _STRING_END = re.compile(r'(?:[^"\\]|\\.)*+"', re.DOTALL)
 _KEYWORD = re.compile(r"\s*(module|prelude)(?![\w'.])")
+_SCOPE = re.compile(
+    r"(?m)^[ \t]*(?:@\[[^\]]*\]\s*)?(?:(?:public|noncomputable|meta)\s+)*"
+    rf"(namespace|section|mutual|end)\b[ \t]*({NAME})?"
+)
 _IMPORT = re.compile(rf"\s*(?:(?:public|private)\s+)?(?:meta\s+)?import\s+(?:all\s+)?({NAME})")
 
 
@@ -68,6 +72,22 @@ def read_header(text: str) -> Header:
         imports.append(join_name(split_name(found[1])))
         end = found.end()
     return Header("module" in keywords, "prelude" in keywords, tuple(dict.fromkeys(imports)), end)
+
+
+def open_scopes(code: str) -> list[str]:
+    """The names of the namespaces and sections that are still open at the end of `code`, which has no comments."""
+    scopes: list[str] = []
+    for keyword, name in _SCOPE.findall(code):
+        if keyword != "end":
+            scopes += [join_name([part]) for part in split_name(name)] or [""]
+        else:
+            del scopes[-max(1, len(split_name(name))) :]
+    return scopes
+
+
+def level_list(levels: Sequence[object]) -> str:
+    """Universe levels as they are written after a name."""
+    return f".{{{', '.join(map(str, levels))}}}" if levels else ""
 
 
 def split_name(name: str) -> list[str]:

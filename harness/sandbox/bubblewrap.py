@@ -147,9 +147,9 @@ class _Process:
         try:
             self.exceeded = await self._watchdog.watch(init)
         finally:
-            self._kill()  # A sandbox never runs unwatched.
+            self.kill()  # A sandbox never runs unwatched.
 
-    def _kill(self) -> None:
+    def kill(self) -> None:
         if self._init is not None:
             with suppress(ProcessLookupError):
                 signal.pidfd_send_signal(self._init, signal.SIGKILL)
@@ -161,7 +161,7 @@ class _Process:
         return status
 
     async def close(self) -> None:
-        self._kill()
+        self.kill()
         if self._guard:
             self._guard.cancel()
         init, self._init = self._init, None

@@ -62,7 +62,7 @@ def walk(
 
     def visit(folder: int, prefix: str) -> Iterator[Entry]:
         try:
-            for name in sorted(os.listdir(folder)):  # noqa: PTH208 (a descriptor has no Path)
+            for name in sorted(os.listdir(folder)):
                 with suppress(FileNotFoundError):
                     entry = Entry(prefix + name, os.stat(name, dir_fd=folder, follow_symlinks=False), folder)
                     yield entry

@@ -1,11 +1,17 @@
 """What any sandbox offers."""
 
 import asyncio
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Protocol
+
+
+def cores() -> int:
+    """How many this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Limit(StrEnum):
@@ -57,6 +63,9 @@ class Process(Protocol):
     @property
     def peak_memory(self) -> int:
         """The most memory seen so far, in bytes."""
+
+    def kill(self) -> None:
+        """End the sandbox without waiting. Its output then ends too."""
 
     async def wait(self) -> int:
         """The exit status, once nothing is left running."""

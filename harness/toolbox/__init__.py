@@ -48,7 +48,9 @@ async def ensure_toolbox() -> Toolbox:
     if toolbox := find_toolbox():
         return toolbox
     if platform.system() != "Linux":
-        raise SetupFault(f"erdos needs Linux for its sandbox, and this is {platform.system()}. Use a Linux VM or WSL 2.")
+        raise SetupFault(
+            f"erdos needs Linux for its sandbox, and this is {platform.system()}. Use a Linux VM or WSL 2."
+        )
     from harness.toolbox.install import install
 
     packages, root = _specification()
@@ -57,5 +59,7 @@ async def ensure_toolbox() -> Toolbox:
             if draft:
                 await install(packages, draft, MOUNT, RECORD)
     except OSError as error:
-        raise SetupFault(f"Cannot install into {root.parent}: {error}. Set ERDOS_CACHE to use another folder.") from None
+        raise SetupFault(
+            f"Cannot install into {root.parent}: {error}. Set ERDOS_CACHE to use another folder."
+        ) from None
     return Toolbox(root)

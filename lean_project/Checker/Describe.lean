@@ -1,4 +1,5 @@
 import Checker.Axioms
+import Checker.Closure
 import Checker.Modules
 
 /-! What the harness needs to know of a compiled challenge. -/
@@ -13,7 +14,15 @@ private partial def isUnfinished (own : Std.HashMap Name ConstantInfo) (info : C
       (userName info.name).isPrefixOf (userName name) && (userName name).isInternalDetail &&
         own[name]?.any (isUnfinished own)
 
-def describe (module : String) : Check Json := do
+/-- The predicate that `info` is a `Decidable` instance for. -/
+private def decides? (info : ConstantInfo) : Option Name :=
+  let goal := info.type.getForallBody
+  if [``Decidable, ``DecidablePred, ``DecidableRel].any goal.isAppOf then goal.appArg!.getAppFn.constName? else none
+
+/-- `localModules` are the challenge and those of its imports that are not in the library. -/
+def describe (module : String) (localModules : Array String) : Check Json := do
+  let locals ← localModules.flatMapM (readConstants ·.toName)
+  let decided := locals.filterMap decides?
   let env ← load #[module]
   let constants ← readConstants module.toName
   let own := byName constants
@@ -23,7 +32,14 @@ def describe (module : String) : Check Json := do
     let mentioned := constantsOf #[info.type]
     let uses ← if unfinished then liftExcept (axiomsOf env mentioned) else pure #[]
     let sorryChain := (uses.find? (·.name == ``sorryAx)).map (·.chain.map (toString ∘ userName))
+    let definitions := (closure (byName locals).get? mentioned).flatten.filter fun used =>
+      let name := userName used.name
+      used matches .defnInfo _ && !name.isInternalDetail && (decides? used).isNone &&
+        !(name.isStr && name.getString!.startsWith "inst") && !((env.find? used.name.getPrefix) matches some (.inductInfo _))
+    let predicates := definitions.filter fun used => used.type.getForallBody.isProp && !decided.contains used.name
     return json% {
+      definitions: $(definitions.map (toString <| userName ·.name)),
+      predicates: $(predicates.map (toString <| userName ·.name)),
       name: $(toString (userName info.name)),
       unfinished: $unfinished,
       is_private: $(isPrivateName info.name),

@@ -40,7 +40,7 @@ private def verifyAndCertify (request : Request) : Check Json := do
 def run (command : String) (request : Json) : IO Unit := do
   let field {α : Type} [FromJson α] (key : String) : IO α := IO.ofExcept (request.getObjValAs? α key)
   match command with
-  | "describe" => answer (describe (← field "module"))
+  | "describe" => answer (describe (← field "module") (← field "local"))
   | "export" => exportAnswers (← field "modules") (← field "theorems") (← field "holes")
   | "verify" => answer (verifyAndCertify (← IO.ofExcept (fromJson? request)))
   | "replay" => answer (replayFile (← field "file"))

@@ -1,0 +1,71 @@
+/-!
+The baseline's search for small counterexamples and witnesses. Compiled code finds a case; what comes out is a tactic
+script, which the kernel checks like any other.
+-/
+namespace Baseline
+
+/-- Small values of a type, each with its source text. -/
+class Small (α : Type) where
+  upTo : Nat → List (α × String)
+
+instance : Small Nat := ⟨fun size => (List.range (size + 1)).map fun n => (n, s!"({n} : Nat)")⟩
+instance : Small Int := ⟨fun size => (List.range (2 * size + 1)).map fun (k : Nat) =>
+  let n : Int := if k % 2 == 0 then -(k / 2 : Int) else k / 2 + 1
+  (n, s!"({n} : Int)")⟩
+instance : Small Bool := ⟨fun _ => [(false, "false"), (true, "true")]⟩
+instance {n : Nat} : Small (Fin n) := ⟨fun size => ((List.finRange n).take (size + 1)).map fun i => (i, s!"⟨{i}, by decide⟩")⟩
+instance {α β : Type} [Small α] [Small β] : Small (α × β) := ⟨fun size =>
+  (Small.upTo size).flatMap fun (a, x) => (Small.upTo size).map fun (b, y) => ((a, b), s!"({x}, {y})")⟩
+
+def lists {α : Type} (items : List (α × String)) : Nat → List (List α × String)
+  | 0 => [([], "[]")]
+  | length + 1 => ([], "[]") :: (lists items length).flatMap fun (rest, y) =>
+    items.map fun (a, x) => (a :: rest, s!"({x} :: {y})")
+
+instance {α : Type} [Small α] : Small (List α) := ⟨fun size => lists (Small.upTo (size.log2 + 1)) (min 4 (size.log2 + 1))⟩
+
+/-- `find true size` looks for a script that proves `p`, and `find false size` for one that proves `¬ p`. -/
+class Search (p : Prop) where
+  find : Bool → Nat → Option String
+
+open Search
+
+instance (priority := 10) {p : Prop} : Search p := ⟨fun _ _ => none⟩
+
+instance {p : Prop} [Search p] : Search (¬ p) := ⟨fun holds size =>
+  if holds then find p false size else (find p true size).map (s!"exact not_not_intro (by {·})")⟩
+
+instance {p q : Prop} [Search p] [Search q] : Search (p ∧ q) := ⟨fun holds size =>
+  if holds then return s!"exact ⟨by {← find p true size}, by {← find q true size}⟩"
+  else (find p false size).map (s!"exact mt And.left (by {·})") <|> (find q false size).map (s!"exact mt And.right (by {·})")⟩
+
+instance {p q : Prop} [Search p] [Search q] : Search (p ∨ q) := ⟨fun holds size =>
+  if holds then (find p true size).map (s!"exact Or.inl (by {·})") <|> (find q true size).map (s!"exact Or.inr (by {·})")
+  else return s!"exact not_or_intro (by {← find p false size}) (by {← find q false size})"⟩
+
+instance {p q : Prop} [Search p] [Search q] : Search (p → q) := ⟨fun holds size =>
+  if holds then (find q true size).map (s!"exact Function.const _ (by {·})")
+  else return s!"exact not_imp_of_and_not ⟨by {← find p true size}, by {← find q false size}⟩"⟩
+
+instance {α : Type} {p : α → Prop} [Small α] [∀ a, Search (p a)] : Search (∀ a, p a) := ⟨fun holds size =>
+  if holds then none else (Small.upTo size).findSome? fun (a, text) =>
+    (find (p a) false size).map (s!"exact not_forall_of_exists_not ⟨{text}, by {·}⟩")⟩
+
+instance {α : Type} {p : α → Prop} [Small α] [∀ a, Search (p a)] : Search (∃ a, p a) := ⟨fun holds size =>
+  if holds then (Small.upTo size).findSome? fun (a, text) => (find (p a) true size).map (s!"exact ⟨{text}, by {·}⟩")
+  else none⟩
+
+instance (priority := high) {p : Prop} [Decidable p] : Search p :=
+  ⟨fun holds _ => if decide p == holds then some "decide +kernel" else none⟩
+
+/-- Tries larger and larger sizes until the next would take too long, and prints the first script found. -/
+def run (p : Prop) [Search p] : IO Unit := do
+  let start ← IO.monoMsNow
+  let mut size := 1
+  while size < 20000 && (← IO.monoMsNow) - start < 700 do
+    for holds in [false, true] do
+      if let some script := find p holds size then
+        return ← IO.println s!"found {holds} {script}"
+    size := size + 1 + size / 3
+
+end Baseline

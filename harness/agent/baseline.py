@@ -1,0 +1,81 @@
+"""A prover with no language model: Lean's automation, then a search for small counterexamples and witnesses.
+
+It sees only the compiled statement, and its proofs go through the checker like anyone's.
+"""
+
+import json
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.agent.starter import Starter
+
+RunLean = Callable[[str, float], Awaitable[str]]
+"""Compiles a text in a sandbox for at most so many seconds, and returns what `lean --json` printed by then."""
+
+_HEARTBEATS = 20_000
+_SEARCH_SECONDS = 30
+_TACTIC_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Found:
+    refutes: bool
+    script: str
+
+
+async def solve(starter: Starter, run_lean: RunLean) -> str | None:
+    """The text of a solution, if one is found."""
+    found = await _search(starter, run_lean) or await first_that_works(starter, _portfolio(starter), run_lean)
+    return starter.solved(found.refutes, found.script, _preamble(starter)) if found else None
+
+
+def _preamble(starter: Starter) -> str:
+    """Lets `decide` see through the problem's own predicates."""
+    if not starter.theorem.predicates:
+        return ""
+    names = " ".join(starter.theorem.predicates)
+    return f"set_option allowUnsafeReducibility true in\nattribute [local reducible] {names}\n\n"
+
+
+def _portfolio(starter: Starter) -> list[Found]:
+    names = ", ".join(starter.theorem.definitions)
+    simp, grind = (f"simp_all [{names}]", f"grind [{names}]") if names else ("simp_all", "grind")
+    unfold = f"(try simp only [{names}] at *); " * bool(names)
+    either = ["decide +kernel", f"intros; {unfold}omega", f"intros; {simp}; done", grind]
+    induct = [f"intro n; induction n <;> {grind}", f"intro n; induction n <;> {simp} <;> omega", "intros; exact?"]
+    return [Found(False, script) for script in either + induct] + [Found(True, script) for script in either]
+
+
+async def first_that_works(starter: Starter, tries: list[Found], run_lean: RunLean) -> Found | None:
+    """All in one file, since starting Lean costs more than most tries."""
+    text = f"{starter.header}{_preamble(starter)}set_option maxHeartbeats {_HEARTBEATS}\n"
+    for number, each in enumerate(tries):
+        text += (
+            f"{starter.declaration(each.refutes, f'try_{number}')} := by {each.script}\n#print axioms try_{number}\n"
+        )
+    said = _messages(await run_lean(text, _TACTIC_SECONDS))
+    for number, each in enumerate(tries):
+        if any(line.startswith(f"'try_{number}' ") and "sorryAx" not in line for line in said):
+            return each
+    return None
+
+
+async def _search(starter: Starter, run_lean: RunLean) -> Found | None:
+    library = Path(__file__).with_name("Search.lean").read_text(encoding="utf-8")
+    options = "set_option synthInstance.maxSize 2000\n"
+    text = f"{starter.header}{library}\n{_preamble(starter)}{options}#eval Baseline.run ({starter.statement(True)})\n"
+    for line in _messages(await run_lean(text, _SEARCH_SECONDS)):
+        if line.startswith("found "):
+            _, holds, script = line.strip().split(" ", 2)
+            return await first_that_works(starter, [Found(holds == "false", script)], run_lean)
+    return None
+
+
+def _messages(output: str) -> list[str]:
+    messages = []
+    for line in output.split("\n"):
+        with suppress(ValueError, LookupError, TypeError):
+            messages.append(str(json.loads(line)["data"]))
+    return messages

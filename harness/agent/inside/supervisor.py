@@ -1,0 +1,151 @@
+"""Runs inside the agent's sandbox, and carries out its commands and edits: one line of JSON in, one out.
+
+It lives as long as the sandbox, which is what lets a command leave work running in the background.
+"""
+
+import contextlib
+import json
+import os
+import select
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import IO, Any
+
+SHOWN = 16_000
+KEPT = 16 * 2**20
+SAVED_OUTPUTS = 50
+_LONGEST_ARGUMENT = 100_000
+_answering = threading.Lock()
+
+
+class Refused(Exception):
+    pass
+
+
+def bash(command: str, seconds: float) -> tuple[str, bool]:
+    argv = ["bash", "-c", command]
+    script = Path(f"/tmp/.command-{time.time_ns()}")
+    if len(command.encode()) > _LONGEST_ARGUMENT:
+        script.write_text(command)
+        argv = ["bash", str(script)]
+    process = subprocess.Popen(
+        argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True
+    )
+    assert process.stdout
+    output, stopped = _collect(process.stdout, process.pid, seconds)
+    if stopped:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+    status = process.wait()
+    script.unlink(missing_ok=True)
+    threading.Thread(target=_discard, args=[process.stdout], daemon=True).start()
+    note = stopped or (f"Exit status {status}." if status > 0 else f"Ended by signal {-status}." if status else "")
+    text = shorten(output.decode(errors="replace")).rstrip("\n")
+    return "\n".join(filter(None, [text, note and f"[{note}]"])) or "[No output.]", bool(note)
+
+
+def _collect(pipe: IO[bytes], process: int, seconds: float) -> tuple[bytes, str]:
+    """Output until the command ends, even if a background job still holds the pipe; and why it must be stopped."""
+    output, deadline = bytearray(), time.monotonic() + seconds
+    ended = os.pidfd_open(process)
+    watched = [pipe.fileno(), ended]
+    try:
+        while len(output) <= KEPT:
+            if (left := deadline - time.monotonic()) <= 0:
+                return bytes(output), f"Stopped at the time limit of {seconds:g} s. Run long jobs in the background."
+            ready = select.select(watched, [], [], min(left, 3600))[0]
+            if pipe.fileno() in ready:
+                if chunk := os.read(pipe.fileno(), 2**20):
+                    output += chunk
+                else:
+                    watched.remove(pipe.fileno())
+            if ended in ready:
+                return bytes(output), ""
+        return bytes(output[:KEPT]), f"Stopped at the output limit of {KEPT // 2**20} MB."
+    finally:
+        os.close(ended)
+
+
+def _discard(pipe: IO[bytes]) -> None:
+    with pipe:
+        while os.read(pipe.fileno(), 2**16):
+            pass
+
+
+def shorten(text: str) -> str:
+    """The two ends of a long text. The whole goes into a file."""
+    if len(text) <= SHOWN:
+        return text
+    try:
+        folder = Path("/workspace/.outputs")
+        folder.mkdir(exist_ok=True)
+        for old in sorted(folder.glob("*.txt"))[: 1 - SAVED_OUTPUTS]:
+            old.unlink(missing_ok=True)
+        file = folder / f"{time.time_ns() // 1000}.txt"
+        file.write_text(text)
+        where = f"the whole is in {file}"
+    except OSError as error:
+        where = f"the whole could not be saved: {error.strerror}"
+    half = SHOWN // 2
+    return f"{text[:half]}\n[{len(text) - SHOWN:,} characters are left out; {where}]\n{text[-half:]}"
+
+
+def edit(action: str, path: str, text: str | None, old: str | None, first: int, last: int | None) -> tuple[str, bool]:
+    file = Path("/workspace", path)
+    if action == "view" and file.is_dir():
+        return shorten(
+            "\n".join(sorted(child.name + "/" * child.is_dir() for child in file.iterdir()))
+        ) or "[Empty.]", False
+    if file.exists() and not file.is_file():
+        raise Refused(f"{path} is not a regular file.")
+    if action != "write" and file.stat().st_size > KEPT:
+        raise Refused(f"{path} is over {KEPT // 2**20} MB. Use bash.")
+    if action == "view":
+        return _numbered(file.read_text(errors="replace"), first, last), False
+    if text is None:
+        raise Refused(f"`{action}` needs `text`.")
+    if action == "replace":
+        content = file.read_text()
+        if not old or content.count(old) != 1:
+            raise Refused(
+                f"`old` must occur exactly once in {path}, and it occurs {content.count(old) if old else 0} times."
+            )
+        text = content.replace(old, text)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text)
+    return f"Wrote {path}, {len(text.splitlines())} lines.", False
+
+
+def _numbered(content: str, first: int, last: int | None) -> str:
+    lines, size = content.removesuffix("\n").split("\n"), 0
+    shown: list[str] = []
+    for number in range(first, min(last or len(lines), len(lines)) + 1):
+        if size > SHOWN:
+            return "\n".join([*shown, f"[The file has {len(lines)} lines. Go on with first_line = {number}.]"])
+        shown.append(f"{number:>5}  {lines[number - 1][:SHOWN]}")
+        size += len(shown[-1])
+    return "\n".join(shown) or f"[The file has {len(lines)} lines.]"
+
+
+def _has_other_processes() -> bool:
+    return any(path.name.isdigit() and int(path.name) not in (1, os.getpid()) for path in Path("/proc").iterdir())
+
+
+def _serve(request: dict[str, Any]) -> None:
+    try:
+        operation: Any = {"bash": bash, "edit": edit}[request["operation"]]
+        text, is_error = operation(**request["arguments"])
+    except (Refused, OSError, ValueError, MemoryError) as error:
+        text, is_error = str(error) or type(error).__name__, True
+    answer = {"id": request["id"], "text": text, "is_error": is_error, "busy": _has_other_processes()}
+    with _answering:
+        print(json.dumps(answer), flush=True)
+
+
+if __name__ == "__main__":
+    for line in sys.stdin:
+        threading.Thread(target=_serve, args=[json.loads(line)], daemon=True).start()

@@ -1,0 +1,48 @@
+"""An attempt's files and the sandbox around them."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from harness.agent.attempt import Attempt
+from harness.agent.shell import Shell
+from harness.agent.snapshots import Snapshots
+from harness.files import scratch_folder, write_files
+from harness.ledger.database import require_space
+from harness.sandbox import Box, Limits, Mount, Sandbox
+
+WORKSPACE = "/workspace"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    folder: Path
+    """On the host. Read it only through `harness.sandbox.folder`."""
+    box: Box
+    shell: Shell
+    snapshots: Snapshots
+
+
+@asynccontextmanager
+async def open_workspace(
+    attempt: Attempt, sandbox: Sandbox, make_box: Callable[[Limits], Box], starter: dict[str, str]
+) -> AsyncIterator[Workspace]:
+    """The workspace as the ledger last saw it, or a new one holding `starter`."""
+    budget = attempt.budget
+    with scratch_folder() as folder:
+        require_space(folder)
+        snapshots = Snapshots(folder, budget.snapshot)
+        if events := attempt.ledger.events(attempt.id, ["workspace", "tool"]):
+            snapshots.restore(attempt.ledger, events)
+        else:
+            write_files(folder, starter)
+            changes = snapshots.take()
+            attempt.journal.append("workspace", changes.data, changes.blobs)
+        box = make_box(Limits(budget.memory, budget.processes, budget.disk))
+        box = replace(box, mounts=[*box.mounts, Mount(folder, WORKSPACE, writable=True)], cwd=WORKSPACE)
+        shell = Shell(sandbox, box)
+        try:
+            yield Workspace(folder, box, shell, snapshots)
+        finally:
+            await shell.close()

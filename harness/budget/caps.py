@@ -1,0 +1,47 @@
+"""Budget files."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, model_validator
+
+from harness.errors import BadInput
+from harness.files import data_folder
+from harness.settings import Record, Seconds, Size, TomlFile, Usd
+
+ToolName = Literal["bash", "edit", "resources", "submit", "delegate"]
+
+
+class Budget(Record):
+    """docs/formats.md explains each key."""
+
+    max_usd: Usd
+    max_total_usd: Usd | None = None
+    max_time: Seconds | None = None
+    max_working_time: Seconds | None = None
+    attempts: int = Field(default=1, ge=1, le=10_000, strict=True)
+    tools: tuple[ToolName, ...] = ("bash", "edit", "resources", "submit")
+    feedback: bool = True
+    max_helpers: int = Field(default=4, ge=1, le=64)
+    max_repeats: int = Field(default=25, ge=2)
+    retry_paused_after: Seconds | None = None
+    command_time: Seconds = 1800
+    check_time: Seconds = 3600
+    memory: Size = 16 * 2**30
+    disk: Size = 8 * 2**30
+    processes: int = Field(default=256, ge=8)
+    snapshot: Size = 64 * 2**20
+
+    @model_validator(mode="after")
+    def _has_a_clock(self) -> "Budget":
+        if self.max_time is None and self.max_working_time is None:
+            raise ValueError("a budget needs max_time, max_working_time or both")
+        return self
+
+
+def load_budget(name: str) -> Budget:
+    """A file, or a shipped budget by name."""
+    shipped = {file.stem: file for file in data_folder("budgets").glob("*.toml")}
+    if name not in shipped and not Path(name).exists():
+        raise BadInput(f"There is no budget {name!r}. Give a .toml file, or one of: {', '.join(sorted(shipped))}.")
+    return TomlFile(shipped.get(name, Path(name))).read(Budget)

@@ -1,0 +1,212 @@
+"""Every paid call goes through here: reserve its worst case, make it, settle at what it really cost."""
+
+import asyncio
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+import tenacity
+
+from harness.budget.clocks import Clocks
+from harness.budget.endings import Ended, Paused
+from harness.ledger import Event, Journal, Ledger, Outcome, Room
+from harness.models import Completion, Fault, Model, ModelSpec, ProviderFault, Reply, Request
+from harness.models.prices import REGIONAL
+from harness.models.usage import Usage, read_usage
+from harness.units import show_usd
+
+OUTPUT_FLOOR = 1024
+"""With room for fewer output tokens than this, the attempt ends."""
+MAX_UNCONFIRMED_IN_A_ROW = 5
+_TRIES_AT_A_SILENT_ADDRESS = 4
+_LONGEST_BACKOFF = 300
+
+
+@dataclass
+class Provider:
+    """A model's client, shared by all of its attempts in one process."""
+
+    spec: ModelSpec
+    model: Model
+    slots: asyncio.Semaphore
+    has_answered: bool = False
+    """Until it has, a refusal or a dead address is more likely the set-up's fault than an attempt's."""
+
+
+@dataclass(frozen=True)
+class Call:
+    request: Request
+    input_bound: int
+    """No fewer than the tokens in the request."""
+    labels: dict[str, Any] = field(default_factory=dict)
+    """Recorded with the reservation and the reply."""
+    extra_blobs: Callable[[Reply], dict[str, bytes]] = lambda _: {}
+    """What follows from the reply and must be recorded in the same transaction."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    reply: Reply
+    event: Event
+    blobs: dict[str, bytes]
+
+
+class Meter:
+    def __init__(
+        self,
+        ledger: Ledger,
+        journal: Journal,
+        clocks: Clocks,
+        provider: Provider,
+        may_go_on: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`may_go_on` is asked before each reservation, and raises if it must not be made."""
+        assert provider.spec.prices
+        self.spec = provider.spec
+        self.in_flight = 0
+        self._ledger, self._journal, self._clocks, self._provider = ledger, journal, clocks, provider
+        self._prices, self._may_go_on = provider.spec.prices, may_go_on
+        self._unconfirmed_in_a_row = 0
+        self._overrun: str | None = None
+        if journal.record.length > 1:
+            settled = ledger.events(journal.record.id, ["settled"])
+            provider.has_answered |= bool(settled)
+            self._overrun = next((event.data["overrun"] for event in settled if "overrun" in event.data), None)
+
+    async def call(self, call: Call) -> Answer:
+        """Retries as long as the clocks allow. Raises `Ended`, `Paused`, or a `ProviderFault` that no retry mends."""
+        retrying = tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception(_is_passing),
+            wait=_delay,
+            sleep=self._back_off,
+            reraise=True,
+        )
+        async for each in retrying:
+            with each:
+                async with self._clocks.queue_for(self._provider.slots):
+                    return await self._try(call, each.retry_state.attempt_number)
+        raise AssertionError
+
+    def check_overrun(self) -> None:
+        if self._overrun:
+            raise Ended(Outcome.OVERRUN, self._overrun)
+
+    async def _back_off(self, seconds: float) -> None:
+        with self._clocks.waiting():
+            await self._clocks.time.sleep(min(seconds, max(0, self._clocks.wall_left)))
+
+    async def _try(self, call: Call, number: int) -> Answer:
+        reservation = await self._reserve(call)
+        self.in_flight += 1
+        try:
+            completion = await self._provider.model.complete(call.request, reservation.data["max_output"])
+        except ProviderFault as fault:
+            self._close_failed(reservation, fault, number)
+            raise
+        except asyncio.CancelledError:
+            self._journal.keep(reservation.seq, "The call was cut off by the harness.")
+            raise
+        finally:
+            self.in_flight -= 1
+        self._provider.has_answered = True
+        answer = self._close(reservation, call, completion)
+        self.check_overrun()
+        return answer
+
+    async def _reserve(self, call: Call) -> Event:
+        pause = 0.02
+        while True:
+            self.check_overrun()
+            self._clocks.check()
+            self._may_go_on()
+            if self._unconfirmed_in_a_row >= MAX_UNCONFIRMED_IN_A_ROW:
+                raise Paused("outage", f"{self._unconfirmed_in_a_row} calls in a row reported no usage.")
+            self._ledger.database.require_space()
+            if reservation := self._journal.reserve(lambda room: self._fit(call, room)):
+                return reservation
+            with self._clocks.waiting():
+                await asyncio.sleep(pause)
+            if (pause := min(2 * pause, 2)) == 2:
+                self._ledger.evict_dead_runners(self._journal.record.campaign)
+
+    def _fit(self, call: Call, room: Room) -> tuple[Decimal, dict[str, Any]] | None:
+        """The reservation to make, or None to wait for open ones, which usually give most of their money back."""
+        per_input, per_output = self._prices.dearest(self.spec.service_tier, call.input_bound)
+        if self.spec.api == "anthropic" and self.spec.inference_geo != "global":
+            per_input, per_output = per_input * REGIONAL, per_output * REGIONAL
+        for_input, output = per_input * call.input_bound, self.spec.max_output
+        if for_input + per_output * output > room.left:
+            own_cap_binds = room.left == room.attempt_left
+            if (room.attempt if own_cap_binds else room.campaign).reserved:
+                return None
+            output = int((room.left - for_input) // per_output) if per_output and room.left > for_input else 0
+            if output < (floor := min(OUTPUT_FLOOR, self.spec.max_output)):
+                raise _out_of_money(room, for_input + per_output * floor)
+        data = {**call.labels, "model": self.spec.name, "input_bound": call.input_bound, "max_output": output}
+        return for_input + per_output * output, data
+
+    def _close(self, reservation: Event, call: Call, completion: Completion) -> Answer:
+        content = completion.reply.to_bytes()
+        reply = Reply.from_bytes(content)  # Exactly what a resumed attempt would see.
+        blobs = {"reply": content, **call.extra_blobs(reply)}
+        data = {**call.labels, "version": str(completion.version)[:200]}
+        if usage := read_usage(self.spec.api, completion.usage):
+            return Answer(reply, self._settle(reservation, usage, data | {"usage": completion.usage}, blobs), blobs)
+        self._unconfirmed_in_a_row += reservation.data["usd"] != "0"
+        return Answer(reply, self._journal.keep(reservation.seq, "The reply came without usage.", data, blobs), blobs)
+
+    def _settle(self, reservation: Event, usage: Usage, data: dict[str, Any], blobs: dict[str, bytes]) -> Event:
+        cost, reserved = self._prices.cost(usage), Decimal(reservation.data["usd"])
+        if cost > reserved:
+            self._overrun = (
+                f"The provider billed {show_usd(cost)} for a call that could cost {show_usd(reserved)} at most."
+            )
+            data = data | {"overrun": self._overrun}
+        self._unconfirmed_in_a_row = 0
+        return self._journal.settle(reservation.seq, cost, data, blobs)
+
+    def _close_failed(self, reservation: Event, fault: ProviderFault, number: int) -> None:
+        if usage := read_usage(self.spec.api, fault.usage):
+            in_a_row = self._unconfirmed_in_a_row
+            self._settle(reservation, usage, {"usage": fault.usage, "why": str(fault)}, {})
+            self._unconfirmed_in_a_row = in_a_row + 1  # Paid failures eat a budget just as unconfirmed ones do.
+        elif fault.free:
+            self._journal.release(reservation.seq, str(fault))
+        else:
+            self._journal.keep(reservation.seq, str(fault))
+            self._unconfirmed_in_a_row += 1
+        dead_address = fault.kind is Fault.UNREACHABLE and number >= _TRIES_AT_A_SILENT_ADDRESS
+        if fault.kind is Fault.ACCOUNT:
+            raise Paused("halt", f"{self.spec.name}: check the key, the model's name and the account's credit. {fault}")
+        if not self._provider.has_answered and (dead_address or fault.kind is Fault.REJECTED):
+            raise Paused("halt", f"{self.spec.name} has not answered once at {self.spec.base_url}. {fault}")
+        if self._unconfirmed_in_a_row >= MAX_UNCONFIRMED_IN_A_ROW:
+            raise Paused(
+                "outage", f"{self._unconfirmed_in_a_row} calls in a row failed and may have been billed. {fault}"
+            )
+
+
+def _out_of_money(room: Room, needed: Decimal) -> Exception:
+    if needed <= room.attempt_left + room.attempt.reserved:
+        return Paused("campaign_cap", f"The campaign's cap of {show_usd(room.campaign_cap or Decimal(0))} is reached.")
+    message = (
+        f"The next call could cost {show_usd(needed)}, and {show_usd(max(room.attempt_left, Decimal(0)))} is left."
+    )
+    if room.attempt.unconfirmed * 10 > room.attempt_cap:
+        return Ended(Outcome.COST_UNCONFIRMED, f"{message} {show_usd(room.attempt.unconfirmed)} is unconfirmed.")
+    return Ended(Outcome.COST_LIMIT, message)
+
+
+def _is_passing(error: BaseException) -> bool:
+    return isinstance(error, ProviderFault) and error.kind in (Fault.TRANSIENT, Fault.UNREACHABLE)
+
+
+def _delay(state: tenacity.RetryCallState) -> float:
+    """What the server asked for, or else 1, 2, 4… seconds. Jitter keeps attempts from coming back together."""
+    fault = state.outcome.exception() if state.outcome else None
+    own = min(2.0 ** min(state.attempt_number - 1, 20), _LONGEST_BACKOFF)
+    if isinstance(fault, ProviderFault) and fault.retry_after is not None:
+        return max(fault.retry_after * random.uniform(1, 1.1), own / 20)
+    return own * random.uniform(0.5, 1)

@@ -1,0 +1,1 @@
+"""Planning campaigns and running their attempts."""

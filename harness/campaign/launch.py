@@ -1,0 +1,113 @@
+"""Starting and resuming campaigns. Everything that can be found wrong is, before any money is spent."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import harness
+from harness.budget import Paused
+from harness.campaign.context import Concurrency, Context
+from harness.campaign.local import run_locally
+from harness.campaign.plan import Plan, registered_needs
+from harness.errors import BadInput, DiskFull
+from harness.ledger import Halt, Ledger
+from harness.ledger.owners import is_held
+from harness.ledger.records import money
+from harness.ledger.registration import Registration
+from harness.ledger.store import name_taken, validate_name
+from harness.tracks import Needs, Track, open_track
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What may differ when a campaign is resumed."""
+
+    max_total_usd: Decimal | None = None
+    project: Path | None = None
+    accept_setup: bool = False
+
+
+@dataclass(frozen=True)
+class Result:
+    """How a runner's turn ended."""
+
+    halt: Halt | None = None
+    paused: dict[str, Paused] = field(default_factory=dict)
+    held_elsewhere: int = 0
+    unended: int = 0
+
+    @property
+    def is_fault(self) -> bool:
+        if self.halt:
+            return self.halt.is_fault and self.unended > 0
+        return any(pause.cause == "outage" for pause in self.paused.values())
+
+
+async def prepare(plan: Plan, ledger: Ledger, limits: Concurrency) -> tuple[Track, list[str]]:
+    """The track, ready to run, and its warnings about the problems."""
+    validate_name(plan.name)
+    if any(campaign.name == plan.name for campaign in ledger.campaigns()):
+        raise name_taken(plan.name)
+    needs = plan.needs(limits.lean)
+    _require_keys(needs)
+    track = await open_track(needs)
+    return track, await track.prepare()
+
+
+def start(plan: Plan, track: Track, ledger: Ledger, limits: Concurrency) -> Context:
+    plan.register(ledger, track)
+    return Context(ledger, Registration.read(ledger, plan.name), plan.needs(limits.lean), track, limits)
+
+
+async def reopen(ledger: Ledger, name: str, limits: Concurrency, changes: Changes) -> Context:
+    """A registered campaign, ready to go on. What has changed since it was registered goes on its record."""
+    registration = Registration.read(ledger, name)
+    needs = registered_needs(ledger, registration, limits.lean)
+    if changes.project:
+        needs = replace(needs, setup=needs.setup.model_copy(update={"project": str(changes.project.resolve())}))
+    _require_keys(needs)
+    track = await open_track(needs)
+    changed = differences(registration, track)
+    accepted = [event.data["changed"] for event in registration.of_kind("resumed")]
+    if changed and changed not in accepted and not changes.accept_setup:
+        raise BadInput(
+            f"The set-up is not the one that {name} was registered with: its {', '.join(changed)} changed. Restore it, "
+            "or go on with --accept-changes, after which the campaign is not a score."
+        )
+    if changes.max_total_usd is not None and changes.max_total_usd != ledger.campaign(name).cap:
+        if changes.max_total_usd < (spent := ledger.campaign(name).spend.total):
+            raise BadInput(f"--max-total-usd cannot be below the ${money(spent)} that {name} has spent or reserved.")
+        ledger.record(name, "cap_changed", {"cap": money(changes.max_total_usd)}, cap=money(changes.max_total_usd))
+    data = {"harness": harness.__version__, "changed": changed, "setup": needs.setup.model_dump(mode="json")}
+    ledger.record(name, "resumed", data, halt=None)
+    return Context(ledger, registration, needs, track, limits)
+
+
+def is_sealed_whole(ledger: Ledger, name: str) -> bool:
+    return any(event.data["complete"] for event in Registration.read(ledger, name).of_kind("sealed"))
+
+
+def differences(registration: Registration, track: Track) -> dict[str, Any]:
+    frozen, found = registration.settings["fingerprint"], track.fingerprint()
+    return {key: found.get(key) for key in frozen if found.get(key) != frozen[key]}
+
+
+async def carry_out(context: Context, run: Callable[[Context], Any] = run_locally) -> Result:
+    """Run what is left of a campaign, then seal it as it stands."""
+    try:
+        paused = await run(context)
+    finally:
+        await context.close()
+    unended = [attempt for attempt in context.ledger.attempts(context.name) if not attempt.outcome]
+    with suppress(DiskFull):
+        context.ledger.seal(context.name)
+    held = sum(is_held(attempt.owner, attempt.lease_until) for attempt in unended if attempt.id not in paused)
+    return Result(context.halt if unended else None, paused, held, len(unended))
+
+
+def _require_keys(needs: Needs) -> None:
+    for model in needs.models:
+        model.key()

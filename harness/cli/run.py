@@ -1,0 +1,72 @@
+"""`erdos run`."""
+
+from typing import Annotated
+
+import typer
+
+from harness.cli import options
+from harness.cli.options import parsed
+from harness.units import parse_duration, parse_usd
+
+
+def run(
+    problems: Annotated[
+        str, typer.Argument(metavar="PROBLEMS", help="A set's name, a manifest, a .lean file or a folder of them.")
+    ],
+    name: Annotated[str, typer.Option(help="A new name for the campaign.")],
+    model: Annotated[
+        list[str], typer.Option(help="baseline, anthropic/ID, openai/ID, compatible/ID or a .toml file. One or more.")
+    ],
+    more_models: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    budget: Annotated[str, typer.Option(metavar="NAME|FILE", help="frontier, pilot, demo or a .toml file.")] = "pilot",
+    attempts: Annotated[
+        int | None, typer.Option(min=1, max=10_000, metavar="N", help="For each problem and model.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before spending.")] = False,
+    max_usd: Annotated[str | None, typer.Option(metavar="X", help="Dollars for each attempt.")] = None,
+    max_total_usd: options.MaxTotalUsd = None,
+    max_time: Annotated[str | None, typer.Option(metavar="96h", help="Wall time for each attempt.")] = None,
+    max_working_time: Annotated[
+        str | None, typer.Option(metavar="72h", help="Wall time less back-off, queueing and downtime.")
+    ] = None,
+    base_url: Annotated[str | None, typer.Option(metavar="URL", help="The model server's address.")] = None,
+    price: Annotated[str | None, typer.Option(metavar="IN,OUT", help="Dollars per million tokens.")] = None,
+    only: Annotated[list[str] | None, typer.Option(metavar="ID", help="Run only this problem. Not a score.")] = None,
+    split: Annotated[str | None, typer.Option(metavar="NAME", help="Run only this split. Not a score.")] = None,
+    project: options.Project = None,
+    sandbox: options.SandboxName = "bubblewrap",
+    certify_with: options.CertifyWith = None,
+    jobs: options.Jobs = 8,
+    max_calls: options.MaxCalls = 32,
+    max_lean: options.MaxLean = None,
+    detach: options.Detach = False,
+    results: options.Results = "results",
+    as_json: options.Json = False,
+) -> None:
+    """Register a campaign and run it.
+
+    Example: erdos run open --name first --model anthropic/claude-opus-5-5 --budget frontier
+    """
+    from harness.budget import load_budget
+    from harness.campaign.context import Concurrency
+    from harness.campaign.plan import Plan, select
+    from harness.cli.running import Manner, run_plan
+    from harness.models.spec import resolve_model
+    from harness.problems.sets import load_set
+    from harness.tracks import Setup
+
+    overrides = {
+        "attempts": attempts,
+        "max_usd": parsed("--max-usd", max_usd, parse_usd),
+        "max_total_usd": parsed("--max-total-usd", max_total_usd, parse_usd),
+        "max_time": parsed("--max-time", max_time, parse_duration),
+        "max_working_time": parsed("--max-working-time", max_working_time, parse_duration),
+    }
+    caps = load_budget(budget).model_copy(update={key: value for key, value in overrides.items() if value is not None})
+    whole_set = load_set(problems)
+    models = [resolve_model(each, base_url, price) for each in [*model, *(more_models or ())]]
+    setup = Setup(
+        project=str(project.resolve()) if project else None, sandbox=sandbox, certify_with=tuple(certify_with or ())
+    )
+    plan = Plan(name, select(whole_set, only or (), split), models, caps, setup, whole_set)
+    run_plan(plan, Manner(results, Concurrency(jobs, max_calls, max_lean or Concurrency.lean), as_json, yes, detach))

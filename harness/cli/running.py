@@ -1,0 +1,195 @@
+"""What `run`, `demo` and `resume` share: asking, detaching, signals, live progress and the closing report."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+
+import typer
+from rich.live import Live
+from rich.text import Text
+
+from harness.campaign import launch
+from harness.campaign.context import Concurrency, Context
+from harness.campaign.plan import Plan
+from harness.cli.options import print_json, printable
+from harness.cli.terminal import console, draw
+from harness.errors import BadInput
+from harness.files import cache_folder
+from harness.ledger import AttemptRecord, Halt, Ledger
+from harness.models.prices import STANDARD
+from harness.report.document import Block, Heading, Note, budget_in_words, report_blocks
+from harness.report.summary import summarize
+from harness.units import show_duration, show_usd
+
+_MOST_ROWS = 25
+_INTERRUPTED = 130
+
+
+@dataclass(frozen=True)
+class Manner:
+    """How a campaign is run from this terminal."""
+
+    results: str
+    limits: Concurrency
+    as_json: bool = False
+    yes: bool = True
+    detach: bool = False
+
+
+def run_plan(plan: Plan, manner: Manner) -> None:
+    async def main(ledger: Ledger) -> int:
+        track, warnings = await launch.prepare(plan, ledger, manner.limits)
+        draw([*_describe(plan), *(Note(warning, "warning") for warning in warnings)], stderr=True)
+        if plan.worst_case and not manner.yes:
+            _ask(plan)
+        if manner.detach:
+            plan.register(ledger, track)
+            return _detach(ledger, plan.name, manner)
+        return await _follow(launch.start(plan, track, ledger, manner.limits), manner)
+
+    with Ledger(manner.results, create=True) as ledger:
+        raise typer.Exit(asyncio.run(main(ledger)))
+
+
+def resume_campaign(name: str, changes: launch.Changes, manner: Manner) -> None:
+    async def main(ledger: Ledger) -> int:
+        if launch.is_sealed_whole(ledger, name):
+            print(f"{name} has finished; there is nothing to resume.", file=sys.stderr)
+            _report(ledger, name, manner)
+            return 0
+        context = await launch.reopen(ledger, name, manner.limits, changes)
+        if manner.detach:
+            await context.close()
+            return _detach(ledger, name, manner)
+        return await _follow(context, manner)
+
+    with Ledger(manner.results) as ledger:
+        raise typer.Exit(asyncio.run(main(ledger)))
+
+
+def _describe(plan: Plan) -> Iterator[Block]:
+    problems = len(plan.problems.problems)
+    yield Heading(f"Campaign {plan.name}")
+    yield Note(f"  problems    {problems} from {plan.problems.name} (version {plan.whole_set.digest[:12]})")
+    for model in plan.models:
+        rates = model.prices.tiers.get(model.service_tier, model.prices.tiers[STANDARD])[0] if model.prices else None
+        price = (
+            f"{show_usd(rates.input)} in, {show_usd(rates.output)} out per million tokens" if rates else "not metered"
+        )
+        yield Note(f"  model       {model.name}: {'free' if model.api == 'baseline' else price}")
+    yield Note(f"  budget      {budget_in_words(plan.budget.model_dump(mode='json'))}")
+    yield Note(f"  attempts    {plan.size}")
+    yield Note(f"  worst case  {show_usd(plan.worst_case)} in all")
+
+
+def _ask(plan: Plan) -> None:
+    print(f"Spend up to {show_usd(plan.worst_case)}? [y/N] ", end="", file=sys.stderr, flush=True)
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # asyncio's would wait for the line.
+    try:
+        answer = sys.stdin.readline()
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    if answer.strip().lower() not in ("y", "yes"):
+        raise BadInput("Not started, and nothing was spent. Pass --yes to start without being asked.")
+
+
+def _detach(ledger: Ledger, name: str, manner: Manner) -> int:
+    """The runner gets a session of its own, so that closing this terminal does not reach it."""
+    log = (ledger.database.folder or cache_folder()) / f"{name}.log"
+    limits = [f"--{flag}={value}" for flag, value in manner.limits.flags().items()]
+    with log.open("ab") as file:
+        runner = subprocess.Popen(
+            [sys.executable, "-P", "-m", "harness", "resume", name, *limits],
+            env={**os.environ, "ERDOS_RESULTS": manner.results},  # It may hold a password: not for `ps`.
+            stdin=subprocess.DEVNULL,
+            stdout=file,
+            stderr=file,
+            start_new_session=True,
+        )
+    print(f"Running in the background as process {runner.pid}, logging to {log}.", file=sys.stderr)
+    print(f"Watch it with `erdos status {name}`, and stop it with `erdos stop {name}`.", file=sys.stderr)
+    if manner.as_json:
+        print_json({"name": name, "pid": runner.pid, "log": str(log)})
+    return 0
+
+
+async def _follow(context: Context, manner: Manner) -> int:
+    interruptions = 0
+
+    def interrupt() -> None:
+        nonlocal interruptions
+        interruptions += 1
+        context.stop_here(Halt("The runner was interrupted.", grace=10 if interruptions == 1 else 0))
+        with suppress(OSError):
+            print("\nStopping. Calls in flight get 10 s to finish; Ctrl-C again cuts them off.", file=sys.stderr)
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # Under nohup, stay deaf.
+            asyncio.get_running_loop().add_signal_handler(number, interrupt)
+    progress = asyncio.create_task(_show_progress(context))
+    try:
+        result = await launch.carry_out(context)
+    finally:
+        progress.cancel()
+        await asyncio.gather(progress, return_exceptions=True)
+    _report(context.ledger, context.name, manner)
+    for line in _what_next(context.name, result):
+        print(printable(line), file=sys.stderr)
+    return 3 if result.is_fault else _INTERRUPTED if interruptions and result.unended else 0
+
+
+def _report(ledger: Ledger, name: str, manner: Manner) -> None:
+    if manner.as_json:
+        print_json(summarize(ledger, name))
+    else:
+        print()
+        draw(report_blocks(summarize(ledger, name), _MOST_ROWS))
+
+
+def _what_next(name: str, result: launch.Result) -> Iterator[str]:
+    causes = {pause.cause: pause for pause in result.paused.values()}
+    resume = f"erdos resume {name}"
+    if result.halt:
+        yield f"\nPaused: {result.halt.message}\nNothing is lost. Go on with: {resume}"
+    elif "outage" in causes:
+        yield f"\nPaused, so that an outage cannot eat the budget: {causes['outage']}\nGo on with: {resume}"
+    elif "campaign_cap" in causes:
+        yield f"\n{causes['campaign_cap']} {result.unended} attempts stay planned. To go on: {resume} --max-total-usd X"
+    if result.held_elsewhere:
+        yield f"\nAnother runner is working on {result.held_elsewhere} of the attempts. See: erdos status {name}"
+
+
+async def _show_progress(context: Context) -> None:
+    """A line for each attempt that ends and, on a terminal, a live view of those that are running."""
+    out, ledger = console(stderr=True), context.ledger
+    attempts = ledger.attempts(context.name)
+    ended, total = sum(bool(attempt.outcome) for attempt in attempts), len(attempts)
+    del attempts
+
+    def announce(attempt_id: str) -> None:
+        nonlocal ended
+        if (attempt := ledger.attempt(attempt_id)).outcome:
+            ended += 1
+            with suppress(OSError):
+                out.print(printable(f"[{ended}/{total}] {_line(attempt)}"), soft_wrap=True)
+
+    context.on_attempt_left = announce
+    with Live(console=out, auto_refresh=False, transient=True) if out.is_terminal else nullcontext() as live:
+        while live:
+            spend, running = ledger.campaign(context.name).spend, ledger.attempts(context.name, owned=True)
+            head = f"{ended}/{total} ended, {len(running)} running, {show_usd(spend.settled + spend.unconfirmed)} spent"
+            live.update(
+                Text(printable("\n".join([head, *(f"  {_line(each)}" for each in running[:12])]))), refresh=True
+            )
+            await asyncio.sleep(1)
+
+
+def _line(attempt: AttemptRecord) -> str:
+    spent = attempt.spend.settled + attempt.spend.unconfirmed
+    used = f"{show_usd(spent)}, {show_duration(attempt.working_seconds)}"
+    return f"{attempt.id}  {attempt.problem}  {attempt.model}  {attempt.outcome or 'running'}  ({used})"

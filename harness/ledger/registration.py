@@ -1,0 +1,30 @@
+"""What a campaign's own chain says: its registration, and what has happened to it since."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from harness.ledger.events import Event
+from harness.ledger.store import Ledger
+
+
+@dataclass(frozen=True)
+class Registration:
+    name: str
+    hash: str
+    settings: dict[str, Any]
+    """`harness`, `set`, `models`, `budget`, `prompts`, `setup` and `fingerprint`, as frozen."""
+    events: list[Event]
+
+    @classmethod
+    def read(cls, ledger: Ledger, name: str) -> "Registration":
+        ledger.campaign(name)
+        events = ledger.events(name)
+        return cls(name, events[0].hash, json.loads(ledger.blob(events[0].blobs["settings"])), events)
+
+    def blob(self, ledger: Ledger, name: str) -> Any:
+        """`problems`, `hidden` or `private`. A bundle leaves the last two out."""
+        return json.loads(ledger.blob(self.events[0].blobs[name]))
+
+    def of_kind(self, kind: str) -> list[Event]:
+        return [event for event in self.events if event.kind == kind]

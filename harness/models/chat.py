@@ -1,0 +1,101 @@
+"""Servers that speak OpenAI's Chat Completions API."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import openai
+
+from harness.models.faults import TIMEOUT, cut_short, provider_faults
+from harness.models.protocol import Completion, Entry, Reply, Request, Said, Stop, ToolCall
+from harness.models.spec import ModelSpec
+
+_STOPS = {"length": Stop.LENGTH, "content_filter": Stop.REFUSAL}
+_REASONING = ("reasoning_content", "reasoning")
+
+
+class ChatModel:
+    def __init__(self, spec: ModelSpec) -> None:
+        self._spec, self._key = spec, spec.key()
+        # With no key of its own, the SDK would send OPENAI_API_KEY to this other server.
+        self._client = openai.AsyncOpenAI(
+            api_key=self._key or "none", base_url=spec.base_url, max_retries=0, timeout=TIMEOUT
+        )
+        self._client.organization = self._client.project = None
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def complete(self, request: Request, max_output: int) -> Completion:
+        spec = self._spec
+        functions = [{"name": t.name, "description": t.description, "parameters": t.schema} for t in request.tools]
+        body = {
+            "messages": [{"role": "system", "content": request.system}] * bool(request.system)
+            + _messages(request.entries),
+            "tools": [{"type": "function", "function": function} for function in functions] or None,
+            "reasoning_effort": spec.reasoning_effort,
+            "temperature": spec.temperature,
+            # Some servers know only this older name, and would otherwise write without a limit. OpenAI's refuses it.
+            "max_tokens": None if "api.openai.com" in (spec.base_url or "") else max_output,
+        }
+        with provider_faults(self._key):
+            stream = await self._client.chat.completions.create(
+                model=spec.id,
+                messages=[],
+                max_completion_tokens=max_output,
+                stream=True,
+                stream_options={"include_usage": True},
+                extra_body={key: value for key, value in body.items() if value is not None},
+            )
+            async with stream:
+                return _assemble([chunk.to_dict(warnings=False) async for chunk in stream], len(request.entries))
+
+
+def _messages(entries: Sequence[Entry]) -> list[dict[str, Any]]:
+    return [
+        entry.native[0]
+        if isinstance(entry, Reply)
+        else {"role": "user", "content": entry.text}
+        if isinstance(entry, Said)
+        else {"role": "tool", "tool_call_id": entry.call, "content": entry.text}
+        for entry in entries
+    ]
+
+
+def _assemble(chunks: list[dict[str, Any]], position: int) -> Completion:
+    texts = dict.fromkeys(("content", "refusal", *_REASONING), "")
+    parts: dict[object, dict[str, str]] = {}
+    finish = usage = None
+    for chunk in chunks:
+        for choice in (chunk.get("choices") or [])[:1]:
+            delta = choice.get("delta") or {}
+            for key in texts:
+                texts[key] += delta.get(key) or ""
+            for piece in delta.get("tool_calls") or ():
+                part = parts.setdefault(piece.get("index", piece.get("id")), {"id": "", "name": "", "arguments": ""})
+                function = piece.get("function") or {}
+                part["id"] = part["id"] or piece.get("id") or ""
+                part["name"] = part["name"] or function.get("name") or ""
+                part["arguments"] += function.get("arguments") or ""
+            finish = choice.get("finish_reason") or finish
+        if chunk.get("usage") and finish:  # A count from before the end is only a running one.
+            usage = chunk["usage"] | {"service_tier": chunk.get("service_tier")}
+    if not finish:
+        raise cut_short()
+    calls = tuple(
+        ToolCall(part["id"] or f"call_{position}_{index}", part["name"], part["arguments"])
+        for index, part in enumerate(parts.values())
+    )
+    text = texts["content"] or texts["refusal"]
+    message: dict[str, Any] = {"role": "assistant", "content": text or ("" if calls else "(no reply)")}
+    message |= {key: texts[key] for key in _REASONING if texts[key]}
+    if calls:
+        message["tool_calls"] = [_resendable(call) for call in calls]
+    stop = Stop.REFUSAL if texts["refusal"] else _STOPS.get(finish, Stop.END)
+    reply = Reply(text, calls, stop, texts["reasoning_content"] or texts["reasoning"], (message,))
+    return Completion(reply, usage, chunks[-1].get("model") or "")
+
+
+def _resendable(call: ToolCall) -> dict[str, Any]:
+    """Some servers fail on a history that holds arguments which are not JSON."""
+    arguments = call.arguments if call.arguments and call.parsed() is not None else "{}"
+    return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}}

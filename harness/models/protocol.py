@@ -1,0 +1,138 @@
+"""A conversation and a call, in no provider's terms."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from typing import Any, Protocol
+
+
+class Stop(StrEnum):
+    END = "end"
+    LENGTH = "length"
+    REFUSAL = "refusal"
+    INVALID = "invalid"
+    """The provider says that its own tool calls must not be run."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    schema: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """As the model wrote them, which may not be JSON."""
+
+    def parsed(self) -> dict[str, Any] | None:
+        try:
+            value = json.loads(self.arguments.strip() or "{}", parse_constant=str, parse_float=_finite)
+            return clean(value) if isinstance(value, dict) else None
+        except (ValueError, RecursionError):
+            return None
+
+
+def _finite(text: str) -> float | str:
+    return number if abs(number := float(text)) != float("inf") else text
+
+
+def clean(value: Any) -> Any:
+    """JSON can hold half of a surrogate pair, which UTF-8 cannot."""
+    return json.loads(
+        json.dumps(value, ensure_ascii=False).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    )
+
+
+@dataclass(frozen=True)
+class Said:
+    """The harness speaking, as the user."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    calls: tuple[ToolCall, ...] = ()
+    stop: Stop = Stop.END
+    reasoning: str = ""
+    native: tuple[dict[str, Any], ...] = ()
+    """What to send back in later calls, in the provider's own format, with its signed reasoning untouched."""
+
+    def to_bytes(self) -> bytes:
+        return json.dumps(clean(asdict(self)), ensure_ascii=False).encode()
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "Reply":
+        fields = json.loads(content)
+        calls = tuple(ToolCall(**call) for call in fields["calls"])
+        return cls(fields["text"], calls, Stop(fields["stop"]), fields["reasoning"], tuple(fields["native"]))
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    call: str
+    text: str
+    is_error: bool = False
+
+
+Entry = Said | Reply | ToolResult
+
+
+@dataclass(frozen=True)
+class Request:
+    system: str
+    entries: Sequence[Entry]
+    tools: Sequence[Tool] = ()
+    cache_key: str = ""
+
+
+@dataclass(frozen=True)
+class Completion:
+    reply: Reply
+    usage: dict[str, Any] | None
+    """As reported, with the service tier added where it is reported apart. None if the server sent none."""
+    version: str = ""
+    """The model that the provider says it ran."""
+
+
+class Fault(StrEnum):
+    TRANSIENT = "transient"
+    UNREACHABLE = "unreachable"
+    ACCOUNT = "account"
+    """No money, a bad key or no such model: every attempt would meet it."""
+    OVERFLOW = "overflow"
+    POLICY = "policy"
+    REJECTED = "rejected"
+
+
+class ProviderFault(Exception):
+    """A call that gave no reply. Its message never holds the key."""
+
+    def __init__(
+        self,
+        kind: Fault,
+        message: str,
+        *,
+        free: bool = False,
+        retry_after: float | None = None,
+        usage: dict[str, Any] | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.free = free
+        """Whether the call is known to have cost nothing."""
+        self.retry_after = retry_after
+        self.usage = usage
+
+
+class Model(Protocol):
+    async def complete(self, request: Request, max_output: int) -> Completion:
+        """Make exactly one call, with no retry. Any failure is a `ProviderFault`."""
+
+    async def close(self) -> None: ...

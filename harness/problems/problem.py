@@ -1,0 +1,68 @@
+"""A problem, and a versioned set of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from harness.files import digest
+from harness.settings import Record
+
+HIDDEN = "hidden"
+
+Day = Annotated[str, BeforeValidator(str), Field(pattern=r"^\d{4}(-\d\d(-\d\d)?)?$")]
+"""A date, perhaps only to the month or the year."""
+
+
+class Described(Record):
+    """What a manifest says of a problem in public. docs/formats.md explains each key."""
+
+    id: str = Field(min_length=1, max_length=300, pattern=r"^[^\x00-\x1f]+$")
+    theorem: str | None = None
+    axioms: tuple[str, ...] = ()
+    informal: str = ""
+    source: str = ""
+    erdos: int | None = None
+    status: Literal["open", "solved", "unknown"] = "unknown"
+    solved_on: Day | None = None
+    topics: tuple[str, ...] = ()
+    split: str = "main"
+    labels: dict[str, str] = Field(default_factory=dict)
+
+
+class Problem(Described):
+    statement: str
+    private: dict[str, Any] = Field(default_factory=dict, exclude=True)
+    """Answers and reference proofs. They reach no prompt, sandbox, page or export."""
+
+    def public(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    @property
+    def digest(self) -> str:
+        return digest(self.public())
+
+
+@dataclass(frozen=True)
+class ProblemSet:
+    name: str
+    problems: tuple[Problem, ...]
+    track: str = "lean"
+    description: str = ""
+    origins: dict[str, str] | None = None
+    """Each problem's file, for messages."""
+
+    def origin(self, problem: Problem) -> str:
+        return (self.origins or {}).get(problem.id, problem.id)
+
+    @cached_property
+    def members(self) -> dict[str, Any]:
+        """All that the hash covers. It gives away no statement and no answer."""
+        private = digest({problem.id: problem.private for problem in self.problems})
+        return {"track": self.track, "problems": {p.id: p.digest for p in self.problems}, "private": private}
+
+    @property
+    def digest(self) -> str:
+        """The set's version. The order of its problems does not count."""
+        return digest(self.members)

@@ -1,0 +1,132 @@
+"""Reading sets: a shipped name, a manifest, a Lean file or a folder of them."""
+
+import difflib
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from harness.errors import BadInput
+from harness.files import data_folder, digest, read_text
+from harness.problems.problem import Described, Problem, ProblemSet
+from harness.settings import Record, TomlFile
+
+MANIFEST = "manifest.toml"
+
+
+class _Entry(Described):
+    file: str | None = None
+    statement: str | None = None
+    truth: bool | None = None
+    reference: str | None = None
+    private: dict[str, Any] = Field(default_factory=dict)
+
+
+class _Manifest(Record):
+    name: str | None = None
+    track: str = "lean"
+    description: str = ""
+    include: tuple[str, ...] = ()
+    only: tuple[str, ...] | None = None
+    splits: dict[str, Annotated[float, Field(gt=0, le=1)]] = Field(default_factory=dict)
+    labels: dict[str, str] = Field(default_factory=dict)
+    problem: tuple[dict[str, Any], ...] = ()
+
+
+def shipped_sets() -> dict[str, Path]:
+    return {file.stem: file for file in sorted(data_folder("problems").glob("*.toml"))}
+
+
+def load_set(argument: str) -> ProblemSet:
+    path = shipped_sets().get(argument, Path(argument))
+    if path.is_dir():
+        found = read_manifest(path / MANIFEST) if (path / MANIFEST).exists() else _from_folder(path)
+    elif not path.exists():
+        raise BadInput(f"There is no file, folder or set named {argument}. Shipped sets: {', '.join(shipped_sets())}.")
+    elif path.suffix == ".lean":
+        problem = Problem(id=path.stem, statement=read_text(path))
+        found = ProblemSet(path.stem, (problem,), origins={problem.id: argument})
+    else:
+        found = read_manifest(path)
+    if not found.problems:
+        raise BadInput(f"{argument} holds no problems.")
+    return found
+
+
+def find_problem(name: str) -> Problem:
+    """A problem by `ID` in the shipped sets, or by `SET:ID` in any."""
+    where, _, wanted = name.rpartition(":")
+    known: dict[str, Problem] = {}
+    for each in [where] if where else ["open", "calibration"]:
+        known |= {problem.id: problem for problem in load_set(each).problems}
+    if wanted not in known:
+        close = "".join(f" Did you mean {other}?" for other in difflib.get_close_matches(wanted, known, n=1))
+        raise BadInput(f"There is no problem {name}.{close} `erdos problems list` shows the ids.")
+    return known[wanted]
+
+
+def split_of(problem: str, shares: dict[str, float]) -> str:
+    """By the id's hash alone, so that adding problems moves none."""
+    point = int(digest(["split", problem])[:12], 16) / 16**12
+    for name, share in sorted(shares.items()):
+        if (point := point - share) < 0:
+            return name
+    return "main"
+
+
+def _from_folder(folder: Path) -> ProblemSet:
+    files = {
+        file.relative_to(folder).as_posix().removesuffix(".lean"): file
+        for file in sorted(folder.rglob("*.lean"))
+        if file.name != "lakefile.lean" and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+    }
+    problems = tuple(Problem(id=name, statement=read_text(file)) for name, file in files.items())
+    return ProblemSet(folder.resolve().name, problems, origins={name: str(file) for name, file in files.items()})
+
+
+def read_manifest(path: Path, including: tuple[Path, ...] = ()) -> ProblemSet:
+    file = TomlFile(path)
+    manifest = file.read(_Manifest)
+    if sum(manifest.splits.values()) > 1 + 1e-9:
+        raise file.error(["splits"], "the shares add up to more than 1.")
+    problems: dict[str, Problem] = {}
+    origins: dict[str, str] = {}
+    for name in manifest.include:
+        other = path.parent / name / MANIFEST if (path.parent / name).is_dir() else path.parent / name
+        if other.resolve() in (path.resolve(), *including):
+            raise file.error(["include"], f"{name} includes this manifest in turn.")
+        included = read_manifest(other, (*including, path.resolve()))
+        for problem in included.problems:
+            if problems.setdefault(problem.id, problem) != problem:
+                raise file.error(["include"], f"two included sets have the id {problem.id!r}.")
+            origins[problem.id] = included.origin(problem)
+    for index, table in enumerate(manifest.problem):
+        entry = file.read(_Entry, table, ("problem", index))
+        if entry.id in problems:
+            raise file.error(["problem", index, "id"], f"the id {entry.id!r} is used twice.")
+        try:
+            problems[entry.id] = _problem(entry, manifest, path.parent)
+        except BadInput as error:
+            raise file.error(["problem", index, "id"], str(error)) from None
+        origins[entry.id] = str(path.parent / entry.file) if entry.file else f"{path} ({entry.id})"
+    if missing := [name for name in manifest.only or () if name not in problems]:
+        raise file.error(["only"], f"{len(missing)} of these problems are not there, such as {missing[0]!r}.")
+    chosen = tuple(problems[name] for name in dict.fromkeys(problems if manifest.only is None else manifest.only))
+    name = manifest.name or (path.resolve().parent.name if path.name == MANIFEST else path.stem)
+    return ProblemSet(name, chosen, manifest.track, manifest.description, origins)
+
+
+def _problem(entry: _Entry, manifest: _Manifest, folder: Path) -> Problem:
+    if (entry.file is None) == (entry.statement is None):
+        raise BadInput(f"{entry.id} needs either `file` or `statement`.")
+    fields = {key: value for key, value in entry if key in Described.model_fields}
+    fields["labels"] = manifest.labels | entry.labels
+    if "split" not in entry.model_fields_set:
+        fields["split"] = split_of(entry.id, manifest.splits)
+    private = dict(entry.private)
+    if entry.truth is not None:
+        private["truth"] = entry.truth
+    if entry.reference:
+        private["reference"] = read_text(folder / entry.reference)
+    statement = read_text(folder / entry.file) if entry.file else entry.statement or ""
+    return Problem(**fields, statement=statement, private=private)

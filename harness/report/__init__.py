@@ -1,0 +1,1 @@
+"""Figures, audits and exports. All of it only reads the ledger."""

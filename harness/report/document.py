@@ -1,0 +1,164 @@
+"""A report as headings, sentences and tables of plain text. The terminal, Markdown and HTML all draw this."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from harness.units import show_duration, show_usd
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int = 2
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+    tone: str = "plain"
+    """`plain`, `good`, `warning` or `quiet`."""
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    numeric: Sequence[int] = ()
+    """The columns to align right."""
+
+
+Block = Heading | Note | Table
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.1f}%"
+
+
+def interval(figures: dict[str, Any]) -> str:
+    low, high = figures["interval"]
+    return f"{100 * low:.1f}–{100 * high:.1f}%"
+
+
+def usd(amount: str | None, missing: str = "unmetered") -> str:
+    return missing if amount is None else show_usd(Decimal(amount))
+
+
+def counted(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in counts.items()) or "none"
+
+
+def budget_in_words(budget: dict[str, Any]) -> str:
+    clocks = [f"{show_duration(budget[key])} {name}" for key, name in _CLOCKS.items() if budget[key]]
+    return f"{', '.join([usd(budget['max_usd']), *clocks])} for each attempt; {budget['attempts']} for each problem"
+
+
+_CLOCKS = {"max_working_time": "working time", "max_time": "wall time"}
+
+
+def report_blocks(report: dict[str, Any], most_rows: int) -> Iterator[Block]:
+    """Long tables stop at `most_rows`, and say so."""
+    yield from opening(report)
+    yield from details(report, most_rows)
+    yield from provenance(report)
+
+
+def opening(report: dict[str, Any]) -> Iterator[Block]:
+    models = report["models"]
+    yield Heading(f"{report['name']}: {'score' if report['is_score'] else 'not a score'}", 1)
+    yield Note(f"Set {report['set']['name']} ({report['set']['size']} problems). {budget_in_words(report['budget'])}.")
+    yield from (Note(f"Not a score: {reason}", "warning") for reason in report["not_a_score"])
+    yield from (Note(f"For review, {flag['attempt']}: {flag['message']}", "warning") for flag in report["flags"][:20])
+    yield Table(
+        ["Model", "Solved", "Rate", "95% interval", "Cost", "Unconfirmed", "Per solve"],
+        [
+            [
+                *(m["model"], f"{m['solved']}/{m['planned']}", percent(m["rate"]), interval(m)),
+                *(usd(m["cost_usd"]), usd(m["unconfirmed_usd"]), usd(m["cost_per_solve_usd"], "–")),
+            ]
+            for m in models
+        ],
+        range(1, 7),
+    )
+    yield Note("Costs include failed attempts.", "quiet")
+    for model in models:
+        if others := model["other_campaigns"]:
+            yield Note(f"{len(others)} other campaign(s) ran {model['model']} on this set: {', '.join(others[:10])}.")
+
+
+def details(report: dict[str, Any], most_rows: int) -> Iterator[Block]:
+    models = report["models"]
+    times = ("working_seconds", "wall_seconds", "checker_seconds")
+    yield Heading("Outcomes")
+    yield Table(
+        ["Model", "Outcomes", "Rejected submissions", "Working", "Wall", "Checker"],
+        [
+            [m["model"], counted(m["outcomes"]), counted(m["rejections"]), *(show_duration(m[key]) for key in times)]
+            for m in models
+        ],
+        (3, 4, 5),
+    )
+    solves = [
+        [
+            s["attempt"],
+            s["problem"],
+            m["model"],
+            s["outcome"],
+            usd(s["cost_usd"] if m["metered"] else None),
+            show_duration(s[times[0]]),
+        ]
+        for m in models
+        for s in m["solves"]
+    ]
+    yield from section(
+        "Solves", Table(["Attempt", "Problem", "Model", "Outcome", "Cost", "Working"], solves, (4, 5)), most_rows
+    )
+    if len(ks := models[0]["pass_at_k"]) > 1:
+        rows = [[m["model"], *map(percent, m["pass_at_k"].values())] for m in models]
+        yield from section(
+            "Chance of a solve in k attempts",
+            Table(["Model", *(f"pass@{k}" for k in ks)], rows, range(1, 20)),
+            most_rows,
+        )
+        cells = [[name, *(f"{s} of {n}" for s, n in counts.values())] for name, counts in report["problems"].items()]
+        yield from section(
+            "By problem", Table(["Problem", *(m["model"] for m in models)], cells, range(1, 99)), most_rows
+        )
+    topics = [[topic, *(_fraction(m["topics"][topic]) for m in models)] for topic in models[0]["topics"]]
+    yield from section("By topic", Table(["Topic", *(m["model"] for m in models)], topics, range(1, 99)), most_rows)
+    unseen = [
+        [m["model"], after["cutoff"], str(len(after["left_out"])), _fraction(after), interval(after)]
+        for m in models
+        if (after := m["after_cutoff"])
+    ]
+    header = ["Model", "Cutoff", "Problems left out", "Solved", "95% interval"]
+    yield from section("Without problems solved in public before training", Table(header, unseen, (2, 3, 4)), most_rows)
+    pairs = [
+        [*c["models"], f"{100 * c['difference']:+.1f} points", *map(str, c["better"]), f"{c['p_value']:.3f}"]
+        for c in report["comparisons"]
+    ]
+    header = ["A", "B", "A − B", "A better on", "B better on", "p"]
+    yield from section("Paired by problem", Table(header, pairs, (2, 3, 4, 5)), most_rows)
+
+
+def provenance(report: dict[str, Any]) -> Iterator[Block]:
+    yield Heading("Record")
+    if report["advisories"]:
+        names = ", ".join(advisory.partition(":")[0] for advisory in report["advisories"])
+        yield Note(f"Kernel: Lean {report['fingerprint']['lean']}, with open advisories {names}.", "quiet")
+    yield Note(f"Set hash {report['set']['hash']}", "quiet")
+    yield Note(f"Registration {report['registration']}", "quiet")
+    yield Note(f"Seal {report['seal'] or '(none yet)'}", "quiet")
+
+
+def section(title: str, table: Table, most_rows: int) -> Iterator[Block]:
+    if table.rows:
+        yield Heading(title)
+        yield Table(table.header, table.rows[:most_rows], table.numeric)
+        if len(table.rows) > most_rows:
+            yield Note(f"And {len(table.rows) - most_rows:,} more, which the JSON and CSV forms list.", "quiet")
+
+
+def _fraction(figures: dict[str, Any]) -> str:
+    return f"{figures['solved']}/{figures['planned']} ({percent(figures['rate'])})"

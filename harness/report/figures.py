@@ -1,0 +1,139 @@
+"""One model's figures, from its rows. `planned` and `solved` count attempts; intervals take problems as the unit."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from decimal import Decimal
+from itertools import groupby
+from typing import Any
+
+from harness.ledger.records import money
+from harness.report.rows import Row
+from harness.report.statistics import paired_p_value, pass_at, wilson
+
+_KS = (1, 2, 3, 4, 5, 8, 10, 16, 32, 64, 100, 128, 256, 1000)
+_CURVE_POINTS = 200
+
+
+def grouped(rows: Iterable[Row], key: Callable[[Row], str]) -> dict[str, list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[key(row)].append(row)
+    return groups
+
+
+def tally(rows: Iterable[Row]) -> dict[str, tuple[int, int]]:
+    """Each problem's attempts and solves."""
+    counts: dict[str, tuple[int, int]] = {}
+    for row in rows:
+        attempts, solves = counts.get(row.problem, (0, 0))
+        counts[row.problem] = (attempts + 1, solves + row.solved)
+    return counts
+
+
+def rate(rows: Sequence[Row]) -> dict[str, Any]:
+    solved, problems = sum(row.solved for row in rows), len({row.problem for row in rows})
+    share = solved / len(rows) if rows else 0.0
+    interval = [round(end, 6) for end in wilson(share, problems)]
+    return {"planned": len(rows), "solved": solved, "problems": problems, "rate": round(share, 6), "interval": interval}
+
+
+def costs(rows: Sequence[Row], *, metered: bool = True) -> dict[str, Any]:
+    """Failures are included. An unmetered model's cost is unknown, which is not the same as nothing."""
+    settled, unconfirmed, reserved = (
+        sum((getattr(row, name) for row in rows), Decimal(0)) for name in ("cost", "unconfirmed", "reserved")
+    )
+    solved = sum(row.solved for row in rows)
+    return {
+        "metered": metered,
+        "cost_usd": money(settled) if metered else None,
+        "unconfirmed_usd": money(unconfirmed),
+        "reserved_usd": money(reserved),
+        "cost_per_solve_usd": money(round((settled + unconfirmed) / solved, 6)) if solved and metered else None,
+    }
+
+
+def model_figures(model: dict[str, Any], rows: Sequence[Row], problems: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    counts = tally(rows)
+    fewest = min((attempts for attempts, _ in counts.values()), default=0)
+    shapes = Counter(counts.values())
+    reasons: Counter[str] = Counter()
+    for row in rows:
+        if found := row.facts.get("reasons"):
+            reasons.update(found)
+    return {
+        "model": model["name"],
+        **rate(rows),
+        "problems_solved": sum(solves > 0 for _, solves in counts.values()),
+        "outcomes": dict(Counter(row.outcome for row in rows).most_common()),
+        "rejections": dict(reasons.most_common()),
+        **costs(rows, metered=not model["model"].startswith("command/")),
+        **{name: round(sum(getattr(row, name) for row in rows), 3) for name in _TIMES},
+        "pass_at_k": {
+            str(k): round(sum(pass_at(k, *shape) * n for shape, n in shapes.items()) / len(counts), 6)
+            for k in sorted({*_KS, fewest})
+            if 0 < k <= fewest
+        },
+        "solves": [solve_figures(row) for row in rows if row.solved],
+        "by_budget": _curve(rows),
+        "topics": _by_topic(rows, problems),
+        "after_cutoff": _after_cutoff(rows, problems, model.get("training_cutoff")),
+    }
+
+
+_TIMES = ("wall_seconds", "working_seconds", "checker_seconds")
+
+
+def solve_figures(row: Row) -> dict[str, Any]:
+    spent = {"cost_usd": money(row.cost), "unconfirmed_usd": money(row.unconfirmed)}
+    times = {name: getattr(row, name) for name in _TIMES}
+    return {"attempt": row.attempt, "problem": row.problem, "outcome": row.outcome, **spent, **times}
+
+
+def _curve(rows: Sequence[Row]) -> list[dict[str, Any]]:
+    """The share of planned attempts that had solved their problem by each cost."""
+    points, solved = [], 0
+    for cost, same in groupby(sorted(row.cost + row.unconfirmed for row in rows if row.solved)):
+        solved += len(list(same))
+        points.append((cost, solved))
+    kept = points[:: -(1 + len(points) // _CURVE_POINTS)][::-1]
+    return [{"usd": money(cost), "solved": count, "rate": round(count / len(rows), 6)} for cost, count in kept]
+
+
+def _by_topic(rows: Sequence[Row], problems: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    topics = defaultdict(list)
+    for row in rows:
+        for topic in problems.get(row.problem, {}).get("topics", ()):
+            topics[topic].append(row)
+    return {topic: rate(topics[topic]) for topic in sorted(topics)}
+
+
+def _after_cutoff(
+    rows: Sequence[Row], problems: dict[str, dict[str, Any]], cutoff: str | None
+) -> dict[str, Any] | None:
+    """Without the problems that the model may have seen solved. One solved at an unknown date counts as seen."""
+    if cutoff is None:
+        return None
+
+    def was_public(problem: dict[str, Any]) -> bool:
+        day = problem.get("solved_on")
+        return day[: len(cutoff)] <= cutoff if day else problem.get("status") == "solved"
+
+    left_out = sorted(name for name, problem in problems.items() if was_public(problem))
+    unseen = set(left_out)
+    return {"cutoff": cutoff, **rate([row for row in rows if row.problem not in unseen]), "left_out": left_out}
+
+
+def compare(
+    names: tuple[str, str], first: dict[str, tuple[int, int]], second: dict[str, tuple[int, int]]
+) -> dict[str, Any]:
+    """Two models' tallies, on the problems that both attempted."""
+    differences = [
+        solves / n - second[name][1] / second[name][0] for name, (n, solves) in first.items() if name in second
+    ]
+    return {
+        "models": list(names),
+        "problems": len(differences),
+        "better": [sum(each > 0 for each in differences), sum(each < 0 for each in differences)],
+        "difference": round(sum(differences) / len(differences), 6) if differences else 0.0,
+        "p_value": round(paired_p_value(differences), 6),
+    }

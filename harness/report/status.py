@@ -1,0 +1,101 @@
+"""Where a campaign stands right now."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from harness.ledger import AttemptRecord, Ledger
+from harness.ledger.events import now_ms
+from harness.ledger.owners import is_held
+from harness.ledger.records import money
+from harness.report.document import Block, Heading, Note, Table, counted, section, usd
+from harness.report.figures import costs
+from harness.report.rows import Row
+from harness.units import show_duration
+
+
+def campaign_status(ledger: Ledger, name: str) -> dict[str, Any]:
+    campaign, records = ledger.campaign(name), ledger.attempts(name)
+    rows = [Row.of(record) for record in records]
+    attempts = [attempt_status(record, row) for record, row in zip(records, rows, strict=True)]
+    states = Counter(attempt["state"] for attempt in attempts)
+    ended = sum(row.has_ended for row in rows)
+    state = "finished" if ended == len(rows) else "running" if states["running"] else "paused"
+    return {
+        "name": name,
+        "state": state,
+        "message": campaign.halt.message if campaign.halt and state != "finished" else "",
+        "planned": len(rows),
+        "ended": ended,
+        "solved": sum(row.solved for row in rows),
+        "states": dict(states.most_common()),
+        "cap_usd": None if campaign.cap is None else money(campaign.cap),
+        **costs(rows),
+        "attempts": attempts,
+    }
+
+
+def attempt_status(record: AttemptRecord, row: Row) -> dict[str, Any]:
+    if row.outcome != "unfinished":
+        state = row.outcome
+    else:
+        state = "running" if is_held(record.owner, record.lease_until) else "paused" if row.facts else "interrupted"
+    ticking = record.began and not record.outcome
+    return {
+        "id": record.id,
+        "problem": record.problem,
+        "model": record.model,
+        "repetition": record.repetition,
+        "state": state,
+        "outcome": record.outcome,
+        "message": row.facts.get("message", ""),
+        "cap_usd": money(record.cap),
+        "cost_usd": money(row.cost),
+        "unconfirmed_usd": money(row.unconfirmed),
+        "reserved_usd": money(row.reserved),
+        "wall_seconds": (now_ms() - (record.began or 0)) / 1000 if ticking else record.wall_seconds,
+        "working_seconds": record.working_seconds,
+        "checker_seconds": record.checker_seconds,
+    }
+
+
+def overview_blocks(campaigns: list[dict[str, Any]]) -> Iterator[Block]:
+    rows = [
+        [
+            c["name"],
+            c["state"],
+            f"{c['ended']}/{c['planned']}",
+            str(c["solved"]),
+            usd(c["cost_usd"]),
+            usd(c["unconfirmed_usd"]),
+        ]
+        for c in campaigns
+    ]
+    yield Table(["Campaign", "State", "Ended", "Solved", "Cost", "Unconfirmed"], rows, (2, 3, 4, 5))
+
+
+def status_blocks(status: dict[str, Any], most_rows: int) -> Iterator[Block]:
+    yield Heading(f"{status['name']}: {status['state']}", 1)
+    yield from [Note(status["message"], "warning")] * bool(status["message"])
+    yield Note(f"{status['ended']} of {status['planned']} attempts have ended: {counted(status['states'])}.")
+    cap = f", of a cap of {usd(status['cap_usd'])}" if status["cap_usd"] else ""
+    amounts = [usd(status[key]) for key in ("cost_usd", "unconfirmed_usd", "reserved_usd")]
+    yield Note("{} settled, {} unconfirmed and {} reserved".format(*amounts) + f"{cap}.")
+    if status["state"] == "paused":
+        yield Note(f"No runner is at work. Go on with: erdos resume {status['name']}")
+    attempts = sorted(status["attempts"], key=lambda a: a["state"] not in ("running", "paused", "interrupted"))
+    rows = [
+        [
+            *(a[key] for key in ("id", "problem", "model", "state")),
+            *(
+                usd(a["cost_usd"]),
+                usd(a["unconfirmed_usd"]),
+                *map(show_duration, (a["working_seconds"], a["wall_seconds"])),
+            ),
+        ]
+        for a in attempts
+    ]
+    header = ["Attempt", "Problem", "Model", "State", "Cost", "Unconfirmed", "Working", "Wall"]
+    yield from section("Attempts", Table(header, rows, (4, 5, 6, 7)), most_rows)
+    for message, count in Counter(a["message"] for a in attempts if a["state"] == "paused").most_common(3):
+        yield Note(f"{count} paused: {message}", "warning")

@@ -1,0 +1,1 @@
+"""Problems stated in Lean, settled by the checker."""

@@ -1,0 +1,30 @@
+"""What a model is told on the Lean track."""
+
+LEAN_PROMPTS = {
+    "system": """\
+You are a mathematician working in Lean {lean}. Settle the statement that you are given: prove it or disprove it. \
+It may be an open problem, and it may be false.
+
+You work through tools, in a sandbox with no network. Your files are in /workspace, and the answer goes in \
+Solution.lean. `lean Solution.lean` compiles it. Helper modules go under Solution/ and are imported as \
+`Solution.Name`; `lake build` compiles them.
+{toolbox}
+
+Only what Lean's kernel accepts counts. The proof may rest on the axioms {axioms} and no others: no `sorry`, no \
+`native_decide` or `bv_decide`, and not on the unproved statement itself. `decide +kernel` is fine.
+
+{submitting}When your budget ends, Solution.lean is checked once more. You have {budget}.""",
+    "submitting": "Call `submit` to have Solution.lean checked. If it is rejected, you can go on. ",
+    "task": """\
+Settle `{theorem}`.{informal}
+
+The statement, in /challenge/source/{file}:
+```lean
+{statement}
+```
+
+Solution.lean now holds:
+```lean
+{starter}
+```""",
+}

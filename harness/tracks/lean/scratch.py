@@ -1,0 +1,19 @@
+"""Compiling a throwaway file against a challenge."""
+
+from harness.checker import Challenge, Checker
+from harness.checker.compile import lean_flags
+from harness.files import scratch_folder, write_files
+from harness.sandbox import Limits, Mount, run
+
+_LIMITS = Limits(memory=4 * 2**30)
+
+
+async def run_lean(checker: Checker, challenge: Challenge, text: str, seconds: float) -> str:
+    """What `lean --json` prints before it ends or meets a limit."""
+    with scratch_folder() as folder:
+        write_files(folder, {"Solution.lean": text})
+        environment = checker.environment
+        box = environment.box([challenge.mount, Mount(folder, "/source")], ["/challenge/lib"], _LIMITS, "/source")
+        flags = lean_flags({**environment.options, "linter.deprecated": "false"})
+        result = await run(checker.sandbox, box, ["lean", "--json", *flags, "Solution.lean"], seconds=seconds)
+    return result.stdout

@@ -1,0 +1,110 @@
+"""One attempt at a Lean problem."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from harness.agent import baseline
+from harness.agent.attempt import Attempt
+from harness.agent.loop import Agent
+from harness.agent.shell import Output
+from harness.agent.starter import Starter
+from harness.agent.tools import AgentTool, NoArguments, bash_tool, edit_tool, resources_tool
+from harness.agent.workspace import Workspace
+from harness.budget import Ended, Ending
+from harness.checker import Checker, Verdict
+from harness.checker.submission import SOLUTION
+from harness.lean.source import Sources
+from harness.ledger import Outcome
+from harness.tracks.lean.scratch import run_lean
+from harness.tracks.lean.submissions import Submissions
+from harness.units import show_duration, show_usd
+
+
+@dataclass
+class LeanWork:
+    attempt: Attempt
+    checker: Checker
+    starter: Starter
+    workspace: Workspace
+    submissions: Submissions
+    toolbox: str
+    """What is installed, in words."""
+
+    async def solve(self) -> Ending:
+        if settled := self.submissions.settled():
+            return settled
+        if self.attempt.meter is None:
+            return await self._baseline()
+        ending = await Agent(self.attempt, self.workspace, self._tools()).run(self._system(), self._task())
+        assert isinstance(ending, Ending)
+        return ending
+
+    async def finish(self, ending: Ending) -> Ending:
+        await self.workspace.shell.close()
+        submissions = self.submissions
+        if not submissions.settled() and ending.outcome is not Outcome.OVERRUN:
+            sources = submissions.read()
+            untouched = isinstance(sources, Sources) and sources.files == {SOLUTION: self.starter.text}
+            if not untouched and not submissions.earlier(sources):
+                event = await submissions.check(sources, final=True)
+                if event.data["verdict"] == Verdict.UNDECIDED:
+                    why = submissions.receipt(event)["message"]
+                    ending = Ending(Outcome.UNDECIDED, f"{ending.message} Its last file is undecided: {why}"[:1000])
+        ending = submissions.settled() or ending
+        return replace(ending, facts=ending.facts | submissions.facts())
+
+    async def _submit(self, _: NoArguments) -> Output:
+        sources = self.submissions.read()
+        event = self.submissions.earlier(sources) or await self.submissions.check(sources, final=False)
+        if settled := self.submissions.settled():
+            raise Ended(settled.outcome, settled.message)
+        said = f"The submission is {event.data['verdict']}"
+        if not self.attempt.budget.feedback:
+            return Output(f"{said}.", True)
+        return Output(f"{said} ({event.data['reason']}).\n{self.submissions.receipt(event)['message']}", True)
+
+    def _tools(self) -> list[AgentTool[Any]]:
+        attempt, shell = self.attempt, self.workspace.shell
+        submit = "Have Solution.lean checked. If it is accepted, the attempt ends as a success."
+        tools: list[AgentTool[Any]] = [
+            bash_tool(attempt, shell, self.checker.slots),
+            edit_tool(shell),
+            resources_tool(attempt),
+            AgentTool("submit", submit, NoArguments, self._submit),
+        ]
+        return [tool for tool in tools if tool.name in attempt.budget.tools]
+
+    def _system(self) -> str:
+        budget, prompts = self.attempt.budget, self.attempt.prompts
+        clocks = {"working time": budget.max_working_time, "wall time": budget.max_time}
+        limits = [f"{show_duration(seconds)} of {name}" for name, seconds in clocks.items() if seconds]
+        return prompts["system"].format(
+            lean=self.checker.environment.toolchain.version,
+            toolbox=self.toolbox,
+            axioms=", ".join(self.starter.challenge.axioms),
+            submitting=prompts["submitting"] * ("submit" in budget.tools),
+            budget=", ".join([f"{show_usd(budget.max_usd)} for your own tokens", *limits]),
+        )
+
+    def _task(self) -> str:
+        problem, sources = self.attempt.problem, self.starter.challenge.sources
+        return self.attempt.prompts["task"].format(
+            theorem=self.starter.theorem.name,
+            informal=f" In words: {problem.informal}" * bool(problem.informal),
+            file=sources.root_file,
+            statement=sources.text.strip(),
+            starter=self.starter.text.strip(),
+        )
+
+    async def _baseline(self) -> Ending:
+        attempt = self.attempt
+
+        async def recorded(text: str, seconds: float) -> str:
+            async with attempt.clocks.queue_for(self.checker.slots):
+                output = await run_lean(self.checker, self.starter.challenge, text, seconds)
+            attempt.journal.append("tried", {}, {"source": text.encode(), "messages": output.encode()})
+            return output
+
+        if solution := await baseline.solve(self.starter, recorded):
+            await self.submissions.check(Sources("Solution", {SOLUTION: solution}), final=False)
+        return self.submissions.settled() or Ending(Outcome.GAVE_UP, "No tactic and no small case settled it.")

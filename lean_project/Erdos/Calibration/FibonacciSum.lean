@@ -1,0 +1,13 @@
+import Erdos.Prelude
+
+namespace Erdos
+
+def fib : Nat → Nat
+  | 0 => 0
+  | 1 => 1
+  | n + 2 => fib n + fib (n + 1)
+
+theorem fibonacci_sum : ∀ n, sumBelow fib n + 1 = fib (n + 1) := by
+  sorry
+
+end Erdos
