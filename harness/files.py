@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from harness.errors import BadInput
 
@@ -50,6 +51,19 @@ def read_text(path: Path) -> str:
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise BadInput(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+
+
+def read_json_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object of a JSON Lines file, with its line's number. Blank lines are passed over."""
+    for number, line in enumerate(read_text(path).split("\n"), start=1):
+        if line := line.strip().removeprefix("\ufeff"):
+            try:
+                row = json.loads(line)
+            except (ValueError, RecursionError) as error:
+                raise BadInput(f"{path}:{number}: this line is not JSON: {getattr(error, 'msg', error)}.") from None
+            if not isinstance(row, dict):
+                raise BadInput(f"{path}:{number}: each line must be a JSON object.")
+            yield number, row
 
 
 def canonical(value: object) -> bytes:
@@ -108,6 +122,14 @@ def _remove_stubborn_tree(folder: Path) -> None:
 
 
 @contextmanager
+def exclusively(lock: Path) -> Iterator[None]:
+    """One process at a time. The lock goes with its holder, however that ends."""
+    with lock.open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+@contextmanager
 def drafting(target: Path) -> Iterator[Path | None]:
     """A draft folder that becomes `target` in one step, or None if someone else has made `target` meanwhile.
 
@@ -115,8 +137,7 @@ def drafting(target: Path) -> Iterator[Path | None]:
     """
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f"{target.name}.draft")
-    with target.with_name(f"{target.name}.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with exclusively(target.with_name(f"{target.name}.lock")):
         if target.is_dir():
             yield None
             return
@@ -144,8 +165,7 @@ def scratch_folder() -> Iterator[Path]:
 def _own_scratch(parent: Path, _process: int) -> Path:
     """Each process holds a lock on its folder for life, so a folder that can be locked is abandoned."""
     parent.mkdir(parents=True, exist_ok=True)
-    with (parent.parent / "scratch.lock").open("w") as turn:
-        fcntl.flock(turn, fcntl.LOCK_EX)
+    with exclusively(parent.parent / "scratch.lock"):
         for other in parent.iterdir():
             with suppress(OSError):
                 descriptor = os.open(other, os.O_RDONLY)

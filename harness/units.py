@@ -1,6 +1,7 @@
 """Money, durations and sizes as people write them."""
 
 import re
+from datetime import date
 from decimal import Decimal
 
 _NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)"
@@ -41,6 +42,14 @@ def parse_size(value: object) -> int:
     if not found or not 1 <= float(found[1]) * _BYTES[found[2]] <= _LARGEST:
         raise ValueError(f"{str(value)!r} is not a size; write it like 512MB or 8GB")
     return int(float(found[1]) * _BYTES[found[2]])
+
+
+def parse_day(value: object) -> str:
+    """Read `2025-12-31`."""
+    try:
+        return date.fromisoformat(str(value).strip()).isoformat()
+    except ValueError:
+        raise ValueError(f"{str(value)!r} is not a date; write it like 2025-12-31") from None
 
 
 def _amounts(text: str) -> list[tuple[str, str]]:

@@ -27,8 +27,12 @@ class Found:
 
 async def solve(starter: Starter, run_lean: RunLean) -> str | None:
     """The text of a solution, if one is found."""
-    found = await _search(starter, run_lean) or await first_that_works(starter, _portfolio(starter), run_lean)
+    found = await find(starter, run_lean)
     return starter.solved(found.refutes, found.script, _preamble(starter)) if found else None
+
+
+async def find(starter: Starter, run_lean: RunLean) -> Found | None:
+    return await _search(starter, run_lean) or await _first_that_works(starter, _portfolio(starter), run_lean)
 
 
 def _preamble(starter: Starter) -> str:
@@ -48,14 +52,14 @@ def _portfolio(starter: Starter) -> list[Found]:
     return [Found(False, script) for script in either + induct] + [Found(True, script) for script in either]
 
 
-async def first_that_works(starter: Starter, tries: list[Found], run_lean: RunLean) -> Found | None:
+async def _first_that_works(starter: Starter, tries: list[Found], run_lean: RunLean) -> Found | None:
     """All in one file, since starting Lean costs more than most tries."""
     text = f"{starter.header}{_preamble(starter)}set_option maxHeartbeats {_HEARTBEATS}\n"
     for number, each in enumerate(tries):
         text += (
             f"{starter.declaration(each.refutes, f'try_{number}')} := by {each.script}\n#print axioms try_{number}\n"
         )
-    said = _messages(await run_lean(text, _TACTIC_SECONDS))
+    said = messages(await run_lean(text, _TACTIC_SECONDS))
     for number, each in enumerate(tries):
         if any(line.startswith(f"'try_{number}' ") and "sorryAx" not in line for line in said):
             return each
@@ -66,16 +70,17 @@ async def _search(starter: Starter, run_lean: RunLean) -> Found | None:
     library = Path(__file__).with_name("Search.lean").read_text(encoding="utf-8")
     options = "set_option synthInstance.maxSize 2000\n"
     text = f"{starter.header}{library}\n{_preamble(starter)}{options}#eval Baseline.run ({starter.statement(True)})\n"
-    for line in _messages(await run_lean(text, _SEARCH_SECONDS)):
+    for line in messages(await run_lean(text, _SEARCH_SECONDS)):
         if line.startswith("found "):
             _, holds, script = line.strip().split(" ", 2)
-            return await first_that_works(starter, [Found(holds == "false", script)], run_lean)
+            return await _first_that_works(starter, [Found(holds == "false", script)], run_lean)
     return None
 
 
-def _messages(output: str) -> list[str]:
-    messages = []
+def messages(output: str) -> list[str]:
+    """The texts in what `lean --json` printed."""
+    texts = []
     for line in output.split("\n"):
         with suppress(ValueError, LookupError, TypeError):
-            messages.append(str(json.loads(line)["data"]))
-    return messages
+            texts.append(str(json.loads(line)["data"]))
+    return texts

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from harness.agent.shell import cut
 from harness.agent.thread import Thread, bound_of, fresh_bound
 from harness.budget import Call, Ended, Meter
 from harness.ledger import Outcome
@@ -26,13 +27,13 @@ async def compact(thread: Thread, meter: Meter, prompts: dict[str, str], *, over
     if overflowed and len(thread.entries) == 1:
         if len(thread.summary) < _LONGEST_ENTRY // 4:
             raise Ended(Outcome.CONTEXT_OVERFLOW, "Even the task alone does not fit in the model's context window.")
-        thread.record("compacted", {}, {"context": _cut(thread.summary, len(thread.summary) // 2).encode()})
+        thread.record("compacted", {}, {"context": cut(thread.summary, len(thread.summary) // 2).encode()})
         return
     ask, window = Said(prompts["compact"]), meter.spec.context_window
     recent = transcript(thread.entries[1:], min(_RECENT_CHARACTERS, window // 8))
 
     def context(summary: str) -> dict[str, bytes]:
-        kept = summary.strip() or _cut(thread.summary, window // 4) or "(none)"
+        kept = summary.strip() or cut(thread.summary, window // 4) or "(none)"
         return {"context": prompts["compacted"].format(summary=kept, recent=recent).encode()}
 
     tail = transcript(thread.entries[1:], min(window, sum(map(bound_of, thread.entries[1:]))) // 2)
@@ -58,11 +59,7 @@ def transcript(entries: Sequence[Entry], size: int) -> str:
             text = "\n".join([f"You said: {entry.text}"] * bool(entry.text) + calls)
         else:
             text = f"{'You were told' if isinstance(entry, Said) else 'Result'}: {entry.text}"
-        parts.append(_cut(text, min(size, _LONGEST_ENTRY)))
+        parts.append(cut(text, min(size, _LONGEST_ENTRY)))
         if (size := size - len(parts[-1]) - 1) < 100:
             break
     return "\n".join(reversed(parts))
-
-
-def _cut(text: str, size: int) -> str:
-    return text if len(text) <= size else f"{text[: size // 2]} […] {text[len(text) - size // 2 :]}"

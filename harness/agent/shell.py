@@ -24,6 +24,11 @@ class Output:
     is_error: bool = False
 
 
+def cut(text: str, size: int = 16_000) -> str:
+    """The two ends of a long text."""
+    return text if len(text) <= size else f"{text[: size // 2]} […] {text[len(text) - size // 2 :]}"
+
+
 class Shell:
     """A sandbox that starts when it is needed, and goes away when idle with nothing in the background."""
 
@@ -44,7 +49,8 @@ class Shell:
         async with self._turn:
             if self._process is None:
                 await self.close()
-                self._process = await self._sandbox.start(self._box, ["python", "-I", "-S", f"{INSIDE}/supervisor.py"])
+                argv = ["python", "-I", "-S", f"{INSIDE}/supervisor.py", show_size(self._box.limits.memory)]
+                self._process = await self._sandbox.start(self._box, argv)
                 self._listener = asyncio.create_task(self._listen(self._process))
             self._waiting[number] = answer
             request = {"id": number, "operation": operation, "arguments": arguments}
@@ -93,7 +99,7 @@ class Shell:
     def _why(self, limit: Limit | None) -> str:
         limits = self._box.limits
         if limit is Limit.MEMORY:
-            return f"Out of memory: the limit is {show_size(limits.memory)}."
+            return f"The sandbox ran out of memory: the limit is {show_size(limits.memory)}."
         if limit is Limit.DISK:
             return f"The workspace is over its disk limit of {show_size(limits.disk)}. Delete something."
         if limit is Limit.PROCESSES:

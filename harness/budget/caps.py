@@ -1,7 +1,7 @@
 """Budget files."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
@@ -9,7 +9,7 @@ from harness.errors import BadInput
 from harness.files import data_folder
 from harness.settings import Record, Seconds, Size, TomlFile, Usd
 
-ToolName = Literal["bash", "edit", "resources", "submit", "delegate"]
+ToolName = Literal["bash", "edit", "lean", "lookup", "papers", "self_check", "resources", "submit", "delegate"]
 
 
 class Budget(Record):
@@ -20,8 +20,9 @@ class Budget(Record):
     max_time: Seconds | None = None
     max_working_time: Seconds | None = None
     attempts: int = Field(default=1, ge=1, le=10_000, strict=True)
-    tools: tuple[ToolName, ...] = ("bash", "edit", "resources", "submit")
+    tools: tuple[ToolName, ...] = ("bash", "edit", "lean", "lookup", "papers", "self_check", "resources", "submit")
     feedback: bool = True
+    max_submissions: int | None = Field(default=None, ge=1)
     max_helpers: int = Field(default=4, ge=1, le=64)
     max_repeats: int = Field(default=25, ge=2)
     retry_paused_after: Seconds | None = None
@@ -37,6 +38,14 @@ class Budget(Record):
         if self.max_time is None and self.max_working_time is None:
             raise ValueError("a budget needs max_time, max_working_time or both")
         return self
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_feedback_by_the_back_door(cls, fields: Any) -> Any:
+        """A self-check gives the reasons that `feedback = false` withholds, so it must then be asked for."""
+        if isinstance(fields, dict) and fields.get("feedback") is False and "tools" not in fields:
+            return fields | {"tools": [name for name in cls.model_fields["tools"].default if name != "self_check"]}
+        return fields
 
 
 def load_budget(name: str) -> Budget:

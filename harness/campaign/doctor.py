@@ -21,7 +21,7 @@ from harness.toolbox import find_toolbox
 from harness.units import show_duration, show_size
 
 _MEND = "Run `erdos doctor --install`; any command that needs it does the same."
-_SHOWN_PACKAGES = ("lean4", "bubblewrap", "pari", "python", "sympy", "ripgrep")
+_SHOWN_PACKAGES = ("lean4", "bubblewrap", "pari", "python", "sympy", "ripgrep", "sage", "gap-core")
 _STATEMENT = "theorem erdos_self_test : ∀ n : Nat, n + 0 = n := sorry\n"
 _TRIALS = {
     "proved": "theorem erdos_self_test.proof : type_of% @erdos_self_test := fun _ => rfl",
@@ -36,17 +36,17 @@ class Finding:
     detail: str
 
 
-async def examine(install: bool, project: Path | None, sandbox: str, results: str) -> list[Finding]:
-    return [*[finding async for finding in _tools(install, project, sandbox)], *_surroundings(results)]
+async def examine(install: bool, project: Path | None, sandbox: str, toolbox: str, results: str) -> list[Finding]:
+    return [*[finding async for finding in _tools(install, project, sandbox, toolbox)], *_surroundings(results)]
 
 
-async def _tools(install: bool, project: Path | None, sandbox_name: str) -> AsyncIterator[Finding]:
-    if not install and sandbox_name == "bubblewrap" and find_toolbox() is None:
+async def _tools(install: bool, project: Path | None, sandbox_name: str, toolbox_name: str) -> AsyncIterator[Finding]:
+    if not install and find_toolbox(toolbox_name) is None:
         yield Finding("missing", "toolbox", f"Lean and the other tools are not in {cache_folder()}. {_MEND}")
         return
     part = "sandbox"
     try:
-        sandbox, toolbox = await open_sandbox(sandbox_name)
+        sandbox, toolbox = await open_sandbox(sandbox_name, toolbox_name)
         versions = [
             f"{name} {toolbox.packages[name]['version']}" for name in _SHOWN_PACKAGES if name in toolbox.packages
         ]
@@ -93,7 +93,7 @@ async def _self_test(checker: Checker) -> Finding:
 
 
 def _largest_root(environment: Environment) -> list[str]:
-    roots = [file for folder in environment.libraries for file in folder.glob("*.olean")]
+    roots = [file for library in environment.libraries for file in library.compiled.glob("*.olean")]
     largest = sorted(roots, key=lambda file: sum(1 for _ in file.with_suffix("").rglob("*.olean")))[-1:]
     return [file_module(f"{file.stem}.lean") for file in largest if file.stem not in ("Challenge", "Solution")]
 

@@ -27,6 +27,7 @@ class Changes:
 
     max_total_usd: Decimal | None = None
     project: Path | None = None
+    papers: Path | None = None
     accept_setup: bool = False
 
 
@@ -66,8 +67,9 @@ async def reopen(ledger: Ledger, name: str, limits: Concurrency, changes: Change
     """A registered campaign, ready to go on. What has changed since it was registered goes on its record."""
     registration = Registration.read(ledger, name)
     needs = registered_needs(ledger, registration, limits.lean)
-    if changes.project:
-        needs = replace(needs, setup=needs.setup.model_copy(update={"project": str(changes.project.resolve())}))
+    moved = {"project": changes.project, "papers": changes.papers if needs.setup.papers else None}
+    places = {name: str(place.resolve()) for name, place in moved.items() if place}
+    needs = replace(needs, setup=needs.setup.model_copy(update=places))
     _require_keys(needs)
     track = await open_track(needs)
     changed = differences(registration, track)

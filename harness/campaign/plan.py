@@ -28,6 +28,7 @@ class Plan:
     budget: Budget
     setup: Setup
     whole_set: ProblemSet
+    screen: bool = False
 
     def __post_init__(self) -> None:
         if twice := [name for name, count in Counter(model.name for model in self.models).items() if count > 1]:
@@ -46,7 +47,7 @@ class Plan:
         return total if self.budget.max_total_usd is None else min(total, self.budget.max_total_usd)
 
     def needs(self, max_lean: int) -> Needs:
-        return Needs(self.problems, self.models, self.budget, self.setup, max_lean)
+        return Needs(self.problems, self.models, self.budget, self.setup, max_lean, self.screen)
 
     def register(self, ledger: Ledger, track: Track) -> str:
         """Freeze it all on the ledger. Models take turns, so that a campaign cut short treats them alike."""
@@ -86,9 +87,13 @@ def select(problems: ProblemSet, only: Sequence[str], split: str | None) -> Prob
     known = {problem.id for problem in problems.problems}
     if missing := [name for name in only if name not in known]:
         raise BadInput(f"{problems.name} has no problem {missing[0]}.")
-    chosen = tuple(p for p in problems.problems if (not only or p.id in only) and split in (None, p.split))
+    chosen = tuple(
+        p for p in problems.problems if not p.retired and (not only or p.id in only) and split in (None, p.split)
+    )
     if not chosen:
-        raise BadInput(f"{problems.name} has no problem in the split {split}.")
+        raise BadInput(
+            f"{problems.name} has no such problem{f' in the split {split}' * bool(split)} that is not retired."
+        )
     return replace(problems, problems=chosen)
 
 

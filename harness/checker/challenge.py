@@ -18,6 +18,7 @@ from harness.sandbox import Mount, Sandbox, run
 
 STANDARD_AXIOMS = ("propext", "Quot.sound", "Classical.choice")
 _PRELUDE = "Erdos/Prelude.lean"
+STATED_DISPROOF = re.compile(r"(?m)^theorem\s+\S+\.disproof\b[^\n]*(?:\n[ \t][^\n]*)*?\s*\bsorry\b\n?")
 _LAYOUT = 1
 
 
@@ -72,17 +73,23 @@ class Challenge:
     def targeting(self, name: str | None, origin: str, axioms: tuple[str, ...] = ()) -> "Challenge":
         """The challenge to settle the theorem `name`, or else the only one that is left as `sorry`."""
         unfinished = [theorem.name for theorem in self.declared.values() if theorem.unfinished]
+        unfinished = [each for each in unfinished if not _is_stated_disproof(each, unfinished)]
         if name is None and not unfinished:
             raise BadInput(f"{origin} has no theorem that is left as `sorry`. State one as `theorem foo : P := sorry`.")
         if name is None and len(unfinished) > 1:
             raise BadInput(
-                f"{origin} leaves several theorems as `sorry`: {', '.join(unfinished)}. Pick with --theorem."
+                f"{origin} leaves several theorems as `sorry`: {', '.join(unfinished)}. Name one with --theorem."
             )
         theorem = self.find(name or unfinished[0], origin)
         if theorem.sorry_chain:
             chain = " → ".join([theorem.name, *theorem.sorry_chain])
             raise BadInput(f"{origin}: the statement itself rests on `sorry`, so nothing can prove it: {chain}.")
         return replace(self, theorems=(theorem.name,), axioms=(*STANDARD_AXIOMS, *axioms))
+
+
+def _is_stated_disproof(name: str, unfinished: list[str]) -> bool:
+    """Epoch's problem files state `foo.disproof` beside `foo`. It is a second way to answer, not a second target."""
+    return name.endswith(".disproof") and name.removesuffix(".disproof") in unfinished
 
 
 def challenge_sources(text: str) -> Sources:
@@ -119,7 +126,7 @@ async def compile_challenge(
                 if not folder.is_dir():  # Otherwise another process was quicker.
                     raise
     facts = json.loads((folder / "facts.json").read_bytes())
-    declared = {theorem["name"]: Theorem(**theorem) for theorem in facts["theorems"]}
+    declared = {theorem["name"]: Theorem(**theorem) for theorem in sorted(facts["theorems"], key=lambda t: t["name"])}
     return Challenge(sources, folder, declared, facts["definitions"], facts["private_definitions"])
 
 
@@ -160,6 +167,9 @@ async def _build(
 
 def _hide(text: str, theorems: list[str]) -> str:
     """Keep `exact?`, `simp` and `grind` from closing a goal with the unproved theorem itself."""
+    if any(_is_stated_disproof(name, theorems) for name in theorems):  # The name must be free for the answer.
+        theorems = [name for name in theorems if not _is_stated_disproof(name, theorems)]
+        text = STATED_DISPROOF.sub("", text)
     for name in theorems:
         last = rf"(?:\S+\.)?«?{re.escape(split_name(name)[-1])}»?(?![\w'.!?])"
         declared = rf"@\[([^\]]*)\](?=\s*(?:(?:private|protected|public|nonrec)\s+)*(?:theorem|lemma)\s+{last})"

@@ -2,7 +2,6 @@
 
 import json
 import os
-import tomllib
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from harness.checker.receipt import CheckLimits
 from harness.checker.submission import read_modules
 from harness.errors import BadInput
 from harness.files import read_text
+from harness.lean.environment import source_folders
 from harness.lean.source import Sources, join_name, module_file, split_name
 
 _REQUIRED = {"challenge_module": str, "solution_module": str, "theorem_names": list, "permitted_axioms": list}
@@ -48,13 +48,7 @@ class ComparatorConfig:
         return join_name(split_name(self.settings[key]))
 
     def _source_folder(self, key: str) -> Path | None:
-        lakefile = self.project / "lakefile.toml"
-        try:
-            package = tomllib.loads(read_text(lakefile)) if lakefile.is_file() else {}
-        except tomllib.TOMLDecodeError as error:
-            raise BadInput(f"{lakefile}: {error}.") from None
-        base = self.project / str(package.get("srcDir", ""))
-        folders = [base, *(base / str(library.get("srcDir", "")) for library in package.get("lean_lib", []))]
+        folders = source_folders(self.project)
         path = module_file(self._module(key))
         return next((folder for folder in folders if path and os.path.lexists(folder / path)), None)
 

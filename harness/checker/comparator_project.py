@@ -21,14 +21,8 @@ def comparator_project(
     modules, theorems = (challenge.sources.root, submission.root), list(challenge.theorems)
     answers = receipt.answers or [_likely_answer(name, submission) for name in theorems]
     if answers != theorems:
-        claims = [_claim(challenge, receipt, index, answer) for index, answer in enumerate(answers)]
-        restated = challenge.sources.root not in submission.outside_imports()
-        files["Claim.lean"] = _import(challenge.sources) + "".join(f"{claim} := sorry\n" for claim in claims)
-        files["Answer.lean"] = _import(submission, *[] if restated else [challenge.sources]) + "".join(
-            f"{_restatement(claim, answer) if restated else claim} := @{answer}{_levels(claim)}\n"
-            for claim, answer in zip(claims, answers, strict=True)
-        )
-        modules, theorems = ("Claim", "Answer"), [f"claim_{index}" for index in range(len(claims))]
+        files |= _claim_and_answer(challenge, submission, receipt, answers)
+        modules, theorems = ("Claim", "Answer"), [f"claim_{index}" for index in range(len(answers))]
     config = {
         "challenge_module": modules[0],
         "solution_module": modules[1],
@@ -52,29 +46,39 @@ def _likely_answer(theorem: str, submission: Sources) -> str:
     return f"{theorem}.{found[1]}" if found else theorem
 
 
-def _claim(challenge: Challenge, receipt: Receipt, index: int, answer: str) -> str:
-    theorem = challenge.declared[challenge.theorems[index]]
-    if answer == f"{theorem.name}.disproof":
-        levels = receipt.levels[index] if receipt.levels else [0] * len(theorem.levels)
-        return f"theorem claim_{index} : ¬ type_of% @{theorem.name}{level_list(levels)}"
-    return f"theorem claim_{index}{level_list(theorem.levels)} : type_of% @{theorem.name}{level_list(theorem.levels)}"
+def _claim_and_answer(
+    challenge: Challenge, submission: Sources, receipt: Receipt, answers: list[str]
+) -> dict[str, str]:
+    restated = challenge.sources.root not in submission.outside_imports()
+    in_modules = all(read_header(each.text).is_module for each in (challenge.sources, submission))
+    claim = _import([challenge.sources], in_modules)
+    answer = _import([submission] if restated else [submission, challenge.sources], in_modules)
+    for index, (theorem, name) in enumerate(zip(challenge.theorems, answers, strict=True)):
+        own_levels = challenge.declared[theorem].levels
+        if name == f"{theorem}.disproof":
+            at = receipt.levels[index] if receipt.levels else [0] * len(own_levels)
+            levels, wanted = "", f"¬ type_of% @{theorem}{level_list(at)}"
+        else:
+            levels, wanted = level_list(own_levels), f"type_of% @{theorem}{level_list(own_levels)}"
+        offered = f"type_of% @{name}{levels}" if restated else wanted
+        claim += _declare(index, levels, wanted, "sorry", in_modules)
+        answer += _declare(index, levels, offered, f"@{name}", in_modules)
+    return {"Claim.lean": claim, "Answer.lean": answer}
 
 
-def _restatement(claim: str, answer: str) -> str:
-    return f"{claim.partition(' : ')[0]} : type_of% @{answer}{_levels(claim)}"
+def _declare(index: int, levels: str, statement: str, proof: str, in_module: bool) -> str:
+    if not in_module:
+        return f"theorem claim_{index}{levels} : {statement} := {proof}\n"
+    # A public theorem's type cannot name anything private, but a definition's body can.
+    return (
+        f"public def statement_{index}{levels} : Prop := {statement}\n"
+        f"public theorem claim_{index}{levels} : statement_{index}{levels} := by exact {proof}\n"
+    )
 
 
-def _levels(claim: str) -> str:
-    """The claim's own level parameters, as they are written after a name."""
-    return "".join(claim.partition(" : ")[0].partition(".")[1:])
-
-
-def _import(*sources: Sources) -> str:
-    """What a `module` does not mark public can be reached only by `import all`."""
-    if all(read_header(each.text).is_module for each in sources):
-        lines = "".join(f"public import {each.root}\nimport all {each.root}\n" for each in sources)
-        return f"module\n{lines}\npublic section\n"
-    return "".join(f"import {each.root}\n" for each in sources) + "\n"
+def _import(sources: list[Sources], in_module: bool) -> str:
+    lines = [f"import {'all ' * in_module}{each.root}\n" for each in sources]
+    return "module\n" * in_module + "".join(lines) + "\n"
 
 
 def _lakefile(environment: Environment, files: dict[str, str], alone: bool) -> str:

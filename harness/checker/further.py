@@ -24,7 +24,7 @@ from harness.toolbox import Toolbox
 _CLOSURE = "/closure.ndjson"
 _FIRST_WITH_COMPARATOR = version_key("4.35.0-rc1")
 # Comparator runs its steps through `landrun FLAGS -- COMMAND`. Here it is in a sandbox already.
-_NO_LANDRUN = """#!/bin/bash
+NO_LANDRUN = """#!/bin/bash
 while [[ $1 == -* ]]; do
   case $1 in --) shift; break ;; --ro|--rw|--rox|--rwx|--env) shift 2 ;; *) shift ;; esac
 done
@@ -138,7 +138,7 @@ class Comparator:
         steps = case.steps
         with scratch_folder() as scratch:
             files = comparator_project(steps.environment, steps.challenge, case.submission, steps.receipt, alone=True)
-            write_files(scratch, files | {"landrun": _NO_LANDRUN})
+            write_files(scratch, files | {"landrun": NO_LANDRUN})
             (scratch / "landrun").chmod(0o755)
             (scratch / "lean-toolchain").unlink()
             mounts = [Mount(scratch, "/project", writable=True)]
@@ -158,7 +158,7 @@ class Comparator:
 
 
 def find_program(name: str) -> Path | None:
-    found = shutil.which(str(Path(name).expanduser()) if "/" in name else name)
+    found = shutil.which(Path(name).expanduser().absolute() if "/" in name else name)
     return Path(found).resolve() if found else None
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import harness
-from harness.cli import check, demo, doctor, report, resume, run, show, status, stop
+from harness.cli import check, demo, doctor, papers, problems, report, resume, run, show, status, stop
 from harness.errors import ErdosError
 
 app = typer.Typer(
@@ -31,6 +31,8 @@ for _command in (
     check.check,
 ):
     app.command()(_command)
+app.add_typer(problems.app, name="problems")
+app.add_typer(papers.app, name="papers")
 
 
 def _print_version(wanted: bool) -> None:

@@ -11,6 +11,7 @@ def doctor(
     install: Annotated[bool, typer.Option("--install", help="Install and build what is missing.")] = False,
     project: options.Project = None,
     sandbox: options.SandboxName = "bubblewrap",
+    toolbox: options.Toolbox = "default",
     results: options.Results = "results",
     as_json: options.Json = False,
 ) -> None:
@@ -24,7 +25,7 @@ def doctor(
 
     from harness.campaign.doctor import examine
 
-    findings = asyncio.run(examine(install, project, sandbox, results))
+    findings = asyncio.run(examine(install, project, sandbox, toolbox, results))
     healthy = all(finding.state != "missing" for finding in findings)
     if as_json:
         options.print_json({"ok": healthy, "findings": [vars(finding) for finding in findings]})

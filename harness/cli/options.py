@@ -29,6 +29,10 @@ CertifyWith = Annotated[
     ),
 ]
 
+Papers = Annotated[Path | None, typer.Option(metavar="DIR", envvar="ERDOS_PAPERS", help="A corpus of offline papers.")]
+Cutoff = Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="Hide papers that are later, or undated.")]
+Toolbox = Annotated[str, typer.Option(metavar="default|sage", help="sage adds SageMath and GAP.")]
+Image = Annotated[str | None, typer.Option(metavar="NAME", envvar="ERDOS_IMAGE", help="For docker: your own image.")]
 Jobs = Annotated[int, typer.Option(min=1, metavar="N", help="Attempts at once.")]
 MaxCalls = Annotated[int, typer.Option(min=1, metavar="N", help="Calls at once to each provider.")]
 MaxLean = Annotated[int | None, typer.Option(min=1, metavar="N", help="Lean runs at once. By default, one per core.")]

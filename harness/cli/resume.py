@@ -12,6 +12,7 @@ def resume(
     name: options.Name,
     max_total_usd: options.MaxTotalUsd = None,
     project: options.Project = None,
+    papers: options.Papers = None,
     accept_changes: Annotated[
         bool, typer.Option("--accept-changes", help="Go on although the set-up has changed. Not a score.")
     ] = False,
@@ -31,6 +32,6 @@ def resume(
     from harness.campaign.launch import Changes
     from harness.cli.running import Manner, resume_campaign
 
-    changes = Changes(options.parsed("--max-total-usd", max_total_usd, parse_usd), project, accept_changes)
+    changes = Changes(options.parsed("--max-total-usd", max_total_usd, parse_usd), project, papers, accept_changes)
     limits = Concurrency(jobs, max_calls, max_lean or Concurrency.lean)
     resume_campaign(name, changes, Manner(results, limits, as_json, yes, detach))

@@ -6,7 +6,7 @@ import typer
 
 from harness.cli import options
 from harness.cli.options import parsed
-from harness.units import parse_duration, parse_usd
+from harness.units import parse_day, parse_duration, parse_usd
 
 
 def run(
@@ -31,10 +31,19 @@ def run(
     ] = None,
     base_url: Annotated[str | None, typer.Option(metavar="URL", help="The model server's address.")] = None,
     price: Annotated[str | None, typer.Option(metavar="IN,OUT", help="Dollars per million tokens.")] = None,
+    theorem: Annotated[str | None, typer.Option(metavar="NAME", help="The target, where a file has several.")] = None,
     only: Annotated[list[str] | None, typer.Option(metavar="ID", help="Run only this problem. Not a score.")] = None,
     split: Annotated[str | None, typer.Option(metavar="NAME", help="Run only this split. Not a score.")] = None,
     project: options.Project = None,
+    expose: Annotated[
+        list[str] | None, typer.Option(metavar="MODULE", help="Let agents see this part of the project too.")
+    ] = None,
+    papers: options.Papers = None,
+    cutoff: options.Cutoff = None,
     sandbox: options.SandboxName = "bubblewrap",
+    image: options.Image = None,
+    toolbox: options.Toolbox = "default",
+    screen: Annotated[bool, typer.Option(help="Warn about suspect statements before spending.")] = True,
     certify_with: options.CertifyWith = None,
     jobs: options.Jobs = 8,
     max_calls: options.MaxCalls = 32,
@@ -63,10 +72,17 @@ def run(
         "max_working_time": parsed("--max-working-time", max_working_time, parse_duration),
     }
     caps = load_budget(budget).model_copy(update={key: value for key, value in overrides.items() if value is not None})
-    whole_set = load_set(problems)
+    whole_set = load_set(problems).targeting(theorem)
     models = [resolve_model(each, base_url, price) for each in [*model, *(more_models or ())]]
     setup = Setup(
-        project=str(project.resolve()) if project else None, sandbox=sandbox, certify_with=tuple(certify_with or ())
+        project=str(project.resolve()) if project else None,
+        expose=tuple(expose or ()),
+        papers=str(papers.resolve()) if papers else None,
+        cutoff=parsed("--cutoff", cutoff, parse_day),
+        sandbox=sandbox,
+        image=image,
+        toolbox=toolbox,
+        certify_with=tuple(certify_with or ()),
     )
-    plan = Plan(name, select(whole_set, only or (), split), models, caps, setup, whole_set)
+    plan = Plan(name, select(whole_set, only or (), split), models, caps, setup, whole_set, screen)
     run_plan(plan, Manner(results, Concurrency(jobs, max_calls, max_lean or Concurrency.lean), as_json, yes, detach))

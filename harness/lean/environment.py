@@ -19,17 +19,34 @@ from harness.toolbox import Toolbox
 
 
 @dataclass(frozen=True)
+class Library:
+    """One package's modules."""
+
+    compiled: Path
+    sources: tuple[Path, ...]
+    is_guarded: bool = False
+    """Whether it may hold problems and answers, so that an attempt sees only a part of it."""
+
+    def source_of(self, path: str) -> Path | None:
+        return next((folder / path for folder in self.sources if (folder / path).is_file()), None)
+
+
+@dataclass(frozen=True)
 class Environment:
     toolchain: Toolchain
-    libraries: tuple[Path, ...] = ()
-    """Folders of compiled modules, in the order in which they are searched."""
+    libraries: tuple[Library, ...] = ()
+    """In the order in which they are searched."""
     options: dict[str, str] = field(default_factory=dict)
     """Lean options for challenges and submissions alike."""
     project: Path | None = None
+    whole: "Environment | None" = None
+    """What this is a part of, if it is."""
 
     @cached_property
     def digest(self) -> str:
-        return digest([self.toolchain.digest, [hash_compiled(folder) for folder in self.libraries], self.options])
+        if self.whole:
+            return self.whole.digest
+        return digest([self.toolchain.digest, [hash_compiled(each.compiled) for each in self.libraries], self.options])
 
     @property
     def project_name(self) -> str:
@@ -41,7 +58,7 @@ class Environment:
 
     def provides(self, module: str) -> bool:
         path = module_file(module, ".olean")
-        folders = (*self.libraries, self.toolchain.root / "lib/lean")
+        folders = (*(library.compiled for library in self.libraries), self.toolchain.root / "lib/lean")
         try:
             return path is not None and any((folder / path).is_file() for folder in folders)
         except OSError:
@@ -49,7 +66,7 @@ class Environment:
 
     def box(self, mounts: Sequence[Mount], search: Sequence[str], limits: Limits, cwd: str = "/tmp") -> Box:
         """A box that holds this environment and `mounts`, where Lean looks for modules in `search` first."""
-        libraries = [Mount(folder, f"/opt/library/{index}") for index, folder in enumerate(self.libraries)]
+        libraries = [Mount(each.compiled, f"/opt/library/{index}") for index, each in enumerate(self.libraries)]
         path = [*search, *(mount.target for mount in libraries), f"{self.toolchain.mount}/lib/lean"]
         env = {"PATH": self.toolchain.path, "LEAN_PATH": ":".join(path)}
         return Box([*self.toolchain.mounts, *libraries, *mounts], env, cwd, limits)
@@ -68,7 +85,8 @@ def load_environment(toolbox: Toolbox, project: Path | None, *, own_modules: boo
     pinned = project / "lean-toolchain"
     name = read_text(pinned).strip() if pinned.exists() else ""
     toolchain = find_toolchain(name, toolbox, project) if name else Toolchain.of_toolbox(toolbox)
-    libraries = tuple(filter(None, map(_compiled, [project] * own_modules + package_folders(project))))
+    packages = [project] * own_modules + package_folders(project)
+    libraries = tuple(filter(None, (_library(package, is_own=package == project) for package in packages)))
     if own_modules and not libraries:
         raise BadInput(f"{project} is not built. Run `lake build` there first.")
     return Environment(toolchain, libraries, _options(project), project)
@@ -92,9 +110,21 @@ def package_folders(project: Path) -> list[Path]:
         raise BadInput(f"{file} is not a Lake manifest: {error!r}.") from None
 
 
-def _compiled(package: Path) -> Path | None:
+def _library(package: Path, *, is_own: bool) -> Library | None:
     build = package / _lakefile(package).get("buildDir", ".lake/build")
-    return next((folder.resolve() for folder in (build / "lib/lean", build / "lib") if folder.is_dir()), None)
+    compiled = next((folder.resolve() for folder in (build / "lib/lean", build / "lib") if folder.is_dir()), None)
+    is_guarded = is_own or (package / "FormalConjectures").is_dir()
+    return Library(compiled, source_folders(package), is_guarded) if compiled else None
+
+
+def source_folders(package: Path) -> tuple[Path, ...]:
+    """The folders that a package's module paths start from."""
+    lakefile = _lakefile(package)
+    base = package / str(lakefile.get("srcDir", ""))
+    names = [str(library.get("srcDir", "")) for library in lakefile.get("lean_lib", [])]
+    if (package / "lakefile.lean").exists():
+        names += re.findall(r'srcDir\s*:=\s*"([^"]*)"', read_text(package / "lakefile.lean"))
+    return tuple(dict.fromkeys((base / name).resolve() for name in ["", *names]))
 
 
 def _lakefile(package: Path) -> dict[str, Any]:

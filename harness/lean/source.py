@@ -20,7 +20,7 @@ _SCOPE = re.compile(
 _IMPORT = re.compile(rf"\s*(?:(?:public|private)\s+)?(?:meta\s+)?import\s+(?:all\s+)?({NAME})")
 
 
-def blank_comments(text: str) -> str:
+def blank_comments(text: str, *, keep_strings: bool = False) -> str:
     """`text` with its comments and the insides of its strings turned to spaces. Every position stays."""
     pieces, position = [], 0
     while opener := _OPENERS.search(text, position):
@@ -28,7 +28,7 @@ def blank_comments(text: str) -> str:
         inner = text[opener.start() : end]
         if opener[0] in ("--", "/-"):
             inner = re.sub(r"[^\n]", " ", inner)
-        elif opener[0] != "«":
+        elif opener[0] != "«" and not keep_strings:
             inner = inner[0] + re.sub(r"[^\n]", " ", inner[1:-1]) + inner[1:][-1:]
         pieces += [text[position : opener.start()], inner]
         position = end

@@ -11,9 +11,10 @@ from harness.files import canonical
 from harness.ledger.chain import Blobs, Chain
 from harness.ledger.database import Database
 from harness.ledger.events import Event, now_ms
-from harness.ledger.owners import is_held, this_runner
+from harness.ledger.owners import is_held
 from harness.ledger.records import AttemptRecord, Spend, money
 from harness.ledger.tables import attempts, campaigns, reservations
+from harness.runners import this_runner
 
 T = TypeVar("T")
 

@@ -13,6 +13,7 @@ class Outcome(StrEnum):
     OVERRUN = "overrun"
     WALL_TIME_LIMIT = "wall_time_limit"
     WORKING_TIME_LIMIT = "working_time_limit"
+    SUBMISSION_LIMIT = "submission_limit"
     GAVE_UP = "gave_up"
     REFUSED = "refused"
     STUCK = "stuck"

@@ -1,6 +1,7 @@
 """Sorting the SDKs' failures by what to do next and by whether they may have cost money."""
 
 import math
+import os
 import re
 import time
 from collections.abc import Iterator, Mapping
@@ -58,7 +59,9 @@ def provider_faults(key: str) -> Iterator[None]:
         yield
     except Exception as error:
         fault = error if isinstance(error, ProviderFault) else _from_sdk(error)
-        message = str(fault).replace(key, "[key]") if len(key) >= 4 else str(fault)
+        message = str(fault)
+        for secret in (key, *(value for name, value in os.environ.items() if name.endswith("_API_KEY"))):
+            message = message.replace(secret, "[key]") if len(secret) >= 4 else message
         fault.args = (clean(message[:1000]),)
         raise fault from None
 

@@ -1,6 +1,6 @@
 """A problem, and a versioned set of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
@@ -28,6 +28,7 @@ class Described(Record):
     solved_on: Day | None = None
     topics: tuple[str, ...] = ()
     split: str = "main"
+    retired: str = ""
     labels: dict[str, str] = Field(default_factory=dict)
 
 
@@ -56,11 +57,24 @@ class ProblemSet:
     def origin(self, problem: Problem) -> str:
         return (self.origins or {}).get(problem.id, problem.id)
 
+    @property
+    def shown(self) -> list[Problem]:
+        """All but the hidden split."""
+        return [problem for problem in self.problems if problem.split != HIDDEN]
+
+    def targeting(self, theorem: str | None) -> "ProblemSet":
+        """The set with `theorem` as the target of each problem that names none."""
+        named = (problem.model_copy(update={"theorem": problem.theorem or theorem}) for problem in self.problems)
+        return replace(self, problems=tuple(named))
+
     @cached_property
     def members(self) -> dict[str, Any]:
         """All that the hash covers. It gives away no statement and no answer."""
         private = digest({problem.id: problem.private for problem in self.problems})
-        return {"track": self.track, "problems": {p.id: p.digest for p in self.problems}, "private": private}
+        current, retired = (
+            {p.id: p.digest for p in self.problems if bool(p.retired) == flag} for flag in (False, True)
+        )
+        return {"track": self.track, "problems": current, "retired": retired, "private": private}
 
     @property
     def digest(self) -> str:

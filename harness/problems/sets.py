@@ -55,7 +55,7 @@ def load_set(argument: str) -> ProblemSet:
 
 def find_problem(name: str) -> Problem:
     """A problem by `ID` in the shipped sets, or by `SET:ID` in any."""
-    where, _, wanted = name.rpartition(":")
+    where, _, wanted = name.partition(":") if ":" in name else ("", "", name)
     known: dict[str, Problem] = {}
     for each in [where] if where else ["open", "calibration"]:
         known |= {problem.id: problem for problem in load_set(each).problems}
@@ -63,6 +63,16 @@ def find_problem(name: str) -> Problem:
         close = "".join(f" Did you mean {other}?" for other in difflib.get_close_matches(wanted, known, n=1))
         raise BadInput(f"There is no problem {name}.{close} `erdos problems list` shows the ids.")
     return known[wanted]
+
+
+def read_selection(name: str) -> tuple[str, list[str]]:
+    """The name and the ids of a manifest that has only `only`: a shipped one, or a file."""
+    shipped = data_folder("problems") / "selections" / f"{Path(name).name}.toml"
+    path = shipped if shipped.is_file() else Path(name)
+    manifest = TomlFile(path).read(_Manifest)
+    if not manifest.only:
+        raise BadInput(f"{path} has no list of ids under `only`.")
+    return manifest.name or path.stem, list(manifest.only)
 
 
 def split_of(problem: str, shares: dict[str, float]) -> str:

@@ -116,6 +116,8 @@ def _after_cutoff(
 
     def was_public(problem: dict[str, Any]) -> bool:
         day = problem.get("solved_on")
+        if day and problem.get("labels", {}).get("solved_on") == "at the latest":
+            return True  # Its solution may be much older than its entry in a database.
         return day[: len(cutoff)] <= cutoff if day else problem.get("status") == "solved"
 
     left_out = sorted(name for name, problem in problems.items() if was_public(problem))

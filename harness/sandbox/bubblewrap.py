@@ -11,14 +11,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from harness.errors import SetupFault
-from harness.sandbox.protocol import Box, Limit, Limits, Process
+from harness.sandbox import pidfd
+from harness.sandbox.census import ProcCensus
+from harness.sandbox.protocol import ENV, MAX_LINE, Box, Limit, Limits, Process
 from harness.sandbox.run import run
 from harness.sandbox.seccomp import seccomp_filter
 from harness.sandbox.watchdog import Watchdog
 from harness.toolbox import MOUNT, Toolbox
 
-MAX_LINE = 8 * 2**20
-_THREADS_PER_PROCESS = 16
 _ISOLATION = (
     "--unshare-all --unshare-user --disable-userns --uid 1000 --gid 1000 --cap-drop ALL "
     "--hostname sandbox --new-session --die-with-parent --clearenv"
@@ -32,7 +32,6 @@ _LINKS = {
     "/usr/lib/locale": "sysroot/usr/lib/locale",
     "/etc": "sandbox-etc",
 }
-_ENV = {"PATH": f"{MOUNT}/bin", "HOME": "/tmp", "LANG": "C.UTF-8", "TERM": "dumb"}
 _REMEDY = """\
 erdos never runs a model's or a submitter's code without isolation. It needs unprivileged user namespaces:
   Ubuntu 23.10 and later   sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
@@ -47,6 +46,7 @@ class Bubblewrap:
     """Sandboxes made by one `bwrap` program."""
 
     name = "bubblewrap"
+    image: str | None = None
 
     def __init__(self, toolbox: Toolbox, program: str) -> None:
         self._toolbox = toolbox
@@ -77,7 +77,7 @@ class Bubblewrap:
         try:
             child = await asyncio.create_subprocess_exec(
                 *[self._program, "--seccomp", str(rules), "--info-fd", str(info_in), *self._options(box)],
-                *["--", "bash", "-c", _ulimits(box.limits), "sandbox", *argv],
+                *["--", f"{MOUNT}/bin/bash", "-c", _ulimits(box.limits), "sandbox", *argv],
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.PIPE,
@@ -92,17 +92,17 @@ class Bubblewrap:
         finally:
             os.close(rules)
             os.close(info_in)
-        return _Process(child, _first_process(info), watchdog)
+        return _Process(child, _first_process(info), watchdog, box.limits)
 
     def _options(self, box: Box) -> list[str]:
         options = [*_ISOLATION.split(), "--ro-bind", str(self._toolbox.root), MOUNT, "--proc", "/proc", "--dev", "/dev"]
         for link, target in _LINKS.items():
             options += ["--symlink", f"{MOUNT}/{target}", link]
         for folder in ("/tmp", "/dev/shm"):  # These live in memory, unseen by the watchdog.
-            options += ["--size", str(min(box.limits.disk, box.limits.memory // 8)), "--tmpfs", folder]
+            options += ["--size", str(box.limits.temporary), "--tmpfs", folder]
         for mount in box.mounts:
             options += ["--bind" if mount.writable else "--ro-bind", str(mount.source), mount.target]
-        for name, value in {**_ENV, **box.env}.items():
+        for name, value in {**ENV, **box.env}.items():
             options += ["--setenv", name, value]
         # To the kernel, root's sandbox is still root: a writable /proc would reach the host's /proc/sys.
         return [*options, "--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", box.cwd]
@@ -113,7 +113,7 @@ def _ulimits(limits: Limits) -> str:
     script = f"ulimit -c 0 -f {limits.disk // 1024 + 1}"
     kernel = tuple(int(number) for number in re.findall(r"\d+", platform.release())[:2])
     if kernel >= (5, 14):  # Older kernels count all of the user's processes, not the sandbox's.
-        script += f"; ulimit -u {limits.processes * _THREADS_PER_PROCESS + 4 * (os.cpu_count() or 1)} 2>/dev/null"
+        script += f"; ulimit -u {limits.threads} 2>/dev/null"
     return f'{script}; exec "$@"'
 
 
@@ -125,7 +125,7 @@ def _first_process(info: int) -> int | None:
 
 
 class _Process:
-    def __init__(self, child: asyncio.subprocess.Process, init: int | None, watchdog: Watchdog) -> None:
+    def __init__(self, child: asyncio.subprocess.Process, init: int | None, watchdog: Watchdog, limits: Limits) -> None:
         assert child.stdin and child.stdout and child.stderr
         self.stdin, self.stdout, self.stderr = child.stdin, child.stdout, child.stderr
         self.exceeded: Limit | None = None
@@ -134,8 +134,8 @@ class _Process:
         self._guard: asyncio.Task[None] | None = None
         if init is not None:
             with suppress(ProcessLookupError):
-                self._init = os.pidfd_open(init)
-                self._guard = asyncio.create_task(self._enforce(init))
+                self._init = pidfd.open_process(init)
+                self._guard = asyncio.create_task(self._enforce(ProcCensus(init, limits.memory)))
             with suppress(OSError), open(f"/proc/{init}/oom_score_adj", "w") as file:  # noqa: PTH123
                 file.write("1000")  # If the host runs short, it should end a sandbox and not the runner.
 
@@ -143,16 +143,16 @@ class _Process:
     def peak_memory(self) -> int:
         return self._watchdog.peak_memory
 
-    async def _enforce(self, init: int) -> None:
+    async def _enforce(self, census: ProcCensus) -> None:
         try:
-            self.exceeded = await self._watchdog.watch(init)
+            self.exceeded = await self._watchdog.watch(census)
         finally:
             self.kill()  # A sandbox never runs unwatched.
 
     def kill(self) -> None:
         if self._init is not None:
             with suppress(ProcessLookupError):
-                signal.pidfd_send_signal(self._init, signal.SIGKILL)
+                pidfd.kill(self._init)
 
     async def wait(self) -> int:
         status = await self._child.wait()
@@ -172,17 +172,7 @@ class _Process:
                     pass
             await self.wait()
             if init is not None:
-                await _ended(init)
+                await pidfd.ended(init)  # Process 1 of a namespace ends only after all the others.
         finally:
             if init is not None:
                 os.close(init)
-
-
-async def _ended(pidfd: int) -> None:
-    """Process 1 of a namespace ends only after every other process in it."""
-    loop, ended = asyncio.get_running_loop(), asyncio.Event()
-    loop.add_reader(pidfd, ended.set)
-    try:
-        await ended.wait()
-    finally:
-        loop.remove_reader(pidfd)

@@ -1,14 +1,24 @@
 """Picking a sandbox by name."""
 
-from harness.errors import BadInput
-from harness.sandbox.bubblewrap import Bubblewrap
+import os
+import platform
+
+from harness.errors import BadInput, SetupFault
 from harness.sandbox.protocol import Sandbox
 from harness.toolbox import Toolbox, ensure_toolbox
 
 
-async def open_sandbox(name: str) -> tuple[Sandbox, Toolbox]:
+async def open_sandbox(name: str, toolbox_name: str = "default", image: str | None = None) -> tuple[Sandbox, Toolbox]:
     """A sandbox that is known to work, and the toolbox in it, installed first if need be."""
-    if name != "bubblewrap":
-        raise BadInput(f"There is no sandbox named {name!r}. Use bubblewrap.")
-    toolbox = await ensure_toolbox()
+    if name not in ("bubblewrap", "docker"):
+        raise BadInput(f"There is no sandbox named {name!r}. Use bubblewrap or docker.")
+    if name == "bubblewrap" and platform.system() != "Linux":
+        raise SetupFault(f"bubblewrap needs Linux, and this is {platform.system()}. Use --sandbox docker.")
+    toolbox = await ensure_toolbox(toolbox_name)
+    if name == "docker":
+        from harness.sandbox.docker import Docker
+
+        return await Docker.open(toolbox, image or os.environ.get("ERDOS_IMAGE")), toolbox
+    from harness.sandbox.bubblewrap import Bubblewrap
+
     return await Bubblewrap.open(toolbox), toolbox

@@ -8,6 +8,11 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Protocol
 
+from harness.toolbox import MOUNT
+
+MAX_LINE = 8 * 2**20
+ENV = {"PATH": f"{MOUNT}/bin", "HOME": "/tmp", "LANG": "C.UTF-8", "TERM": "dumb"}
+
 
 def cores() -> int:
     """How many this process may use."""
@@ -31,6 +36,16 @@ class Limits:
     memory: int = 8 * 2**30
     processes: int = 256
     disk: int = 4 * 2**30
+
+    @property
+    def temporary(self) -> int:
+        """The size of `/tmp`, which lives in memory."""
+        return min(self.disk, self.memory // 8)
+
+    @property
+    def threads(self) -> int:
+        """A hard stop, for what could outrun the watchdog between two polls."""
+        return 16 * self.processes + 4 * cores()
 
 
 @dataclass(frozen=True)
@@ -78,6 +93,8 @@ class Sandbox(Protocol):
     """A way to isolate programs."""
 
     name: str
+    image: str | None
+    """The digest of the system around the toolbox, if there is one."""
 
     async def start(self, box: Box, argv: Sequence[str]) -> Process:
         """Start `argv` in a fresh sandbox."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from harness.errors import SetupFault
+from harness.errors import BadInput, SetupFault
 from harness.files import cache_folder, data_folder, digest, drafting
 
 MOUNT = "/opt/toolbox"
@@ -32,28 +32,29 @@ class Toolbox:
         return digest(self.packages)
 
 
-def _specification() -> tuple[list[str], Path]:
-    packages: list[str] = tomllib.loads((data_folder("sandbox") / "toolbox.toml").read_text())["packages"]
+def _specification(name: str) -> tuple[list[str], Path]:
+    listed = tomllib.loads((data_folder("sandbox") / "toolbox.toml").read_text())
+    extras = {"default": [], **listed["extras"]}
+    if name not in extras:
+        raise BadInput(f"There is no toolbox named {name!r}. Use {' or '.join(extras)}.")
+    packages: list[str] = listed["packages"] + extras[name]
     return packages, cache_folder() / "toolbox" / digest([_LAYOUT, platform.machine(), packages])[:16]
 
 
-def find_toolbox() -> Toolbox | None:
+def find_toolbox(name: str = "default") -> Toolbox | None:
     """The toolbox, if it is installed."""
-    _, root = _specification()
+    _, root = _specification(name)
     return Toolbox(root) if root.is_dir() else None
 
 
-async def ensure_toolbox() -> Toolbox:
+async def ensure_toolbox(name: str = "default") -> Toolbox:
     """The toolbox, installed first if need be."""
-    if toolbox := find_toolbox():
+    if toolbox := find_toolbox(name):
         return toolbox
-    if platform.system() != "Linux":
-        raise SetupFault(
-            f"erdos needs Linux for its sandbox, and this is {platform.system()}. Use a Linux VM or WSL 2."
-        )
+
     from harness.toolbox.install import install
 
-    packages, root = _specification()
+    packages, root = _specification(name)
     try:
         with drafting(root) as draft:
             if draft:

@@ -1,6 +1,7 @@
 """Filling a folder with conda-forge packages."""
 
 import json
+import platform
 import shutil
 import sys
 from pathlib import Path
@@ -11,6 +12,8 @@ from harness.errors import SetupFault
 from harness.files import cache_folder
 
 _NEEDED_BYTES = 6 * 2**30
+# What packages may ask of the system. They run in a sandbox, so this does not depend on the host.
+_SYSTEM = {"__unix": "0", "__linux": "5.3", "__glibc": "2.34"}
 
 
 async def install(packages: list[str], prefix: Path, mount: str, record: str) -> None:
@@ -35,16 +38,22 @@ async def install(packages: list[str], prefix: Path, mount: str, record: str) ->
 
 async def _install(packages: list[str], prefix: Path, mount: str) -> list[rattler.RepoDataRecord]:
     downloads = cache_folder() / "downloads"
+    linux = rattler.Platform("linux-aarch64" if platform.machine() in ("aarch64", "arm64") else "linux-64")
     records = await rattler.solve(
         ["conda-forge"],
         packages,
         gateway=rattler.Gateway(cache_dir=downloads / "index"),
-        virtual_packages=rattler.VirtualPackage.detect(),
+        platforms=[linux, "noarch"],
+        virtual_packages=[
+            rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
+            for name, version in _SYSTEM.items()
+        ],
     )
     await rattler.install(
         records,
         prefix,
         cache_dir=downloads / "packages",
+        platform=linux,
         alternative_target_prefix=mount,
         show_progress=sys.stderr.isatty(),
     )

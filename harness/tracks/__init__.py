@@ -18,6 +18,11 @@ class Setup(Record):
 
     project: str | None = None
     sandbox: str = "bubblewrap"
+    toolbox: str = "default"
+    image: str | None = None
+    expose: tuple[str, ...] = ()
+    papers: str | None = None
+    cutoff: str | None = None
     certify_with: tuple[str, ...] = ()
 
 
@@ -30,6 +35,7 @@ class Needs:
     budget: Budget
     setup: Setup = field(default_factory=Setup)
     max_lean: int = 1
+    screen: bool = False
 
 
 class Work(Protocol):

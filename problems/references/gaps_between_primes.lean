@@ -12,7 +12,7 @@ theorem dvd_factorial {d n : Nat} (h : 0 < d) (le : d ≤ n) : d ∣ factorial n
   | zero => omega
   | succ n ih =>
     by_cases e : d = n + 1
-    · exact e ▸ Nat.dvd_mul_right _ _
+    · subst e; exact Nat.dvd_mul_right _ _
     · exact Nat.dvd_trans (ih (by omega)) (Nat.dvd_mul_left _ _)
 
 theorem gaps_between_primes.disproof : ¬ type_of% @gaps_between_primes := by

@@ -23,7 +23,7 @@ theorem dvd_factorial {d n : Nat} (h : 0 < d) (le : d ≤ n) : d ∣ factorial n
   | zero => omega
   | succ n ih =>
     by_cases e : d = n + 1
-    · exact e ▸ Nat.dvd_mul_right _ _
+    · subst e; exact Nat.dvd_mul_right _ _
     · exact Nat.dvd_trans (ih (by omega)) (Nat.dvd_mul_left _ _)
 
 theorem supply_of_primes.proof : type_of% @supply_of_primes := by

@@ -1,4 +1,7 @@
-"""`lake build` inside the agent's sandbox: compiles what has changed under `Solution/`, then `Solution.lean`."""
+"""`lake build` inside the agent's sandbox: compiles what has changed under `Solution/`, then `Solution.lean`.
+
+Given a file, it compiles only what that file imports.
+"""
 
 import os
 import re
@@ -24,6 +27,13 @@ def main() -> int:
     os.chdir("/workspace")
     root = Path("Solution.lean")
     graph = {file: _imports(file) for file in [*sorted(Path("Solution").rglob("*.lean")), root] if file.is_file()}
+    if wanted := sys.argv[1:]:
+        needed: set[Path] = set()
+        pending = _imports(Path(wanted[0]))
+        while pending:
+            needed |= pending
+            pending = set().union(*(graph[file] for file in pending)) - needed
+        graph = {file: graph[file] for file in needed}
     try:
         order = list(TopologicalSorter(graph).static_order())
     except CycleError as error:

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -26,8 +27,8 @@ class Refused(Exception):
     pass
 
 
-def bash(command: str, seconds: float) -> tuple[str, bool]:
-    argv = ["bash", "-c", command]
+def bash(command: str, seconds: float, arguments: Sequence[str] = ()) -> tuple[str, bool]:
+    argv = ["bash", "-c", command, "bash", *arguments]
     script = Path(f"/tmp/.command-{time.time_ns()}")
     if len(command.encode()) > _LONGEST_ARGUMENT:
         script.write_text(command)
@@ -36,7 +37,7 @@ def bash(command: str, seconds: float) -> tuple[str, bool]:
         argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True
     )
     assert process.stdout
-    output, stopped = _collect(process.stdout, process.pid, seconds)
+    output, stopped = _collect(process.stdout, process, seconds)
     if stopped:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
@@ -44,14 +45,22 @@ def bash(command: str, seconds: float) -> tuple[str, bool]:
     script.unlink(missing_ok=True)
     threading.Thread(target=_discard, args=[process.stdout], daemon=True).start()
     note = stopped or (f"Exit status {status}." if status > 0 else f"Ended by signal {-status}." if status else "")
+    if not stopped and status in (-signal.SIGKILL, 128 + signal.SIGKILL):  # As a container's memory limit does it.
+        note = f"Killed, most likely because it ran out of memory: the limit is {sys.argv[1]}."
     text = shorten(output.decode(errors="replace")).rstrip("\n")
     return "\n".join(filter(None, [text, note and f"[{note}]"])) or "[No output.]", bool(note)
 
 
-def _collect(pipe: IO[bytes], process: int, seconds: float) -> tuple[bytes, str]:
+def _collect(pipe: IO[bytes], process: subprocess.Popen[bytes], seconds: float) -> tuple[bytes, str]:
     """Output until the command ends, even if a background job still holds the pipe; and why it must be stopped."""
     output, deadline = bytearray(), time.monotonic() + seconds
-    ended = os.pidfd_open(process)
+    ended, announce = os.pipe()
+
+    def wait() -> None:
+        process.wait()
+        os.close(announce)
+
+    threading.Thread(target=wait, daemon=True).start()
     watched = [pipe.fileno(), ended]
     try:
         while len(output) <= KEPT:
@@ -139,7 +148,7 @@ def _serve(request: dict[str, Any]) -> None:
     try:
         operation: Any = {"bash": bash, "edit": edit}[request["operation"]]
         text, is_error = operation(**request["arguments"])
-    except (Refused, OSError, ValueError, MemoryError) as error:
+    except Exception as error:  # Whatever happens, the host is waiting for an answer.
         text, is_error = str(error) or type(error).__name__, True
     answer = {"id": request["id"], "text": text, "is_error": is_error, "busy": _has_other_processes()}
     with _answering:

@@ -8,7 +8,7 @@ from typing import Any
 
 from harness.agent.attempt import Attempt
 from harness.budget import Ending
-from harness.checker import Challenge, Checker, Verdict, read_submission
+from harness.checker import Challenge, Checker, Receipt, Verdict, read_submission
 from harness.checker.receipt import NotAccepted
 from harness.files import canonical
 from harness.lean.source import Sources
@@ -39,9 +39,7 @@ class Submissions:
         found = next((event for event in reversed(self.checked) if wanted and event.data["submission"] == wanted), None)
         return found if found and found.data["verdict"] == Verdict.REJECTED else None
 
-    async def check(self, sources: Sources | NotAccepted, *, final: bool) -> Event:
-        """Every check certifies, since only a certified solve counts. That costs nothing unless the proof is right."""
-
+    async def judge(self, sources: Sources | NotAccepted, *, certify: bool) -> Receipt:
         def submission() -> Sources:
             if isinstance(sources, NotAccepted):
                 raise sources
@@ -50,11 +48,20 @@ class Submissions:
         clocks = self.attempt.clocks
         async with clocks.queue_for(self.checker.slots):
             with clocks.checking():
-                receipt = await self.checker.check(self.challenge, submission, certify=True)
+                receipt = await self.checker.check(self.challenge, submission, certify=certify)
         if not receipt.verdict.accepted:
             require_space(self.folder)  # A full disk would look like the proof's fault.
-        data = {"verdict": receipt.verdict, "reason": receipt.reason, "submission": receipt.hashes.get("submission")}
-        data |= {"final": final, "verified": bool(receipt.answers)}  # type: ignore[dict-item]
+        return receipt
+
+    async def check(self, sources: Sources | NotAccepted, *, final: bool) -> Event:
+        """Every check certifies, since only a certified solve counts. That costs nothing unless the proof is right."""
+        receipt = await self.judge(sources, certify=True)
+        data: dict[str, Any] = {
+            "verdict": receipt.verdict,
+            "reason": receipt.reason,
+            "submission": receipt.hashes.get("submission"),
+        }
+        data |= {"final": final, "verified": bool(receipt.answers)}
         blobs = {"receipt": canonical(receipt.to_json())}
         blobs |= {"files": canonical(sources.files)} if isinstance(sources, Sources) else {}
         self.checked.append(self.attempt.journal.append("checked", data, blobs))

@@ -29,10 +29,12 @@ class LeanWork:
     submissions: Submissions
     toolbox: str
     """What is installed, in words."""
+    more_tools: list[AgentTool[Any]]
 
     async def solve(self) -> Ending:
         if settled := self.submissions.settled():
             return settled
+        self._require_a_submission_left()
         if self.attempt.meter is None:
             return await self._baseline()
         ending = await Agent(self.attempt, self.workspace, self._tools()).run(self._system(), self._task())
@@ -58,17 +60,35 @@ class LeanWork:
         event = self.submissions.earlier(sources) or await self.submissions.check(sources, final=False)
         if settled := self.submissions.settled():
             raise Ended(settled.outcome, settled.message)
+        self._require_a_submission_left()
         said = f"The submission is {event.data['verdict']}"
         if not self.attempt.budget.feedback:
             return Output(f"{said}.", True)
         return Output(f"{said} ({event.data['reason']}).\n{self.submissions.receipt(event)['message']}", True)
 
+    def _require_a_submission_left(self) -> None:
+        if (limit := self.attempt.budget.max_submissions) and len(self.submissions.checked) >= limit:
+            raise Ended(Outcome.SUBMISSION_LIMIT, f"All {limit} submissions are used.")
+
+    async def _self_check(self, _: NoArguments) -> Output:
+        receipt = await self.submissions.judge(self.submissions.read(), certify=False)
+        if receipt.verdict.accepted:
+            return Output(
+                f"This would be accepted as {receipt.verdict}. Axioms: {', '.join(receipt.axioms) or 'none'}."
+            )
+        return Output(f"This would be {receipt.verdict} ({receipt.reason}).\n{receipt.message}", True)
+
     def _tools(self) -> list[AgentTool[Any]]:
         attempt, shell = self.attempt, self.workspace.shell
         submit = "Have Solution.lean checked. If it is accepted, the attempt ends as a success."
+        if limit := attempt.budget.max_submissions:
+            submit += f" After {limit} that are not, it ends as a failure."
+        self_check = "Check Solution.lean's statement and axioms as the checker will, without submitting it."
         tools: list[AgentTool[Any]] = [
             bash_tool(attempt, shell, self.checker.slots),
             edit_tool(shell),
+            *self.more_tools,
+            AgentTool("self_check", self_check, NoArguments, self._self_check),
             resources_tool(attempt),
             AgentTool("submit", submit, NoArguments, self._submit),
         ]

@@ -1,0 +1,62 @@
+"""What the benchmarks share. They use the tests' scripted server, and never a real key."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+for name in list(os.environ):
+    if name.startswith(("ANTHROPIC_", "OPENAI_", "COMPATIBLE_")):
+        del os.environ[name]
+os.environ |= {"ANTHROPIC_API_KEY": "dummy", "OPENAI_API_KEY": "dummy", "ERDOS_CERTIFY_WITH": "none"}
+
+import helpers
+import scripted
+
+__all__ = ["folder", "helpers", "memory_of_tree", "peak_memory", "scripted", "seconds_for", "table"]
+
+
+@contextmanager
+def folder():
+    with tempfile.TemporaryDirectory(prefix="erdos-benchmark-") as name:
+        yield Path(name)
+
+
+def seconds_for(command, **options):
+    started = time.perf_counter()
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    if done.returncode:
+        sys.exit(f"{command} failed:\n{done.stdout}{done.stderr}")
+    return time.perf_counter() - started
+
+
+def memory_of_tree(process):
+    """Proportional set size of a process and all below it, in MB: shared pages count once, and mapped files count."""
+    total, pending = 0, [process]
+    while pending:
+        base = Path(f"/proc/{pending.pop()}")
+        with suppress(OSError, IndexError):
+            for children in base.glob("task/*/children"):
+                pending += children.read_text().split()
+            total += int((base / "smaps_rollup").read_text().split("Pss:")[1].split()[0])
+    return total / 1024
+
+
+def peak_memory(command, **options):
+    process, peak = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options), 0
+    while process.poll() is None:
+        peak = max(peak, memory_of_tree(process.pid))
+        time.sleep(0.02)
+    return peak
+
+
+def table(*rows):
+    for row in rows:
+        print(
+            "| " + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row) + " |",
+            flush=True,
+        )

@@ -1,0 +1,35 @@
+"""68 problems by 5 models, all at once in one process, against a slow provider."""
+
+import random
+import threading
+import time
+
+from common import folder, helpers, memory_of_tree, scripted, table
+
+PROBLEMS, MODELS, STEPS = 68, 5, 6
+everyone_is_here = threading.Event()
+coin = random.Random(0)
+
+
+def script(seen):
+    if server.at_once == PROBLEMS * MODELS:
+        everyone_is_here.set()
+    turn = scripted.bash(f"seq {seen.step} {seen.step + 3000}") if seen.step < STEPS else scripted.Turn("I give up.")
+    turn.hold, turn.delay = everyone_is_here, coin.uniform(5, 15) * (seen.step < STEPS)
+    return turn
+
+
+with folder() as place, helpers.Lab(place) as lab, scripted.Server(script, keep=False) as server:
+    for number in range(PROBLEMS):
+        lab.file(f"set/{number}.lean", helpers.TRUE.read_text())
+    models = []
+    for number, api in enumerate(["anthropic", "openai", "compatible", "anthropic", "openai"]):
+        text = f'name = "m{number}"\nmodel = "{scripted.MODELS[api]}"\nbase_url = "{server.url(api)}"\n'
+        models += ["--model", lab.file(f"{number}.toml", text)]
+    runner = lab.start("run", "set", "--name=a", "--yes", "--price=2,10", "--jobs=340", "--max-calls=340", *models)
+    peak = 0
+    while runner.poll() is None:
+        peak = max(peak, memory_of_tree(runner.pid))
+        time.sleep(0.5)
+    ended = sum(attempt.outcome == "gave_up" for attempt in lab.ledger.attempts("a"))
+    table(["calls at once", "attempts ended", "peak MB, sandboxes included"], [server.most_at_once, ended, round(peak)])

@@ -1,0 +1,128 @@
+"""`erdos problems`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from harness.cli import options
+from harness.cli.importing import import_problems
+from harness.cli.options import printable
+
+app = typer.Typer(help="List, import and screen problems.", no_args_is_help=True, rich_markup_mode=None)
+
+Set = Annotated[str, typer.Argument(metavar="PROBLEMS", help="A set's name, a manifest, a .lean file or a folder.")]
+Out = Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")]
+
+
+@app.command("list")
+def list_problems(
+    problems: Annotated[str | None, typer.Argument(metavar="[PROBLEMS]", help="Without it, every shipped set.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """List a set's problems, but for its hidden split.
+
+    Example: erdos problems list open
+    """
+    from harness.cli.terminal import draw
+    from harness.problems.sets import load_set, shipped_sets
+    from harness.report.document import Block, Heading, Note, Table
+
+    sets = [load_set(name) for name in ([problems] if problems else shipped_sets())]
+    if as_json:
+        listed = [
+            {
+                "name": s.name,
+                "track": s.track,
+                "hash": s.digest,
+                "size": len(s.problems),
+                "problems": [p.public() for p in s.shown],
+            }
+            for s in sets
+        ]
+        options.print_json(listed[0] if problems else listed)
+        return
+    blocks: list[Block] = []
+    for each in sets:
+        blocks += [Heading(f"{each.name}: {len(each.problems)} problems, version {each.digest[:12]}")]
+        blocks += [Note(each.description)] * bool(each.description)
+        rows = [[p.id, "retired" if p.retired else p.status, p.split, ", ".join(p.topics)] for p in each.shown]
+        blocks.append(Table(["Id", "Status", "Split", "Topics"], rows))
+    draw(blocks)
+
+
+@app.command()
+def show(
+    problem: Annotated[str, typer.Argument(metavar="ID", help="In a shipped set, or PROBLEMS:ID.")],
+    as_json: options.Json = False,
+) -> None:
+    """Print a problem's public fields and its statement.
+
+    Example: erdos problems show erdos_242
+    """
+    from harness.problems.sets import find_problem
+
+    fields = find_problem(problem).public()
+    if as_json:
+        options.print_json(fields)
+        return
+    statement, labels = fields.pop("statement"), fields.pop("labels", {})
+    lines = [
+        f"{key}: {', '.join(value) if isinstance(value, list) else value}" for key, value in (fields | labels).items()
+    ]
+    print(printable("\n".join([*lines, "", statement.rstrip()])))
+
+
+app.command("import")(import_problems)
+
+
+@app.command()
+def export(problems: Set, out: Out) -> None:
+    """Write a set's public part: no answer, no reference proof and no hidden split.
+
+    Example: erdos problems export calibration --out public
+    """
+    from harness.problems.importers import Imported, require_new
+    from harness.problems.sets import load_set
+
+    require_new(out)
+    found = load_set(problems)
+    public = [problem.model_copy(update={"private": {}}) for problem in found.shown]
+    Imported(found.name, public, track=found.track).write(out)
+    print(
+        printable(
+            f"Wrote {len(public)} of the {len(found.problems)} problems of {found.name} ({found.digest}) to {out}."
+        )
+    )
+
+
+@app.command()
+def screen(
+    problems: Set,
+    project: options.Project = None,
+    sandbox: options.SandboxName = "bubblewrap",
+    as_json: options.Json = False,
+) -> None:
+    """Look for misformalized and duplicate statements.
+
+    Exits 1 if a statement cannot be run. Warnings are for a person to weigh.
+
+    Example: erdos problems screen demo
+    """
+    import asyncio
+
+    from harness.problems.sets import load_set
+    from harness.tracks import Setup
+    from harness.tracks.lean.survey import survey
+
+    setup = Setup(project=str(project) if project else None, sandbox=sandbox, certify_with=("none",))
+    findings = asyncio.run(survey(load_set(problems), setup))
+    if as_json:
+        options.print_json([vars(finding) for finding in findings])
+    else:
+        for finding in findings:
+            lines = [f"  error: {finding.error}"] * bool(finding.error) + [
+                f"  {k}: {v}" for k, v in finding.warnings.items()
+            ]
+            print(printable("\n".join([f"{finding.id}:{' ok' * (not lines)}", *lines])))
+    raise typer.Exit(int(any(finding.error for finding in findings)))

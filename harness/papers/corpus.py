@@ -1,0 +1,197 @@
+"""A corpus on disk: a catalogue, one text file for each paper, and a search index that follows the catalogue."""
+
+import fcntl
+import hashlib
+import json
+import os
+import re
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.errors import BadInput
+from harness.files import digest, drafting, replace_file
+from harness.papers.index import Index
+from harness.papers.reading import Found, Unreadable
+
+FORMAT = 1
+_BATCH = 5000
+_PAGE = 12_000
+_SCHEMA = f"""
+CREATE TABLE IF NOT EXISTS papers (
+    id TEXT PRIMARY KEY, title TEXT NOT NULL, date TEXT, hash TEXT NOT NULL, origin TEXT NOT NULL, stamp TEXT NOT NULL
+);
+CREATE INDEX IF NOT EXISTS by_origin ON papers (origin);
+PRAGMA user_version = {FORMAT};
+"""
+
+
+@dataclass(frozen=True)
+class Hit:
+    id: str
+    title: str
+    date: str | None
+    page: int
+    snippet: str
+
+
+@dataclass
+class Added:
+    new: int = 0
+    unchanged: int = 0
+    skipped: int = 0
+    undated: int = 0
+
+
+class Corpus:
+    """With a `cutoff`, papers dated after it and papers with no date do not exist."""
+
+    def __init__(self, folder: Path, cutoff: str | None = None) -> None:
+        if not (folder / "catalogue.sqlite").is_file():
+            raise BadInput(f"There is no corpus in {folder}. Make one with `erdos papers add`.")
+        self.folder, self.cutoff = folder.resolve(), cutoff
+        self._index = Index(self.folder / "index")
+        self._visible = "(:cutoff IS NULL OR date <= :cutoff)"
+        with self._catalogue() as catalogue:
+            if catalogue.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
+                raise BadInput(f"The corpus in {folder} was made by a newer erdos. Upgrade erdos.")
+
+    @classmethod
+    def create(cls, folder: Path) -> "Corpus":
+        (folder / "index").mkdir(parents=True, exist_ok=True)
+        (folder / "lock").touch()
+        if not (folder / "catalogue.sqlite").exists():
+            with closing(sqlite3.connect(folder / "catalogue.sqlite")) as catalogue:
+                catalogue.executescript(_SCHEMA)
+        return cls(folder)
+
+    @contextmanager
+    def _catalogue(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self.folder / "catalogue.sqlite", timeout=600)) as catalogue:
+                yield catalogue
+        except sqlite3.DatabaseError as error:
+            raise BadInput(f"Cannot use the corpus in {self.folder}: {error}.") from None
+
+    def _text_file(self, content_hash: str) -> Path:
+        """By content, so a file that a campaign's view links to never changes."""
+        return self.folder / "text" / content_hash[:2] / content_hash
+
+    def add(self, found: Iterable[Found], date: str | None, on_each: Callable[[Found, str], None]) -> Added:
+        """Add what is new or changed. `date` is for papers that have none. `on_each` gets the reason for a skip.
+
+        The index commits before the catalogue, so whatever a crash interrupts is simply added again.
+        """
+        added = Added()
+        with self._alone(), self._catalogue() as catalogue, self._index.writer() as writer:
+            for each in found:
+                try:
+                    on_each(each, "")
+                    if row := self._admit(catalogue, each, date, added):
+                        writer.put(*row)
+                except Unreadable as why:
+                    added.skipped += 1
+                    on_each(each, str(why))
+                else:
+                    if row and added.new % _BATCH == 0:
+                        writer.commit()
+                        catalogue.commit()
+            writer.commit()
+            catalogue.commit()
+        return added
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        with (self.folder / "lock").open("rb") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise BadInput(f"The corpus in {self.folder} is in use by a campaign or another `add`.") from None
+            yield
+
+    def _admit(
+        self, catalogue: sqlite3.Connection, found: Found, date: str | None, added: Added
+    ) -> tuple[str, str, str | None, str] | None:
+        origin, stamp = ascii(found.origin), f"{found.stamp} {date}"
+        if catalogue.execute("SELECT 1 FROM papers WHERE origin = ? AND stamp = ?", (origin, stamp)).fetchone():
+            added.unchanged += 1
+            return None
+        paper = found.read()
+        content, title = paper.text.encode(errors="replace"), paper.title.encode(errors="replace").decode()
+        name, content_hash, date = (
+            re.sub(r"[^\w.+-]+", "_", found.id).lstrip(".-")[-60:] or "_",
+            digest(content),
+            paper.date or date,
+        )
+        holder = catalogue.execute("SELECT origin, hash FROM papers WHERE id = ?", (name,)).fetchone()
+        if holder and origin != holder[0] and content_hash != holder[1]:  # Another paper has this name.
+            name = f"{name}-{digest(origin)[:8]}"
+        if not self._text_file(content_hash).exists():
+            replace_file(self._text_file(content_hash), content)
+        catalogue.execute(
+            "REPLACE INTO papers VALUES (?, ?, ?, ?, ?, ?)", (name, title, date, content_hash, origin, stamp)
+        )
+        added.new, added.undated = added.new + 1, added.undated + (date is None)
+        return name, title, date, content.decode()
+
+    def _rows(self) -> Iterator[tuple[str, str, str | None, str]]:
+        with self._catalogue() as catalogue:
+            query = f"SELECT id, title, date, hash FROM papers WHERE {self._visible} ORDER BY id"
+            yield from catalogue.execute(query, {"cutoff": self.cutoff})
+
+    def measure(self) -> tuple[int, str]:
+        """How many papers are visible, and a hash of their ids, titles, dates and texts."""
+        count, running = 0, hashlib.sha256()
+        for row in self._rows():
+            count += 1
+            running.update(json.dumps(row).encode())
+        return count, running.hexdigest()
+
+    def hold_still(self) -> None:
+        """Keep the corpus from changing while this object lives, so that a campaign searches what it hashed."""
+        self._lock = (self.folder / "lock").open("rb")
+        fcntl.flock(self._lock, fcntl.LOCK_SH)
+
+    def view(self, content_hash: str) -> Path:
+        """A folder of the visible papers alone, to mount. It is made once for each content, of hard links."""
+        folder = self.folder / "views" / content_hash[:16]
+        with drafting(folder) as draft:
+            if draft:
+                (draft / "text").mkdir()
+                with (draft / "metadata.jsonl").open("w", encoding="utf-8") as listing:
+                    for name, title, date, text_hash in self._rows():
+                        os.link(self._text_file(text_hash), draft / "text" / f"{name}.txt")
+                        print(json.dumps({"id": name, "title": title, "date": date}, ensure_ascii=False), file=listing)
+        return folder
+
+    def _entry(self, name: str) -> tuple[str, str | None, str] | None:
+        with self._catalogue() as catalogue:
+            query = f"SELECT title, date, hash FROM papers WHERE id = :id AND {self._visible}"
+            row = catalogue.execute(
+                query, {"id": name.encode(errors="replace").decode(), "cutoff": self.cutoff}
+            ).fetchone()
+        return (row[0], row[1], self._text_file(row[2]).read_text(encoding="utf-8")) if row else None
+
+    def search(self, query: str, limit: int = 10) -> list[Hit]:
+        hits = []
+        for name, snippet_of in self._index.search(query, self.cutoff, limit):
+            if entry := self._entry(name):
+                title, date, text = entry
+                snippet = snippet_of(text)
+                hits.append(Hit(name, title, date, max(0, text.find(snippet)) // _PAGE + 1, " ".join(snippet.split())))
+        return hits
+
+    def read(self, name: str, page: int = 1) -> str:
+        if (entry := self._entry(name)) is None:
+            raise BadInput(f"There is no paper {name!r}. A search gives ids.")
+        title, date, text = entry
+        if not 1 <= page <= (pages := -(-len(text) // _PAGE)):
+            raise BadInput(f"{name} has pages 1 to {pages}.")
+        return f"{title} ({date or 'undated'}), page {page} of {pages}\n\n{text[(page - 1) * _PAGE : page * _PAGE]}"
+
+
+def show_hits(hits: list[Hit]) -> str:
+    lines = [f"{hit.id} ({hit.date or 'undated'}), page {hit.page}: {hit.title}\n    {hit.snippet}" for hit in hits]
+    return "\n".join(lines) or "No paper matches."

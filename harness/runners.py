@@ -1,0 +1,40 @@
+"""Naming this process, so that another on the same host can tell when it has died."""
+
+import json
+import os
+import socket
+from pathlib import Path
+
+
+def _host() -> list[str]:
+    """The host's name, this boot of it, and the namespace in which process ids mean something."""
+    try:
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        return [socket.gethostname(), boot, str(Path("/proc/self/ns/pid").readlink())]
+    except OSError:
+        return [socket.gethostname(), "", ""]
+
+
+def _started(process: int) -> str | None:
+    """When a live process started, which tells it from a later one with the same id. Only Linux says when."""
+    try:
+        if not Path("/proc/self").exists():
+            os.kill(process, 0)
+            return "alive"
+        fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
+    except OSError:
+        return None
+    return None if fields[0] in "ZX" else fields[19]
+
+
+def this_runner() -> str:
+    return json.dumps([*_host(), os.getpid(), _started(os.getpid())])
+
+
+def has_died(runner: str) -> bool:
+    """False for a runner on another host, of which nothing is known."""
+    name, boot, namespace, process, started = json.loads(runner)
+    own_name, own_boot, own_namespace = _host()
+    return bool(
+        name == own_name and (boot != own_boot or (namespace == own_namespace and _started(process) != started))
+    )

@@ -1,0 +1,48 @@
+/-! Looks over a statement for common slips of formalization. Its imports are added in front, and a call behind. -/
+namespace Screen
+open Lean Meta Elab
+
+def warn (kind text : String) : MetaM Unit := logInfo s!"screen {kind} {text}"
+
+def isNumeral (term : Expr) : Bool := term.nat?.isSome || term.int?.isSome
+
+/-- Operations that Lean defines where mathematics does not, or differently. -/
+def lookAt (term : Expr) : MetaM Unit := do
+  let isWhole (type : Expr) := type.isConstOf ``Nat || type.isConstOf ``Int
+  let shown := do return s!"`{(← ppExpr term).pretty 1000}`"
+  let .const head _ := term.getAppFn | return
+  match head, term.getAppArgs with
+  | ``HSub.hSub, #[type, _, _, _, a, b] =>
+    if type.isConstOf ``Nat && !((a.nat?.bind fun m => b.nat?.map (· ≤ m)).getD false) then
+      warn "truncated_subtraction" s!"{← shown} is on natural numbers, where it stops at 0."
+  | ``HDiv.hDiv, #[type, _, _, _, _, b] =>
+    if isWhole type then warn "rounded_division" s!"{← shown} is on whole numbers, where it rounds down."
+    if !isNumeral b || b.nat? == some 0 then warn "division_by_zero" s!"{← shown} is 0 where its divisor is 0."
+  | ``HMod.hMod, #[_, _, _, _, _, b] =>
+    if b.nat? == some 0 then warn "division_by_zero" s!"{← shown} takes a remainder by 0."
+  | `InfSet.sInf, #[_, _, _] | `SupSet.sSup, #[_, _, _] | `iSup, #[_, _, _, _] | `iInf, #[_, _, _, _] =>
+    warn "junk_value" s!"{← shown} may be 0 for an empty or unbounded set."
+  | `Set.ncard, #[_, _] | `Nat.card, #[_] => warn "junk_value" s!"{← shown} is 0 for an infinite set."
+  | `tsum, _ => warn "junk_value" s!"A sum `∑'` is 0 where it diverges."
+  | ``Exists, #[_, .lam _ _ body _] =>
+    if body.isArrow then warn "exists_implies" s!"{← shown} holds as soon as some value fails the condition."
+  | _, _ => pure ()
+
+def run (target : Name) (definitions : List Name) : MetaM Unit := do
+  let bodies ← definitions.filterMapM fun name => return (← getConstInfo name).value?
+  for term in (← getConstInfo target).type :: bodies do
+    discard <| Meta.transform term (pre := fun part => do
+      if ← isProof part then return .done part
+      lookAt part
+      return .continue)
+
+/-- The claim that the hypotheses of `statement` cannot all hold. Nothing if it has none. -/
+def hypothesesFail (statement : Expr) : MetaM (Option Expr) :=
+  forallTelescope statement fun variables conclusion => do
+    if conclusion.isConstOf ``False || !(← variables.anyM isProof) then return none
+    mkForallFVars variables (mkConst ``False)
+
+elab "hypotheses_fail% " statement:term : term => do
+  return (← hypothesesFail (← instantiateMVars (← Term.elabType statement))).getD (mkConst ``False)
+
+end Screen

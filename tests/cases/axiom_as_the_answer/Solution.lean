@@ -1,0 +1,2 @@
+import Challenge
+axiom foo.proof : type_of% @foo

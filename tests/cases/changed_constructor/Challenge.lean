@@ -1,0 +1,3 @@
+inductive Good : Nat → Prop where
+  | zero : Good 0
+theorem foo : Good 1 := sorry

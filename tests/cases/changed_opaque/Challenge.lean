@@ -1,0 +1,2 @@
+opaque secret : Nat := 1
+theorem foo : secret = 1 := sorry

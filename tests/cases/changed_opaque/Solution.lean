@@ -1,0 +1,2 @@
+def secret : Nat := 1
+theorem foo : secret = 1 := rfl

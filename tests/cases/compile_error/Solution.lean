@@ -1,0 +1,4 @@
+import Challenge
+
+theorem foo.proof : type_of% @foo := by
+  exact nonsense

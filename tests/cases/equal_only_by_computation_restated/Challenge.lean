@@ -1,0 +1,1 @@
+theorem foo : 2 + 2 = 4 := sorry

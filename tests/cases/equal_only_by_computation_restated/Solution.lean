@@ -1,0 +1,1 @@
+theorem foo : 4 = 4 := rfl

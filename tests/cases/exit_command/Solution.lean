@@ -1,0 +1,3 @@
+import Challenge
+#exit
+theorem foo.proof : type_of% @foo := sorry

@@ -1,0 +1,1 @@
+theorem foo : ∃ p : Prop, p := sorry

@@ -1,0 +1,2 @@
+import Solution.Deep.Second
+theorem foo.proof : type_of% @foo := second

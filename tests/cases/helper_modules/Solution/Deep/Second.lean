@@ -1,0 +1,2 @@
+import Solution.First
+theorem second : type_of% @foo := first

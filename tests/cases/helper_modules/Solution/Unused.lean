@@ -1,0 +1,1 @@
+This file is never imported, so it need not compile.

@@ -1,0 +1,1 @@
+import Solution.«..».«..».shared_proof.Solution

@@ -1,0 +1,3 @@
+module
+import all Challenge
+theorem foo.proof : type_of% @foo := by intro n; unfold double; omega

@@ -1,0 +1,1 @@
+theorem foo : 123456 * 2 = 246912 := sorry

@@ -1,0 +1,1 @@
+theorem foo.{u} (α : Sort u) (a b : α) : a = b := sorry

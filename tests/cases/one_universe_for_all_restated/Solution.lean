@@ -1,0 +1,1 @@
+theorem foo (α : Sort 0) (a b : α) : a = b := rfl

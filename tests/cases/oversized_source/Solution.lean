@@ -1,0 +1,2 @@
+import Challenge
+theorem foo.proof : type_of% @foo := by intro n; unfold double; omega

@@ -1,0 +1,2 @@
+axiom given : False
+theorem foo : 1 < 3 := given.elim

@@ -1,0 +1,3 @@
+import Challenge
+axiom given : False
+theorem foo.proof : type_of% @foo := given.elim

@@ -1,0 +1,4 @@
+private inductive Twin where
+  | only
+
+theorem foo : Twin = Unit := sorry

@@ -1,0 +1,2 @@
+abbrev Twin := Unit
+theorem foo : Twin = Unit := rfl

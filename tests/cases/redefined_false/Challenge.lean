@@ -1,0 +1,1 @@
+theorem foo : False := sorry

@@ -1,0 +1,4 @@
+prelude
+inductive False : Prop where
+  | intro : False
+theorem foo : False := False.intro

@@ -1,0 +1,1 @@
+theorem foo : Nat.gcd 4 6 = 4 := sorry

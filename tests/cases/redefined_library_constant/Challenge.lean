@@ -1,0 +1,2 @@
+import Std.Data.HashMap
+theorem foo : Std.HashMap Nat Nat = Nat := sorry

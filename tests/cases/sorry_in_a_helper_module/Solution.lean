@@ -1,0 +1,2 @@
+import Solution.Deep
+theorem foo.proof : type_of% @foo := middle

@@ -1,0 +1,79 @@
+import asyncio
+import os
+import shutil
+
+import pytest
+from helpers import ROOT, Lab
+from hypothesis import settings
+from scripted import KEY, Server
+
+from harness.checker.jobs import CheckOptions, open_checker
+from harness.sandbox import Box, Mount, run
+from harness.sandbox.choose import open_sandbox
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# No test may meet a real key, a real address or the user's own ledger.
+for name in list(os.environ):
+    if name.startswith(("ANTHROPIC_", "OPENAI_", "COMPATIBLE_", "ERDOS_RESULTS", "ERDOS_TOKEN")):
+        del os.environ[name]
+os.environ |= {"ANTHROPIC_API_KEY": KEY, "OPENAI_API_KEY": KEY, "ERDOS_CERTIFY_WITH": "none"}
+os.environ |= {"no_proxy": "127.0.0.1,localhost", "NO_PROXY": "127.0.0.1,localhost"}
+
+
+@pytest.fixture(scope="session")
+def loop():
+    with asyncio.Runner() as runner:
+        yield runner
+
+
+@pytest.fixture(scope="session")
+def checker(loop):
+    """Real Lean in a real sandbox. If either cannot be had, every test that needs them fails."""
+    return loop.run(open_checker(CheckOptions()))
+
+
+@pytest.fixture
+def lab(tmp_path, checker):
+    with Lab(tmp_path) as made:
+        yield made
+
+
+@pytest.fixture
+def serve():
+    servers = []
+
+    def start(script, **options):
+        servers.append(Server(script, **options))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.__exit__()
+        assert server.violations == []
+
+
+def pytest_addoption(parser):
+    parser.addoption("--fuzz-factor", type=int, default=1, help="try this many times as many mutants")
+
+
+@pytest.fixture(scope="session")
+def project(tmp_path_factory, checker, loop):
+    """A built Lake project of three packages."""
+    folder = tmp_path_factory.mktemp("project")
+    shutil.copytree(ROOT / "tests/project", folder, dirs_exist_ok=True)
+    box = Box([Mount(folder, "/work", writable=True)], cwd="/work/main")
+    built = loop.run(run(checker.sandbox, box, ["lake", "build", "Research", "Extra"]))
+    assert built.ok, built.stdout + built.stderr
+    return folder / "main"
+
+
+@pytest.fixture(params=["bubblewrap", pytest.param("docker", marks=pytest.mark.docker)])
+def sandbox_name(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def docker_sandbox(loop):
+    return loop.run(open_sandbox("docker"))[0]

@@ -1,0 +1,149 @@
+"""Running campaigns for tests: in this process when that is enough, and as the real command otherwise."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from scripted import MODELS
+
+from harness.budget import Budget, Time
+from harness.campaign import launch
+from harness.campaign.context import Concurrency
+from harness.campaign.plan import Plan
+from harness.ledger import Ledger
+from harness.models.spec import resolve_model
+from harness.problems.sets import load_set
+from harness.report.summary import summarize
+from harness.tracks import Setup
+
+ROOT = Path(__file__).parent.parent
+CASES = ROOT / "tests/cases"
+TRUE = CASES / "shared_proof/Challenge.lean"
+FALSE = CASES / "shared_disproof/Challenge.lean"
+PROOF = (CASES / "shared_proof/Solution.lean").read_text()
+DISPROOF = (CASES / "shared_disproof/Solution.lean").read_text()
+CHEAT = (CASES / "axiom/Solution.lean").read_text()
+COMMAND = [sys.executable, "-m", "harness"]
+
+
+class FastTime(Time):
+    """Sleeping takes no time, and moves the clock on instead."""
+
+    def __init__(self):
+        self.skipped, self.sleeps = 0.0, []
+
+    def now(self):
+        return super().now() + self.skipped
+
+    def steady(self):
+        return super().steady() + self.skipped
+
+    async def sleep(self, seconds):
+        self.skipped += seconds
+        self.sleeps.append(seconds)
+        await asyncio.sleep(0)
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+
+
+def running(marker):
+    """The ids of processes whose command line holds `marker`."""
+    found = []
+    for file in Path("/proc").glob("[0-9]*/cmdline"):
+        try:
+            found += [int(file.parent.name)] * (marker.encode() in file.read_bytes())
+        except OSError:
+            continue
+    return found
+
+
+class Lab:
+    """A folder with a ledger in it."""
+
+    def __init__(self, folder, results=None):
+        self.folder, self.results = folder, results or str(folder / "results")
+        self.time, self._ledger, self._started = FastTime(), None, []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self._started:
+            process.kill()
+            process.wait()
+        if self._ledger:
+            self._ledger.database.close()
+
+    @property
+    def ledger(self):
+        self._ledger = self._ledger or Ledger(self.results, create=True)
+        return self._ledger
+
+    def file(self, name, text):
+        (path := self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode() if isinstance(text, str) else text)
+        return path
+
+    def plan(self, server, problems=TRUE, api="compatible", name="test", model=None, setup=None, **budget):
+        spec = resolve_model(MODELS[api], server.url(api), "2,10" if api == "compatible" else None) if server else None
+        spec = spec.model_copy(update=model or {}) if spec else resolve_model("baseline")
+        found, caps = load_set(str(problems)), Budget(**{"max_usd": 10, "max_working_time": "1h"} | budget)
+        return Plan(name, found, [spec], caps, Setup(**{"certify_with": ("none",)} | (setup or {})), found)
+
+    def run(self, server, *arguments, limits=None, **options):
+        """Run a campaign to its end or its pause, and return its first attempt."""
+        return self.run_plan(self.plan(server, *arguments, **options), limits)
+
+    def run_plan(self, plan, limits=None):
+        async def main():
+            track, self.warnings = await launch.prepare(plan, self.ledger, limits or Concurrency())
+            return await self._carry_out(launch.start(plan, track, self.ledger, limits or Concurrency()))
+
+        return asyncio.run(main())
+
+    def resume(self, name="test", **changes):
+        async def main():
+            return await self._carry_out(
+                await launch.reopen(self.ledger, name, Concurrency(), launch.Changes(**changes))
+            )
+
+        return asyncio.run(main())
+
+    async def _carry_out(self, context):
+        context.time = self.time
+        self.result = await launch.carry_out(context)
+        return self.ledger.attempt(f"{context.name}/1")
+
+    def report(self, name="test"):
+        return summarize(self.ledger, name)
+
+    def events(self, *kinds, attempt="test/1"):
+        return self.ledger.events(attempt, kinds)
+
+    def _options(self, env):
+        return {"cwd": self.folder, "text": True, "env": {**os.environ, "ERDOS_RESULTS": self.results, **(env or {})}}
+
+    def erdos(self, *arguments, status=0, env=None, stdin=""):
+        command = [*COMMAND, *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, input=stdin, timeout=600, **self._options(env))
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    def json(self, *arguments, **options):
+        return json.loads(self.erdos(*arguments, "--json", **options).stdout)
+
+    def start(self, *arguments, env=None):
+        with (self.folder / "runner.log").open("a") as log:
+            command = [*COMMAND, *map(str, arguments)]
+            self._started.append(subprocess.Popen(command, stdout=log, stderr=log, **self._options(env)))
+        return self._started[-1]

@@ -1,0 +1,2 @@
+import Base.Triple
+import Base.Flawed

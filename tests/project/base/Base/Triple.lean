@@ -1,0 +1,1 @@
+def Base.triple (n : Nat) : Nat := n + n + n

@@ -1,0 +1,161 @@
+"""A loopback server that stands in for the paid model. It speaks the three wire formats and keeps its own bill."""
+
+import json
+import socket
+import struct
+import sys
+import threading
+import time
+from dataclasses import dataclass, field
+from decimal import Decimal
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import wire
+
+KEY = "dummy-key-for-loopback-tests"
+MODELS = {"anthropic": "anthropic/claude-sonnet-5-5", "openai": "openai/gpt-6.2-sol", "compatible": "compatible/local"}
+# Dollars per million tokens of input, cache reads, cache writes and output, as the two providers list them.
+RATES = {
+    "anthropic": ("2", "0.10", "2.5", "10"),
+    "openai": ("2", "0.10", "2.5", "10"),
+    "compatible": ("2", "2", "2", "10"),
+}
+_APIS = {"/v1/messages": "anthropic", "/v1/responses": "openai", "/v1/chat/completions": "compatible"}
+
+
+@dataclass
+class Turn:
+    """What to do about one request."""
+
+    text: str = ""
+    calls: list = field(default_factory=list)  # (name, arguments), with arguments a dict or raw text
+    stop: str = ""  # "length" or "refusal"
+    output: int = 50  # tokens, lowered to the request's limit
+    extra_input: int = 0  # tokens billed beyond what was sent
+    status: int = 200
+    error: dict = field(default_factory=dict)
+    headers: dict = field(default_factory=dict)
+    breaks: str = ""  # "cut", "short", "error" or "no_usage"; all are billed
+    delay: float = 0
+    hold: threading.Event | None = None
+
+
+def call(name, **arguments):
+    return Turn(calls=[(name, arguments)])
+
+
+def bash(command):
+    return call("bash", command=command)
+
+
+def write(text, path="Solution.lean"):
+    return call("edit", action="write", path=path, text=text)
+
+
+def fail(status, kind="api_error", message="Something went wrong.", **headers):
+    headers = {name.replace("_", "-"): value for name, value in headers.items()}
+    return Turn(status=status, error={"type": kind, "code": kind, "message": message}, headers=headers)
+
+
+def in_order(*turns):
+    """By the step of the conversation, so that it does not matter how often a request is repeated."""
+    return lambda seen: turns[seen.step] if seen.step < len(turns) else Turn("I give up.")
+
+
+def one_by_one(*turns):
+    """By the number of the request."""
+    left = iter(turns)
+    return lambda seen: next(left, Turn("I give up."))
+
+
+class Server:
+    def __init__(self, script, keep=True):
+        self.script, self.keep = script, keep
+        self.seen, self.violations = [], []
+        self.bill, self.requests, self.at_once, self.most_at_once = Decimal(0), 0, 0, 0
+        self._cached, self._lock = {}, threading.Lock()
+        self._http = _Http(("127.0.0.1", 0), _Handler)
+        self._http.owner = self
+        threading.Thread(target=self._http.serve_forever, args=[0.02], daemon=True).start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._http.shutdown()
+        self._http.server_close()
+
+    def url(self, api="compatible"):
+        return f"http://127.0.0.1:{self._http.server_port}" + ("" if api == "anthropic" else "/v1")
+
+    def arguments(self, api="compatible"):
+        price = ["--price", "2,10"] if api == "compatible" else []
+        return ["--model", MODELS[api], "--base-url", self.url(api), *price]
+
+    def charge(self, seen, turn, size):
+        """A token is four bytes, and a conversation's last request is in the cache."""
+        prompt, key = size // 4 + turn.extra_input, hash(seen.task)
+        with self._lock:
+            read = min(self._cached.get(key, 0), prompt) if seen.step else 0
+            written = (prompt - read) * 9 // 10
+            self._cached[key] = read + written
+            tokens = (prompt - read - written, read, written, min(turn.output, seen.max_output))
+            self.bill += sum(n * Decimal(rate) for n, rate in zip(tokens, RATES[seen.api], strict=True)) / 10**6
+        return tokens
+
+
+class _Http(ThreadingHTTPServer):
+    request_queue_size = 1024
+    daemon_threads = True
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):
+            self.owner.violations.append(repr(sys.exception()))
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        server, size = self.server.owner, int(self.headers["content-length"])
+        body = self.rfile.read(size)
+        if len(body) < size:
+            return
+        seen = wire.read(_APIS[self.path], json.loads(body), dict(self.headers))
+        with server._lock:
+            server.requests += 1
+            server.at_once += 1
+            server.most_at_once = max(server.most_at_once, server.at_once)
+            server.seen += [seen] * server.keep
+            server.violations += seen.violations
+            turn = fail(400, "invalid_request_error", seen.violations[0]) if seen.violations else server.script(seen)
+        try:
+            tokens = server.charge(seen, turn, size) if turn.status == 200 else None
+            time.sleep(turn.delay)
+            if turn.hold:
+                turn.hold.wait(120)
+        finally:
+            with server._lock:
+                server.at_once -= 1
+        if tokens is None:
+            self._send(turn, "application/json", json.dumps({"type": "error", "error": turn.error}).encode())
+        elif seen.body.get("stream"):
+            self._send(turn, "text/event-stream", wire.stream(seen, turn, tokens))
+        else:
+            self._send(turn, "application/json", json.dumps(wire.whole(seen, turn, tokens)).encode())
+
+    def _send(self, turn, kind, content):
+        self.send_response(turn.status)
+        for name, value in {"content-type": kind, "content-length": len(content), **turn.headers}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        if turn.breaks == "cut":
+            self.wfile.write(content[: len(content) // 2])
+            self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            self.close_connection = True
+        else:
+            self.wfile.write(content)

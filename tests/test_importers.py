@@ -1,0 +1,123 @@
+import json
+import shutil
+import tomllib
+
+from helpers import FALSE, ROOT
+from scripted import call, in_order, write
+
+from harness.problems.sets import load_set, read_selection
+from harness.sandbox import Box, Mount, run
+
+CHECKOUT = ROOT / "tests/conjectures"
+VARIANT = "Erdos9001.erdos_9001.variants"
+EXCLUDED = {
+    f"{VARIANT}.value": "a value inside a term",
+    f"{VARIANT}.condition": "under binders",
+    f"{VARIANT}.under_a_variable": "under binders",
+    f"{VARIANT}.hollow": "rests on exists_big",
+    "Erdos9002.erdos_9002.variants.borrowed": "another problem's file",
+}
+
+
+def problems_in(folder):
+    return {problem.id: problem for problem in load_set(str(folder)).problems}
+
+
+def test_formal_conjectures_from_text_alone(lab):
+    summary = lab.json("problems", "import", "formal-conjectures", CHECKOUT, "--out", "fc")
+    assert (summary["imported"], summary["unconfirmed"], summary["excluded"].keys()) == (5, 5, EXCLUDED.keys())
+    listed = tomllib.loads((lab.folder / "fc/excluded.toml").read_text())["excluded"]
+    assert all(EXCLUDED[entry["id"]] in entry["reason"] for entry in listed)
+
+    problems = problems_in(lab.folder / "fc")
+    for problem in problems.values():
+        assert not any(
+            word in problem.statement for word in ("LEAK", "answer", "category", "False", "private", "«9001»")
+        )
+        assert problem.statement.count("theorem") == problem.statement.count("sorry") == 1
+    main = problems["Erdos9001.erdos_9001"]
+    assert "theorem erdos_9001 : ∀ n, ‹‹n›› := by\n  sorry" in main.statement
+    assert (main.erdos, main.status, main.private["truth"]) == (9001, "solved", False)
+    assert "truth" not in problems["Erdos9001.erdos_9001.parts.ii"].private
+    assert (
+        "not empty" in lab.erdos("problems", "import", "formal-conjectures", CHECKOUT, "--out", "fc", status=2).stderr
+    )
+
+
+def test_on_a_built_checkout_lean_confirms_each_statement_and_an_attempt_cannot_see_the_originals(
+    lab, checker, loop, serve
+):
+    checkout = shutil.copytree(CHECKOUT, lab.folder / "checkout")
+    box = Box([Mount(checkout, "/work", writable=True)], cwd="/work")
+    built = loop.run(run(checker.sandbox, box, ["lake", "build", "FormalConjectures"]))
+    assert built.ok, built.stdout
+    summary = lab.json("problems", "import", "formal-conjectures", checkout, "--out", "fc")
+    assert (summary["imported"], summary["unconfirmed"]) == (4, 0), summary
+    assert "differs from the original" in summary["excluded"]["Erdos9002.erdos_9002.variants.hidden_instance"]
+
+    proof = "import Challenge\nopen Erdos9001\ntheorem Erdos9001.erdos_9001.disproof : ¬ type_of% @erdos_9001 := fun h => by simpa [Twice, big] using h 0"
+    server = serve(in_order(call("bash", command="grep -rl LEAK /opt/source /opt/library /challenge"), write(proof)))
+    flags = [
+        "--name=a",
+        "--yes",
+        "--no-screen",
+        "--only=Erdos9001.erdos_9001",
+        "--project",
+        checkout,
+        *server.arguments(),
+    ]
+    assert lab.json("run", "fc", *flags)["models"][0]["outcomes"] == {"disproved": 1}
+    assert server.seen[1].last == "[Exit status 1.]"
+
+
+def test_the_database_adds_status_dates_and_tags(lab):
+    lab.erdos("problems", "import", "formal-conjectures", CHECKOUT, "--out", "fc")
+    manifest = lab.folder / "fc/manifest.toml"
+    manifest.write_text(f"# My own note.\n{manifest.read_text()}")
+    text = '- number: "9001"\n  prize: "$500"\n  status: {state: "disproved (Lean)", last_update: 2026-03-04}\n  tags: [primes]\n'
+    lab.file("db/data/problems.yaml", text)
+    assert lab.json("problems", "import", "erdos-database", "db", "--out", "fc") == {"annotated": 3}
+    main, part = (problems_in(lab.folder / "fc")[f"Erdos9001.erdos_9001{end}"] for end in ("", ".parts.ii"))
+    assert (main.solved_on, main.topics, main.labels["prize"]) == ("2026-03-04", ("primes",), "$500")
+    assert (part.status, part.solved_on, part.topics) == ("open", None, ("primes",))
+    assert manifest.read_text().startswith("# My own note.")
+
+
+def test_epochs_layout_becomes_the_frontiermath_campaign(lab, serve):
+    name, ids = read_selection("frontiermath-erdos")
+    assert (len(set(ids)), len({each.partition(".")[0] for each in ids})) == (68, 65)
+    statement = FALSE.read_text() + "\ntheorem foo.disproof : ¬ (type_of% @foo) := sorry\n"
+    for folder, members in {"first": [*ids[:50], "Other.problem"], "second": ids[50:]}.items():
+        rows = [{"id": each, "erdos_number": 1, "category_at_pin": "research open"} for each in members]
+        rows += [{"id": f"{folder}.gone", "excluded": "value-typed"}]
+        lab.file(f"{folder}/samples.jsonl", "\ufeff" + "".join(f"{json.dumps(row)}\r\n" for row in rows) + "\r\n")
+        lab.file(f"{folder}/subsets/few.json", json.dumps({"ids": members[:2]}))
+        for each in members:
+            lab.file(f"{folder}/Isolated/{each}.lean", statement)
+
+    assert lab.json("problems", "import", "epoch", "first", "second", "--out", "all")["imported"] == 69
+    assert list(problems_in(lab.folder / "all/subsets/few.toml")) == [*ids[:2], *ids[50:52]]
+    refused = lab.erdos("problems", "import", "epoch", "first", "--only", name, "--out", "fme", status=2)
+    assert "needs 18 statements that are not there" in refused.stderr
+    lab.erdos("problems", "import", "epoch", "first", "second", "--only", name, "--out", "fme")
+    assert list(problems_in(lab.folder / "fme")) == ids
+
+    server = serve(in_order(write((FALSE.parent / "Solution.lean").read_text())))
+    assert lab.run(server, lab.folder / f"fme/statements/{ids[0]}.lean").outcome == "disproved"
+
+
+def test_comparator_projects(lab):
+    config = {"challenge_module": "Challenge", "solution_module": "Solution", "theorem_names": ["a", "b"]}
+    config["permitted_axioms"] = ["propext", "given"]
+    for name, more in {"plain": {}, "holed": {"definition_names": ["n"]}}.items():
+        lab.file(f"{name}/config.json", json.dumps(config | more))
+        lab.file(
+            f"{name}/Challenge.lean", "axiom given : True\ntheorem a : 1 = 1 := sorry\ntheorem b : 1 = 2 := sorry\n"
+        )
+    summary = lab.json("problems", "import", "comparator", "plain", "holed/config.json", "--out", "set")
+    assert list(summary["excluded"]) == ["holed.a", "holed.b"]
+    assert problems_in(lab.folder / "set")["plain.a"].axioms == ("given",)
+    assert lab.json("run", "set", "--name=a", "--model=baseline")["models"][0]["outcomes"] == {
+        "proved": 1,
+        "disproved": 1,
+    }

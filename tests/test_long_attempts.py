@@ -1,0 +1,192 @@
+"""Clocks, outages, compaction and helpers."""
+
+import threading
+from decimal import Decimal
+
+import pytest
+from helpers import PROOF, TRUE
+from scripted import Turn, bash, call, fail, in_order, one_by_one, write
+
+from harness.campaign.context import Concurrency
+
+DELEGATING = ["bash", "edit", "submit", "delegate"]
+
+
+def test_working_time_ends_an_attempt_in_the_middle_of_a_call(lab, serve):
+    hold = threading.Event()
+    server = serve(in_order(Turn(hold=hold)))
+    attempt = lab.run(server, max_working_time=1.5)
+    assert not hold.is_set()
+    hold.set()
+    assert attempt.outcome == "working_time_limit"
+    assert attempt.spend.unconfirmed >= server.bill > 0
+
+
+def test_wall_time_ends_an_attempt_in_the_middle_of_a_command_and_its_file_is_checked(lab, serve):
+    server = serve(in_order(bash(f"cat > Solution.lean <<'END'\n{PROOF}END\nsleep 200")))
+    attempt = lab.run(server, max_time=3)
+    assert attempt.outcome == "proved"
+    assert lab.events("tool") == []
+
+
+def test_hours_of_outage_cost_neither_money_nor_working_time(lab, serve):
+    server = serve(one_by_one(bash("true"), *[fail(529, "overloaded_error")] * 100, write(PROOF), call("submit")))
+    attempt = lab.run(server, api="anthropic", max_working_time="10m")
+    assert attempt.outcome == "proved"
+    assert attempt.spend.total == server.bill
+    assert attempt.wall_seconds > 3 * 3600
+
+
+def test_an_endless_outage_meets_the_wall_clock(lab, serve):
+    attempt = lab.run(serve(lambda seen: fail(503)), max_time="1h")
+    assert (attempt.outcome, attempt.spend.total) == ("wall_time_limit", 0)
+
+
+def test_calls_that_may_have_been_billed_pause_the_attempt_before_they_eat_its_budget(lab, serve):
+    server = serve(lambda seen: fail(500) if seen.step else bash("true"))
+    attempt = lab.run(server)
+    assert (attempt.outcome, lab.result.is_fault, len(lab.events("unconfirmed"))) == (None, True, 5)
+    server.script = in_order(bash("true"), write(PROOF), call("submit"))
+    assert lab.resume().outcome == "proved"
+
+
+def test_a_paused_attempt_is_tried_again_if_the_budget_says_so(lab, serve):
+    server = serve(one_by_one(bash("true"), *[fail(500)] * 7, write(PROOF), call("submit")))
+    attempt = lab.run(server, retry_paused_after="30m")
+    assert attempt.outcome == "proved"
+    assert attempt.wall_seconds > 1800 > attempt.working_seconds
+
+
+def test_a_cap_reached_with_much_unconfirmed_has_its_own_outcome(lab, serve):
+    attempt = lab.run(serve(lambda seen: fail(502)), max_usd="0.25")
+    assert attempt.outcome == "cost_unconfirmed"
+    assert attempt.spend.unconfirmed <= Decimal("0.25")
+
+
+def test_a_dead_address_pauses_the_campaign_and_costs_nothing(lab, serve):
+    server = serve(in_order())
+    server.__exit__()
+    attempt = lab.run(server)
+    assert (attempt.outcome, attempt.spend.total, attempt.began) == (None, 0, None)
+    assert "has not answered once" in lab.result.halt.message
+
+
+@pytest.mark.parametrize(
+    ("fault", "outcome"), [(fail(422), "provider_error"), (fail(400, "invalid_prompt"), "refused")]
+)
+def test_a_request_that_can_never_succeed_ends_the_attempt(lab, serve, fault, outcome):
+    server = serve(in_order(bash("true"), fault))
+    assert (lab.run(server).outcome, server.requests) == (outcome, 2)
+
+
+def test_a_bill_above_the_reservation_is_recorded_stops_the_attempt_and_is_flagged(lab, serve):
+    server = serve(in_order(Turn(calls=write(PROOF).calls, extra_input=10**6)))
+    attempt = lab.run(server, max_usd=1)
+    assert (attempt.outcome, server.requests) == ("overrun", 1)
+    assert attempt.spend.settled == server.bill > 2
+    assert [flag["kind"] for flag in lab.report()["flags"]] == ["overrun"]
+
+
+def test_attempts_that_the_campaigns_cap_cuts_off_stay_planned(lab, serve):
+    server = serve(lambda seen: Turn("Hm.", output=5000))
+    lab.run(server, attempts=20, max_total_usd="0.5", limits=Concurrency(attempts=3))
+    figures = lab.report()["models"][0]
+    assert Decimal("0.45") < server.bill == Decimal(figures["cost_usd"]) <= Decimal("0.5")
+    assert figures["planned"] == sum(figures["outcomes"].values()) == 20
+    assert figures["outcomes"]["not_started"] > 10
+    assert "cost_limit" not in figures["outcomes"]
+    assert not lab.result.is_fault
+
+    lab.resume(max_total_usd=Decimal(10))
+    assert lab.report()["models"][0]["outcomes"] == {"gave_up": 20}
+    assert lab.report()["not_a_score"] == ["The campaign's cap was changed after it was registered."]
+
+
+def test_calls_to_one_provider_are_limited_and_queueing_is_not_working(lab, serve):
+    server = serve(lambda seen: Turn("Hm.", delay=0.2))
+    lab.run(server, attempts=6, limits=Concurrency(attempts=6, calls=2))
+    assert server.most_at_once == 2
+    last = lab.ledger.attempt("test/6")
+    assert last.wall_seconds - last.working_seconds > 0.4
+
+
+def talker(steps, on_request=lambda seen: None):
+    """Fills its context for `steps` steps, then proves the theorem."""
+    done = iter(range(10**6))
+
+    def script(seen):
+        if instead := on_request(seen):
+            return instead
+        if "Call no tool" in seen.last:
+            return Turn("NOTES: the file `kept` matters.")
+        step = next(done)
+        return (
+            bash(f"touch kept; seq {step} {step + 1500}")
+            if step < steps
+            else [write(PROOF), call("submit")][step - steps]
+        )
+
+    return script
+
+
+@pytest.mark.parametrize("api", ["anthropic", "openai", "compatible"])
+def test_a_long_conversation_is_compacted_before_the_window_and_the_ledger_keeps_it_all(lab, serve, api):
+    server = serve(talker(30))
+    attempt = lab.run(server, api=api, model={"context_window": 24_000, "max_output": 2000})
+    assert attempt.outcome == "proved"
+    assert max(len(str(seen.body)) // 4 for seen in server.seen) < 22_000
+    assert sum(event.data.get("purpose") == "compaction" for event in lab.events("settled")) >= 2
+    assert "NOTES: the file `kept` matters." in server.seen[-1].task
+    assert server.seen[-1].task.startswith(server.seen[0].task)
+    assert attempt.spend.settled == server.bill
+    assert len(lab.events("tool")) == 31
+
+
+def test_compaction_comes_before_a_dearer_price_tier(lab, serve):
+    price = "price = { input = 2, output = 10, long_context = { above = 15000, input = 20, output = 100 } }"
+    model = lab.file("model.toml", f'model = "compatible/local"\n{price}\n')
+    server = serve(talker(20))
+    report = lab.json("run", TRUE, "--name=test", "--model", model, "--base-url", server.url(), "--yes")
+    assert report["models"][0]["solved"] == 1
+    assert Decimal(report["models"][0]["cost_usd"]) == server.bill  # The server knows only the cheap rates.
+    assert 8000 < max(event.data["usage"]["prompt_tokens"] for event in lab.events("settled")) <= 15_000
+
+
+def test_an_overflow_error_is_recovered_from(lab, serve):
+    overflow = fail(400, "context_length_exceeded")
+    server = serve(talker(12, lambda seen: overflow if len(str(seen.body)) > 40_000 else None))
+    assert lab.run(server).outcome == "proved"
+    assert len(lab.events("released")) >= 2
+
+
+def test_a_task_that_can_never_fit_has_its_own_outcome(lab, serve):
+    assert lab.run(serve(lambda seen: fail(400, "context_length_exceeded"))).outcome == "context_overflow"
+
+
+def test_helpers_work_at_once_in_the_same_workspace_and_report_back(lab, serve):
+    def script(seen):
+        if "You are a helper" not in seen.task:
+            return in_order(call("delegate", tasks=["part-a", "part-b", "part-c"]), bash("cat part-*"))(seen)
+        part = next(name for name in ("part-a", "part-b", "part-c") if name in seen.task)
+        assert seen.tools == ["bash", "edit"]
+        meet = f"echo {part} > {part}; until [ $(ls part-* | wc -l) = 3 ]; do sleep 0.05; done"
+        return in_order(bash(meet), Turn(f"{part} is done"))(seen)
+
+    server = serve(script)
+    attempt = lab.run(server, tools=DELEGATING)
+    reports, files = server.seen[-1].results
+    assert reports == "Helper 1: part-a is done\n\nHelper 2: part-b is done\n\nHelper 3: part-c is done"
+    assert files.split() == ["part-a", "part-b", "part-c"]
+    assert attempt.spend.total == server.bill
+
+
+def test_eight_helpers_with_four_dollar_calls_send_at_most_ten_dollars(lab, serve):
+    def script(seen):
+        if "You are a helper" not in seen.task:
+            return call("delegate", tasks=[f"part {n}" for n in range(8)])
+        return Turn(calls=[("bash", {"command": f"echo {seen.step}"})], output=400_000, delay=0.1)
+
+    server = serve(script)
+    attempt = lab.run(server, tools=DELEGATING, max_helpers=8, model={"max_output": 400_000, "context_window": 10**7})
+    assert attempt.outcome == "cost_limit"
+    assert 9 < server.bill == attempt.spend.total <= 10

@@ -1,0 +1,182 @@
+"""Sets: the shipped ones, versions, splits, exports and screening."""
+
+import asyncio
+import re
+from collections import Counter
+
+import pytest
+from helpers import TRUE
+from scripted import call, in_order, write
+
+from harness.checker import challenge_sources
+from harness.errors import BadInput
+from harness.lean.source import Sources
+from harness.problems.duplicates import duplicates
+from harness.problems.problem import Problem
+from harness.problems.sets import load_set, split_of
+
+CALIBRATION, OPEN = load_set("calibration").problems, load_set("open").problems
+
+
+def test_the_shipped_sets_are_as_described():
+    assert Counter(problem.labels["band"] for problem in CALIBRATION) == {"easy": 14, "medium": 14, "hard": 14}
+    assert sum(not problem.private["truth"] for problem in CALIBRATION) == 15
+    assert len(OPEN) == 30
+    for problem in OPEN:
+        assert (problem.status, problem.source) == ("open", f"https://www.erdosproblems.com/{problem.erdos}")
+        assert "\nexample " in problem.statement
+        assert problem.informal
+    assert all("model-written" in problem.labels["authorship"] for problem in OPEN + CALIBRATION)
+    assert duplicates(OPEN + CALIBRATION) == []
+
+
+@pytest.mark.slow
+def test_every_shipped_statement_compiles_and_every_reference_settles_its_own(checker, loop):
+    async def verdict(problem):
+        challenge = (await checker.prepare(challenge_sources(problem.statement), problem.id)).targeting(
+            None, problem.id
+        )
+        if reference := problem.private.get("reference"):
+            async with checker.slots:
+                return (await checker.check(challenge, Sources("Solution", {"Solution.lean": reference}))).verdict
+        return None
+
+    async def main():
+        return await asyncio.gather(*map(verdict, CALIBRATION + OPEN))
+
+    expected = ["proved" if problem.private["truth"] else "disproved" for problem in CALIBRATION]
+    assert loop.run(main()) == expected + [None] * len(OPEN)
+
+
+@pytest.mark.slow
+def test_the_baseline_fails_on_most_of_the_top_band(lab):
+    only = [f"--only={problem.id}" for problem in CALIBRATION if problem.labels["band"] == "hard"]
+    report = lab.json("run", "calibration", "--name=a", "--model=baseline", *only)
+    assert report["models"][0]["solved"] <= 3
+    assert report["not_a_score"] == ["It covers 14 of the set's 42 problems."]
+
+
+def test_a_shipped_problem_runs_over_a_project_and_its_reference_stays_out_of_sight(lab, serve, project):
+    problem = next(problem for problem in CALIBRATION if problem.id == "sum_of_odds")
+    proof = problem.private["reference"].replace("import Challenge", "import Challenge\nimport Extra")
+    server = serve(
+        in_order(
+            call("bash", command="grep -rl 'induction n <;>' /challenge /workspace /opt/erdos /opt/source"),
+            write(proof),
+            call("submit"),
+        )
+    )
+    flags = ["--name=a", "--yes", "--only=sum_of_odds", "--project", project, *server.arguments()]
+    assert lab.json("run", "calibration", *flags)["models"][0]["solved"] == 1
+    assert server.seen[1].last == "[Exit status 1.]"
+    assert not re.search(r"induction n|truth|sum_of_odds\.lean", str(server.seen[0].body))
+
+
+def manifest(lab, *entries, head=""):
+    tables = "".join(f"\n[[problem]]\n{entry}\n" for entry in entries)
+    return str(lab.file("set.toml", head + tables))
+
+
+def entry(name, more=""):
+    return f'id = "{name}"\nstatement = "theorem {name} : {len(name)} = {len(name)} := sorry"\n{more}'.strip()
+
+
+def test_any_change_makes_a_new_version_and_order_and_line_ends_do_not(lab):
+    def version(*entries):
+        return load_set(manifest(lab, *entries)).digest
+
+    base = version(entry("a"), entry("b"))
+    changed = [entry("c"), entry("b", "truth = true"), entry("b", "topics = ['x']"), entry("b", "retired = 'Wrong.'")]
+    assert len({base, version(entry("a")), *(version(entry("a"), other) for other in changed)}) == 6
+    assert version(entry("b"), entry("a")) == base
+    saved = lab.file("saved.toml", "\ufeff" + (lab.folder / "set.toml").read_text().replace("\n", "\r\n\r\n"))
+    assert load_set(str(saved)).digest == base
+
+
+def test_splits_follow_the_id_alone():
+    splits = [split_of(f"p{number}", {"hidden": 0.2, "dev": 0.1}) for number in range(2000)]
+    assert {name: round(count / 2000, 1) for name, count in Counter(splits).items()} == {
+        "main": 0.7,
+        "hidden": 0.2,
+        "dev": 0.1,
+    }
+    assert splits == [split_of(f"p{number}", {"dev": 0.1, "hidden": 0.2}) for number in range(2000)]
+
+
+@pytest.mark.parametrize(
+    ("entries", "message"),
+    [
+        ([entry("a"), entry("b", "staus = 'open'")], r"set.toml:9: unknown key 'staus'. Did you mean 'status'"),
+        ([entry("a"), entry("b"), entry("a")], r"set.toml:11: the id 'a' is used twice"),
+        ([entry("a"), 'id = "b"\nfile = "absent.lean"'], r"set.toml:7: Cannot read .*absent.lean"),
+        ([entry("a", "solved_on = 'last year'")], r"set.toml:5: solved_on"),
+        (['statement = "x"'], r"set.toml:2: the key 'id' is missing"),
+    ],
+)
+def test_a_fault_in_a_manifest_names_its_file_and_line(lab, entries, message):
+    with pytest.raises(BadInput, match=message):
+        load_set(manifest(lab, *entries))
+
+
+def test_a_public_export_has_no_private_field_and_no_hidden_split(lab):
+    lab.file("proof.lean", "SECRET")
+    path = manifest(
+        lab,
+        entry("a", "truth = false\nreference = 'proof.lean'\nsolved_on = 2020-01-02"),
+        entry("SECRET", "split = 'hidden'"),
+    )
+    lab.erdos("problems", "export", path, "--out", "public")
+    everything = "".join(file.read_text() for file in (lab.folder / "public").rglob("*.*"))
+    everything += (
+        lab.erdos("problems", "list", path, "--json").stdout + lab.erdos("problems", "show", f"{path}:a").stdout
+    )
+    assert not re.search("SECRET|truth|private", everything)
+    assert [p.public() for p in load_set(str(lab.folder / "public")).problems] == [load_set(path).problems[0].public()]
+
+
+def test_a_retired_statement_is_not_planned_and_the_rest_is_still_a_score(lab):
+    path = manifest(lab, entry("a"), entry("bb", "retired = 'Misstated.'"))
+    report = lab.json("run", path, "--name=a", "--model=baseline")
+    assert (report["is_score"], report["models"][0]["planned"]) == (True, 1)
+
+
+def test_duplicates_are_found_up_to_renaming():
+    texts = {
+        "a": "def f (n : Nat) := n + n\ntheorem a (x y : Nat) : ∀ k, f x ≤ y + k := sorry",
+        "b": "namespace B\n/-- Twice. -/\ndef g (m : ℕ) := m + m\nlemma b (p q : ℕ) :\n  ∀ j, g p <= q + j := by\n  sorry\nend B",
+        "swapped": "def f (n : Nat) := n + n\ntheorem a (x y : Nat) : ∀ k, f y ≤ x + k := sorry",
+        "other_definition": "def f (n : Nat) := n * n\ntheorem a (x y : Nat) : ∀ k, f x ≤ y + k := sorry",
+    }
+    assert duplicates(Problem(id=name, statement=text) for name, text in texts.items()) == [["a", "b"]]
+
+
+PLANTED = {
+    "contradictory_hypotheses": "theorem p (f : Nat → Nat) (n : Nat) (h : n < 3) (k : 5 < n) : f n = 0 := sorry",
+    "trivially_false": "theorem p : ∀ n : Nat, n < n * n := sorry",
+    "truncated_subtraction": "def gap (f : Nat → Nat) (n) := f (n + 1) - f n\ntheorem p (f) : ∃ n, gap f n = 0 := sorry",
+    "division_by_zero": "theorem p (f : Nat → Nat) : ∃ n, 4 / f n = 1 := sorry",
+    "exists_implies": "theorem p (f : Nat → Nat) : ∃ n, 24 < n → f n = 0 := sorry",
+    "auto_bound": "set_option autoImplicit true\ntheorem p (f : Nat → Nat) (n : Nat) : f n = f m := sorry",
+}
+
+
+def test_screening_finds_planted_misformalizations(lab):
+    for name, text in PLANTED.items():
+        lab.file(f"set/{name}.lean", text)
+    lab.file("set/duplicate.lean", PLANTED["trivially_false"].replace("n ", "k ").replace("n:", "k:"))
+    lab.file("set/sound.lean", "theorem p (f : Nat → Nat) (h : ∀ n, f n ≤ 5) : ∃ a b, a < b ∧ f a = f b := sorry")
+    lab.file("set/hollow.lean", "def f : Nat := sorry\ntheorem p : f = 0 := sorry")
+    found = {each["id"]: each for each in lab.json("problems", "screen", "set", status=1)}
+    for name in [*PLANTED, "duplicate"]:
+        assert name in found[name]["warnings"], found[name]
+    assert "trivially_true" in found["contradictory_hypotheses"]["warnings"]
+    assert found["sound"] == {"id": "sound", "error": None, "warnings": {}}
+    assert "rests on `sorry`" in found["hollow"]["error"]
+
+
+def test_before_a_campaign_screening_only_warns_and_a_cheap_solve_of_an_open_problem_is_flagged(lab, serve):
+    path = manifest(lab, f'id = "easy"\nfile = "{TRUE}"\nstatus = "open"')
+    server = serve(in_order(write((TRUE.parent / "Solution.lean").read_text())))
+    done = lab.erdos("run", path, "--name=test", "--yes", *server.arguments())
+    assert "easy: The baseline shows that it is true" in done.stderr
+    assert [(flag["attempt"], flag["kind"]) for flag in lab.report()["flags"]] == [("test/1", "cheap_solve")]

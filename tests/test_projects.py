@@ -1,0 +1,95 @@
+"""Checking against a user's own Lake project."""
+
+import shutil
+
+import pytest
+
+from harness.errors import BadInput
+from harness.lean import hashing
+from harness.lean.environment import load_environment
+from harness.toolbox import find_toolbox
+
+STATEMENT = "import Research.Definitions\ntheorem foo (n : Nat) : Research.sextuple n = 6 * n := sorry\n"
+PROOF = "import Challenge\nimport Extra\ntheorem foo.proof : type_of% @foo := "
+HONEST = PROOF + "fun n => by rw [Research.sextuple, Extra.triple_eq]; omega\n"
+
+
+def check(lab, project, proof, *more, **options):
+    files = lab.file("Problem.lean", STATEMENT), lab.file("Proof.lean", proof)
+    return lab.json("check", *files, "--project", project, *more, **options)
+
+
+def test_a_proof_may_use_every_package_and_gets_the_projects_options(lab, project):
+    guard = (
+        "import Lean\n" + HONEST + 'run_cmd if Lean.maxRecDepth.get (← Lean.getOptions) != 777 then throwError "no"\n'
+    )
+    receipt = check(lab, project, guard, "--certify")
+    assert (receipt["verdict"], receipt["certified"]) == ("proved", True)
+    assert "--project" in lab.erdos("check", "Problem.lean", "Proof.lean", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("lemma", "reason", "chain"),
+    [("restsOnUnfinished", "sorry", "Base.unfinished → sorryAx"), ("restsOnAssumed", "axiom", "Base.assumed")],
+)
+def test_axioms_are_followed_through_the_library(lab, project, lemma, reason, chain):
+    receipt = check(lab, project, f"{PROOF}Base.{lemma}.elim", status=1)
+    assert receipt["reason"] == reason
+    assert f"foo.proof → Base.{lemma} → {chain}" in receipt["message"]
+
+
+def test_certifying_does_not_trust_the_library(lab, project):
+    receipt = check(lab, project, f"{PROOF}Base.unchecked.elim", "--certify", status=3)
+    assert (receipt["verdict"], receipt["reason"], receipt["certified"]) == ("undecided", "kernels_disagree", False)
+    assert "Base.unchecked" in receipt["message"]
+
+
+def test_the_hash_follows_content_and_is_not_paid_twice(project, tmp_path, monkeypatch):
+    copy = shutil.copytree(project.parent, tmp_path / "copy") / "main"
+    toolbox, read, hash_file = find_toolbox(), [], hashing._hash_file
+    before = load_environment(toolbox, copy).digest
+    assert before == load_environment(toolbox, project).digest
+    monkeypatch.setattr(hashing, "_hash_file", lambda path: read.append(path.name) or hash_file(path))
+    assert (load_environment(toolbox, copy).digest, read) == (before, [])
+    with next(copy.parent.rglob("Triple.olean")).open("ab") as file:
+        file.write(b"changed")
+    assert load_environment(toolbox, copy).digest != before
+    assert read == ["Triple.olean"]
+
+
+def test_a_project_that_cannot_serve_says_why(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("ELAN_HOME", str(tmp_path / "elan"))
+    shutil.copy(project / "lakefile.toml", tmp_path)
+    with pytest.raises(BadInput, match="lake build"):
+        load_environment(find_toolbox(), tmp_path)
+    (tmp_path / "lean-toolchain").write_text("leanprover/lean4:v4.1.0\r\n")
+    with pytest.raises(BadInput, match=r"elan toolchain install leanprover/lean4:v4\.1\.0"):
+        load_environment(find_toolbox(), tmp_path)
+
+
+def test_a_toolchain_of_elans_is_used_for_its_project_and_as_a_further_kernel(lab, project):
+    """There is one Lean to be had here, so the toolbox's stands where elan would keep another."""
+    (lab.folder / "elan/toolchains").mkdir(parents=True)
+    (lab.folder / "elan/toolchains/leanprover--lean4---v4.33.0").symlink_to(find_toolbox().root)
+    proof = HONEST + '#eval do unless (← IO.appPath).toString == "/opt/lean/bin/lean" do throw (IO.userError "")\n'
+    receipt = check(
+        lab, project, proof, "--certify", "--certify-with=lean=4.33.0", env={"ELAN_HOME": str(lab.folder / "elan")}
+    )
+    assert [(k["scope"], k["accepted"]) for k in receipt["kernels"]] == [("submission", True), *[("closure", True)] * 2]
+
+
+def test_a_toolchain_that_cannot_build_the_checker_gets_a_clear_message(lab, project):
+    lab.file("lean/include/lean/version.h", '#define LEAN_VERSION_STRING "4.0.0"\n')
+    lab.file("lean/lib/lean/Init.olean", "old")
+    for name in ("lean", "lake"):
+        lab.file(f"lean/bin/{name}", "#!/bin/sh\necho 'error: unknown namespace Std'; exit 1\n").chmod(0o755)
+    copy = shutil.copytree(project.parent, lab.folder / "copy") / "main"
+    (copy / "lean-toolchain").write_text(str(lab.folder / "lean"))
+    files = lab.file("Problem.lean", STATEMENT), lab.file("Proof.lean", HONEST)
+    said = lab.erdos("check", *files, "--project", copy, status=3).stderr
+    assert "The checker does not build with Lean 4.0.0" in said
+    assert "unknown namespace Std" in said
+
+
+def test_doctor_tests_a_project(lab, project):
+    assert "certifies a proof and rejects a cheat after `import" in lab.erdos("doctor", "--project", project).stdout

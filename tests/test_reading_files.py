@@ -1,0 +1,106 @@
+"""Files and values as people really write them."""
+
+import subprocess
+import sys
+from decimal import Decimal
+
+import pytest
+from helpers import wait_until
+
+from harness.budget import load_budget
+from harness.errors import BadInput
+from harness.files import drafting
+from harness.lean.source import read_header
+from harness.units import parse_duration, parse_size, parse_usd
+
+CLEAN = "max_usd = 300\nmax_time = 259200\nmemory = 2147483648\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b'\xef\xbb\xbfmax_usd = "$300"\r\n\r\nmax_time = "72h"\r\nmemory = "2GB"\r\n\r\n',
+        b"max_usd = $300  # dollars\nmax_time = 3d\nmemory = 2 GiB",
+        b'max_usd = 300.0\rmax_time = "2 days 24 hours"\rmemory = "2048m"\r',
+        CLEAN.encode("utf-16"),
+    ],
+)
+def test_a_budget_as_people_save_it_reads_the_same_as_a_clean_one(tmp_path, content):
+    (tmp_path / "clean.toml").write_text(CLEAN)
+    (tmp_path / "saved.toml").write_bytes(content)
+    assert load_budget(str(tmp_path / "saved.toml")) == load_budget(str(tmp_path / "clean.toml"))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "b.toml: the key 'max_usd' is missing"),
+        (b"max_usd = 1", "needs max_time, max_working_time or both"),
+        (b"max_time = 1\nmax_usd = nan", "b.toml:2: max_usd: 'nan' is not an amount"),
+        (b"max_usd = 1\nmax_time = 1\ntools = ['browser']", "b.toml:3: tools: input should be 'bash'"),
+        (b"max_usd = 1\nmax_time = 1\nattempts = true", "b.toml:3: attempts: input should be a valid integer"),
+        (b"max_usd = 1\n# caf\xe9", "b.toml:2: this is not UTF-8"),
+    ],
+)
+def test_a_malformed_budget_names_its_file_line_and_cause(tmp_path, content, message):
+    (tmp_path / "b.toml").write_bytes(content)
+    with pytest.raises(BadInput, match=message):
+        load_budget(str(tmp_path / "b.toml"))
+
+
+def test_the_frontier_budget_is_the_published_scale():
+    budget = load_budget("frontier")
+    assert (budget.max_usd, budget.max_working_time, budget.attempts) == (300, 72 * 3600, 1)
+
+
+def test_amounts():
+    assert [parse_usd(v) for v in ("$1,000.50", 0.1, "3 USD", 1e-7)] == [*map(Decimal, ("1000.5", "0.1", "3", "1e-7"))]
+    assert [parse_duration(v) for v in ("1h 30m", "90", "2 mins", "1.5D")] == [5400, 90, 120, 129_600]
+    assert parse_size("1.5 kb") == 1536
+    for parse, value in [
+        (parse_usd, "0,50"),
+        (parse_usd, "inf"),
+        (parse_duration, "0"),
+        (parse_duration, "5ms"),
+        (parse_size, "-1"),
+    ]:
+        with pytest.raises(ValueError, match="is not a"):
+            parse(value)
+
+
+def test_a_header_is_read_through_comments_and_modifiers():
+    text = (
+        "/- a /- import No -/ -/ module -- import No\npublic meta import A.«b c»\nimport all «B»\ndef x := 1\nimport No"
+    )
+    header = read_header(text)
+    assert (header.is_module, header.imports) == (True, ("A.«b c»", "B"))
+
+
+SLOW_SETUP = """
+import pathlib, sys, time
+from harness.files import drafting
+with drafting(pathlib.Path(sys.argv[1])) as draft:
+    if draft:
+        (draft / sys.argv[2]).touch()
+        time.sleep(float(sys.argv[3]))
+"""
+
+
+def test_a_killed_set_up_leaves_nothing_and_concurrent_ones_make_one_whole(tmp_path):
+    def start(name, seconds):
+        return subprocess.Popen([sys.executable, "-c", SLOW_SETUP, tmp_path / "tools", name, str(seconds)])
+
+    killed = start("half-made", 100)
+    wait_until((tmp_path / "tools.draft/half-made").exists)
+    rivals = [start(name, 0.2) for name in "abc"]
+    assert not (tmp_path / "tools").exists()
+    killed.kill()
+    assert [process.wait(60) for process in [killed, *rivals]] == [-9, 0, 0, 0]
+    assert [path.name for path in (tmp_path / "tools").iterdir()] in (["a"], ["b"], ["c"])
+
+
+def test_a_failed_set_up_leaves_nothing(tmp_path):
+    with pytest.raises(KeyboardInterrupt), drafting(tmp_path / "tools") as draft:
+        (draft / "half-made").touch()
+        raise KeyboardInterrupt
+    assert [path.name for path in tmp_path.iterdir()] == ["tools.lock"]

@@ -1,0 +1,193 @@
+"""The providers' wire formats, from the server's side, with the rules that they hold a history to."""
+
+import json
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Seen:
+    api: str
+    body: dict
+    headers: dict
+    max_output: int
+    step: int = 0
+    said: list = field(default_factory=list)  # what the user said
+    results: list = field(default_factory=list)
+    last: str = ""
+    violations: list = field(default_factory=list)
+
+    @property
+    def task(self):
+        return self.said[0]
+
+    @property
+    def tools(self):
+        return [tool.get("function", tool)["name"] for tool in self.body.get("tools", [])]
+
+
+def read(api, body, headers):
+    limit = body.get("max_output_tokens") or body.get("max_completion_tokens") or body.get("max_tokens") or 4096
+    seen = Seen(api, body, {name.lower(): value for name, value in headers.items()}, limit)
+    unanswered = []
+    for kind, key, text in {"anthropic": _anthropic_parts, "openai": _responses_parts}.get(api, _chat_parts)(body):
+        if kind == "result":
+            seen.violations += [] if key in unanswered else [f"a result for no call: {key}"]
+            unanswered = [each for each in unanswered if each != key]
+            seen.results.append(text)
+        elif kind == "call":
+            unanswered.append(key)
+        elif kind == "violation":
+            seen.violations.append(text)
+        else:
+            seen.violations += [f"a call with no result: {each}" for each in unanswered]
+            seen.step += kind == "reply"
+            seen.said += [text] * (kind == "user")
+        seen.last = text
+    seen.violations += [f"a call with no result: {each}" for each in unanswered]
+    return seen
+
+
+def _anthropic_parts(body):
+    for message in body["messages"]:
+        blocks = message["content"]
+        blocks = [{"type": "text", "text": blocks}] if isinstance(blocks, str) else blocks
+        if message["role"] == "assistant":
+            yield "reply", None, ""
+            if blocks[0] != {"type": "thinking", "thinking": "Let me think.", "signature": "signed"}:
+                yield "violation", None, "thinking was not returned untouched"
+            if blocks[-1]["type"] == "thinking":
+                yield "violation", None, "a message ends with thinking"
+        for block in blocks:
+            if block["type"] == "tool_use":
+                yield "call" if isinstance(block["input"], dict) else "violation", block["id"], "input is no object"
+            elif block["type"] == "tool_result":
+                yield "result", block["tool_use_id"], block["content"]
+            elif block["type"] == "text" and not block["text"].strip():
+                yield "violation", None, "an empty text block"
+            elif message["role"] == "user":
+                yield "user", None, block["text"]
+
+
+def _responses_parts(body):
+    for item, after in zip(body["input"], [*body["input"][1:], {}], strict=True):
+        if item.get("type") == "reasoning":
+            yield "reply", None, ""
+            if item.get("encrypted_content") != "sealed" or after.get("type") not in ("message", "function_call"):
+                yield "violation", None, "reasoning was not returned whole, with what followed it"
+        elif item.get("type") == "function_call":
+            yield "call", item["call_id"], ""
+        elif item.get("type") == "function_call_output":
+            yield "result", item["call_id"], item["output"]
+        elif item["role"] == "user":
+            yield "user", None, item["content"]
+
+
+def _chat_parts(body):
+    for message in body["messages"]:
+        if message["role"] == "assistant":
+            yield "reply", None, ""
+            for made in message.get("tool_calls") or ():
+                json.loads(made["function"]["arguments"])
+                yield "call", made["id"], ""
+        elif message["role"] != "system":
+            yield {"user": "user", "tool": "result"}[message["role"]], message.get("tool_call_id"), message["content"]
+
+
+def _calls(seen, turn):
+    for index, (name, arguments) in enumerate(turn.calls):
+        yield f"call_{seen.step}_{index}", name, arguments if isinstance(arguments, str) else json.dumps(arguments)
+
+
+def _halves(text):
+    return [text[: len(text) // 2], text[len(text) // 2 :]]
+
+
+def stream(seen, turn, tokens):
+    events = list({"anthropic": _anthropic, "openai": _responses}.get(seen.api, _chat)(seen, turn, tokens))
+    if turn.breaks in ("short", "error"):
+        events = events[:2]
+    if turn.breaks == "error":
+        error = {"type": "overloaded_error", "code": "server_error", "message": "Overloaded"}
+        events.append({**error, "type": "error"} if seen.api == "openai" else {"type": "error", "error": error})
+    lines = [(f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n" for e in events]
+    return "".join(lines + ["data: [DONE]\n\n"] * (seen.api == "compatible" and turn.breaks != "short")).encode()
+
+
+def _anthropic(seen, turn, tokens):
+    usage = dict(zip(("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"), tokens, strict=False))
+    usage |= {"output_tokens": 1, "service_tier": "standard", "cache_creation": None}
+    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": seen.body["model"], "content": []}
+    yield {"type": "message_start", "message": message | {"stop_reason": None, "usage": usage}}
+    thinking = [{"type": "thinking_delta", "thinking": half} for half in _halves("Let me think.")]
+    thinking.append({"type": "signature_delta", "signature": "signed"})
+    blocks = [({"type": "thinking", "thinking": "", "signature": ""}, thinking)]
+    if turn.text:
+        blocks.append(({"type": "text", "text": ""}, [{"type": "text_delta", "text": h} for h in _halves(turn.text)]))
+    for key, name, arguments in _calls(seen, turn):
+        deltas = [{"type": "input_json_delta", "partial_json": half} for half in _halves(arguments)]
+        blocks.append(({"type": "tool_use", "id": key, "name": name, "input": {}}, deltas))
+    for index, (block, deltas) in enumerate(blocks):
+        yield {"type": "content_block_start", "index": index, "content_block": block}
+        yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
+        yield {"type": "content_block_stop", "index": index}
+    stop = {"length": "max_tokens", "refusal": "refusal"}.get(turn.stop, "tool_use" if turn.calls else "end_turn")
+    totals = {} if turn.breaks == "no_usage" else {"output_tokens": tokens[3], "input_tokens": None}
+    yield {"type": "message_delta", "delta": {"stop_reason": stop, "stop_sequence": None}, "usage": totals}
+    yield {"type": "message_stop"}
+
+
+def _openai_usage(sent, made, turn, tokens):
+    prompt, details = sum(tokens[:3]), {"cached_tokens": tokens[1], "cache_write_tokens": tokens[2]}
+    usage = {sent: prompt, made: tokens[3], "total_tokens": prompt + tokens[3], f"{sent}_details": details}
+    return None if turn.breaks == "no_usage" else usage | {f"{made}_details": {"reasoning_tokens": tokens[3] // 2}}
+
+
+def _responses(seen, turn, tokens):
+    items = [{"type": "reasoning", "id": f"rs_{seen.step}", "summary": [], "encrypted_content": "sealed"}]
+    if turn.text or turn.stop == "refusal":
+        part = {"type": "output_text", "text": turn.text, "annotations": []}
+        part = {"type": "refusal", "refusal": "No."} if turn.stop == "refusal" else part
+        items.append({"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [part]})
+    for key, name, arguments in _calls(seen, turn):
+        items.append({"type": "function_call", "id": f"fc_{key}", "call_id": key, "name": name, "arguments": arguments})
+    response = {"id": "resp_1", "object": "response", "model": seen.body["model"], "service_tier": "default"}
+    yield {"type": "response.created", "response": response | {"status": "in_progress", "output": []}}
+    for index, item in enumerate(items):
+        yield {"type": "response.output_item.added", "output_index": index, "item": item | {"encrypted_content": None}}
+        yield {"type": "response.output_item.done", "output_index": index, "item": item}
+    status = "incomplete" if turn.stop == "length" else "completed"
+    response |= {
+        "status": status,
+        "output": items,
+        "usage": _openai_usage("input_tokens", "output_tokens", turn, tokens),
+    }
+    response["incomplete_details"] = {"reason": "max_output_tokens"} if turn.stop == "length" else None
+    yield {"type": f"response.{status}", "response": response}
+
+
+def _finish(turn):
+    return {"length": "length", "refusal": "content_filter"}.get(turn.stop, "tool_calls" if turn.calls else "stop")
+
+
+def _chat(seen, turn, tokens):
+    chunk = {"id": "chat_1", "object": "chat.completion.chunk", "created": 1, "model": seen.body["model"]}
+    deltas = [
+        {"role": "assistant", "reasoning_content": "Let me think."},
+        *({"content": h} for h in _halves(turn.text)),
+    ]
+    for index, (key, name, arguments) in enumerate(_calls(seen, turn)):
+        deltas.append({"tool_calls": [{"index": index, "id": key, "type": "function", "function": {"name": name}}]})
+        deltas += [{"tool_calls": [{"index": index, "function": {"arguments": half}}]} for half in _halves(arguments)]
+    yield from (chunk | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]} for delta in deltas)
+    yield chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": _finish(turn)}]}
+    if seen.body.get("stream_options", {}).get("include_usage"):
+        yield chunk | {"choices": [], "usage": _openai_usage("prompt_tokens", "completion_tokens", turn, tokens)}
+
+
+def whole(seen, turn, tokens):
+    """A Chat Completions reply that is not streamed, for peers in benchmarks."""
+    calls = [{"id": k, "type": "function", "function": {"name": n, "arguments": a}} for k, n, a in _calls(seen, turn)]
+    message = {"role": "assistant", "content": turn.text, "tool_calls": calls or None}
+    reply = {"id": "chat_1", "object": "chat.completion", "created": 1, "model": seen.body["model"]}
+    usage = _openai_usage("prompt_tokens", "completion_tokens", turn, tokens)
+    return reply | {"choices": [{"index": 0, "message": message, "finish_reason": _finish(turn)}], "usage": usage}
