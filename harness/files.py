@@ -38,8 +38,11 @@ def decode_text(content: bytes) -> str:
     return text if "\n" in text else text.replace("\r", "\n")
 
 
-def read_text(path: Path) -> str:
-    """A user's text file, or an error that names the file and the cause."""
+def read_text(path: Path, *, legacy: bool = False) -> str:
+    """A user's text file, or an error that names the file and the cause.
+
+    With `legacy`, what is not UTF-8 is read as Windows-1252, which is how Excel saves CSV by default.
+    """
     try:
         with path.open("rb") as file:
             content = file.read(MAX_TEXT_BYTES + 1)
@@ -49,6 +52,8 @@ def read_text(path: Path) -> str:
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError as error:
+        if legacy:
+            return decode_text(content.decode("cp1252", errors="replace").encode())
         line = error.object[: error.start].count(b"\n") + 1
         raise BadInput(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
 
@@ -85,11 +90,17 @@ def write_files(folder: Path, files: dict[str, str]) -> None:
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    """Write a file so that it is never seen half-written."""
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Where to write a file so that `path` is never seen half-written."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     try:
-        draft.write_bytes(content)
+        yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -40,7 +40,7 @@ class Turn:
     hold: threading.Event | None = None
 
 
-def call(name, **arguments):
+def call(name, /, **arguments):
     return Turn(calls=[(name, arguments)])
 
 

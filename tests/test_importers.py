@@ -55,7 +55,8 @@ def test_on_a_built_checkout_lean_confirms_each_statement_and_an_attempt_cannot_
     assert (summary["imported"], summary["unconfirmed"]) == (4, 0), summary
     assert "differs from the original" in summary["excluded"]["Erdos9002.erdos_9002.variants.hidden_instance"]
 
-    proof = "import Challenge\nopen Erdos9001\ntheorem Erdos9001.erdos_9001.disproof : ¬ type_of% @erdos_9001 := fun h => by simpa [Twice, big] using h 0"
+    proof = "import Challenge\nnamespace Erdos9001\ntheorem erdos_9001.disproof : ¬ type_of% @erdos_9001 := "
+    proof += "fun h => by simpa [Twice, big] using h 0"
     server = serve(in_order(call("bash", command="grep -rl LEAK /opt/source /opt/library /challenge"), write(proof)))
     flags = [
         "--name=a",
@@ -74,7 +75,8 @@ def test_the_database_adds_status_dates_and_tags(lab):
     lab.erdos("problems", "import", "formal-conjectures", CHECKOUT, "--out", "fc")
     manifest = lab.folder / "fc/manifest.toml"
     manifest.write_text(f"# My own note.\n{manifest.read_text()}")
-    text = '- number: "9001"\n  prize: "$500"\n  status: {state: "disproved (Lean)", last_update: 2026-03-04}\n  tags: [primes]\n'
+    text = '- number: "9001"\n  prize: "$500"\n  tags: [primes]\n'
+    text += '  status: {state: "disproved (Lean)", last_update: 2026-03-04}\n'
     lab.file("db/data/problems.yaml", text)
     assert lab.json("problems", "import", "erdos-database", "db", "--out", "fc") == {"annotated": 3}
     main, part = (problems_in(lab.folder / "fc")[f"Erdos9001.erdos_9001{end}"] for end in ("", ".parts.ii"))

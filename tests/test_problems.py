@@ -143,7 +143,8 @@ def test_a_retired_statement_is_not_planned_and_the_rest_is_still_a_score(lab):
 def test_duplicates_are_found_up_to_renaming():
     texts = {
         "a": "def f (n : Nat) := n + n\ntheorem a (x y : Nat) : ∀ k, f x ≤ y + k := sorry",
-        "b": "namespace B\n/-- Twice. -/\ndef g (m : ℕ) := m + m\nlemma b (p q : ℕ) :\n  ∀ j, g p <= q + j := by\n  sorry\nend B",
+        "b": "namespace B\n/-- Twice. -/\ndef g (m : ℕ) := m + m\n"
+        "lemma b (p q : ℕ) :\n  ∀ j, g p <= q + j := by\n  sorry\nend B",
         "swapped": "def f (n : Nat) := n + n\ntheorem a (x y : Nat) : ∀ k, f y ≤ x + k := sorry",
         "other_definition": "def f (n : Nat) := n * n\ntheorem a (x y : Nat) : ∀ k, f x ≤ y + k := sorry",
     }
@@ -153,7 +154,7 @@ def test_duplicates_are_found_up_to_renaming():
 PLANTED = {
     "contradictory_hypotheses": "theorem p (f : Nat → Nat) (n : Nat) (h : n < 3) (k : 5 < n) : f n = 0 := sorry",
     "trivially_false": "theorem p : ∀ n : Nat, n < n * n := sorry",
-    "truncated_subtraction": "def gap (f : Nat → Nat) (n) := f (n + 1) - f n\ntheorem p (f) : ∃ n, gap f n = 0 := sorry",
+    "truncated_subtraction": "def g (f : Nat → Nat) (n) := f (n + 1) - f n\ntheorem p (f) : ∃ n, g f n = 0 := sorry",
     "division_by_zero": "theorem p (f : Nat → Nat) : ∃ n, 4 / f n = 1 := sorry",
     "exists_implies": "theorem p (f : Nat → Nat) : ∃ n, 24 < n → f n = 0 := sorry",
     "auto_bound": "set_option autoImplicit true\ntheorem p (f : Nat → Nat) (n : Nat) : f n = f m := sorry",

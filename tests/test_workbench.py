@@ -25,7 +25,8 @@ def test_papers_then_pari_then_a_goal_then_a_verified_disproof(lab, serve, sandb
 
     def script(seen):
         found = seen.results[2].strip() if seen.step > 2 else ""
-        draft = f"import Challenge\ntheorem euler.disproof : ¬ type_of% @euler := by\n  intro h\n  have := h {found}\n  sorry\n"
+        draft = "import Challenge\ntheorem euler.disproof : ¬ type_of% @euler := by\n"
+        draft += f"  intro h\n  have := h {found}\n  sorry\n"
         return [
             call("papers", query="Erdős prime values"),
             bash("rg -l -i 'prime values' /papers; touch /papers/new"),

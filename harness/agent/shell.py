@@ -5,11 +5,10 @@ import itertools
 import json
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from harness.models.protocol import clean
-from harness.sandbox import Box, Limit, Mount, Process, Sandbox
+from harness.sandbox import Box, Limit, Process, Sandbox
 from harness.units import show_size
 
 INSIDE = "/opt/erdos"
@@ -36,7 +35,7 @@ class Shell:
         self.busy = False
         """Whether background jobs were running after the last command."""
         self._sandbox = sandbox
-        self._box = replace(box, mounts=[*box.mounts, Mount(Path(__file__).with_name("inside"), INSIDE)])
+        self._box = box
         self._process: Process | None = None
         self._listener: asyncio.Task[None] | None = None
         self._waiting: dict[int, asyncio.Future[Output]] = {}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.agent.attempt import Attempt
-from harness.agent.shell import Shell
+from harness.agent.shell import INSIDE, Shell
 from harness.agent.snapshots import Snapshots
 from harness.files import scratch_folder, write_files
 from harness.ledger.database import require_space
@@ -40,7 +40,15 @@ async def open_workspace(
             changes = snapshots.take()
             attempt.journal.append("workspace", changes.data, changes.blobs)
         box = make_box(Limits(budget.memory, budget.processes, budget.disk))
-        box = replace(box, mounts=[*box.mounts, Mount(folder, WORKSPACE, writable=True)], cwd=WORKSPACE)
+        box = replace(
+            box,
+            mounts=[
+                *box.mounts,
+                Mount(Path(__file__).with_name("inside"), INSIDE),
+                Mount(folder, WORKSPACE, writable=True),
+            ],
+            cwd=WORKSPACE,
+        )
         shell = Shell(sandbox, box)
         try:
             yield Workspace(folder, box, shell, snapshots)

@@ -53,7 +53,7 @@ class Challenge:
 
     @property
     def digest(self) -> str:
-        return digest([self.sources.digest, self.theorems, self.holes, sorted(self.axioms), self.disproofs])
+        return challenge_digest(self.sources, self.theorems, self.holes, self.axioms, self.disproofs)
 
     @property
     def mount(self) -> Mount:
@@ -85,6 +85,20 @@ class Challenge:
             chain = " → ".join([theorem.name, *theorem.sorry_chain])
             raise BadInput(f"{origin}: the statement itself rests on `sorry`, so nothing can prove it: {chain}.")
         return replace(self, theorems=(theorem.name,), axioms=(*STANDARD_AXIOMS, *axioms))
+
+
+def challenge_digest(
+    sources: Sources,
+    theorems: tuple[str, ...],
+    holes: tuple[str, ...] = (),
+    axioms: tuple[str, ...] = STANDARD_AXIOMS,
+    disproofs: bool = True,
+) -> str:
+    return digest([sources.digest, theorems, holes, sorted(axioms), disproofs])
+
+
+def prelude_digest() -> str:
+    return digest((data_folder("lean_project") / _PRELUDE).read_bytes())
 
 
 def _is_stated_disproof(name: str, unfinished: list[str]) -> bool:

@@ -1,6 +1,6 @@
 """Reading a stranger's files. No link is followed, and only what the root module imports is read."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from harness.checker.receipt import CheckLimits, NotAccepted, Reason
@@ -55,3 +55,18 @@ def read_modules(
             raise NotAccepted(Reason.BAD_FILES, f"{name} is not UTF-8 text.") from None
 
     return Sources.gather(root, find)
+
+
+def sources_from(files: Mapping[str, str], limits: CheckLimits) -> Sources:
+    """A submission that came as texts by name. Only what `Solution.lean` imports is kept, so no name is trusted."""
+    if SOLUTION not in files:
+        raise NotAccepted(Reason.BAD_FILES, f"There is no {SOLUTION}.")
+    if len(files) > limits.files or sum(map(len, files.values())) > limits.source:
+        limit = f"{show_size(limits.source)} of source and {limits.files} files"
+        raise NotAccepted(Reason.SIZE_LIMIT, f"The submission is over the limit of {limit}.")
+
+    def find(path: str) -> str | None:
+        is_own = path in files and (path == SOLUTION or path.startswith("Solution/"))
+        return decode_text(files[path].encode(errors="replace")) if is_own else None
+
+    return Sources.gather("Solution", find)

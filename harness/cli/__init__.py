@@ -8,7 +8,24 @@ from typing import Annotated
 import typer
 
 import harness
-from harness.cli import check, demo, doctor, papers, problems, report, resume, run, show, status, stop
+from harness.cli import (
+    audit,
+    check,
+    claims,
+    correct,
+    demo,
+    doctor,
+    export,
+    papers,
+    problems,
+    report,
+    resume,
+    run,
+    serve,
+    show,
+    status,
+    stop,
+)
 from harness.errors import ErdosError
 
 app = typer.Typer(
@@ -29,8 +46,14 @@ for _command in (
     report.report,
     show.show,
     check.check,
+    audit.audit,
+    export.export,
+    claims.claims,
+    serve.serve,
+    serve.mcp,
 ):
     app.command()(_command)
+app.add_typer(correct.app, name="correct")
 app.add_typer(problems.app, name="problems")
 app.add_typer(papers.app, name="papers")
 

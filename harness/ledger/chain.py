@@ -37,13 +37,14 @@ def event_row(event: Event) -> dict[str, Any]:
 
 
 class Chain:
-    """A campaign's or an attempt's row, locked until the transaction ends. Lock the campaign's first."""
+    """A chain's row, locked until the transaction ends. Lock a campaign's before its attempt's."""
 
     def __init__(self, connection: Connection, table: Table, name: str) -> None:
         lock, self._update = _statements(table)
         self.connection = connection
         self.row = connection.execute(lock, {"chain": name}).one()
-        self.spend = Spend.of(self.row)
+        self._has_money = "settled" in table.c
+        self.spend = Spend.of(self.row) if self._has_money else Spend()
         self.head: str = self.row.head
         self.length: int = self.row.length
 
@@ -55,5 +56,5 @@ class Chain:
         return event
 
     def save(self, **columns: Any) -> None:
-        sums = {"head": self.head, "length": self.length, **self.spend.columns()}
+        sums = {"head": self.head, "length": self.length, **(self.spend.columns() if self._has_money else {})}
         self.connection.execute(self._update, {"chain": self.row.id, **sums, **columns})

@@ -6,6 +6,7 @@ from enum import StrEnum
 class Outcome(StrEnum):
     PROVED = "proved"
     DISPROVED = "disproved"
+    CORRECT = "correct"
     UNCERTIFIED = "uncertified"
     UNDECIDED = "undecided"
     COST_LIMIT = "cost_limit"
@@ -24,4 +25,4 @@ class Outcome(StrEnum):
     ERROR = "error"
 
 
-SOLVES = frozenset({Outcome.PROVED, Outcome.DISPROVED})
+SOLVES = frozenset({Outcome.PROVED, Outcome.DISPROVED, Outcome.CORRECT})

@@ -26,5 +26,11 @@ class Registration:
         """`problems`, `hidden` or `private`. A bundle leaves the last two out."""
         return json.loads(ledger.blob(self.events[0].blobs[name]))
 
+    @property
+    def seal(self) -> str | None:
+        """The chain's last hash, once a seal binds the attempts into it and no runner has started since."""
+        last = next((event.kind for event in reversed(self.events) if event.kind in ("sealed", "resumed")), None)
+        return self.events[-1].hash if last == "sealed" else None
+
     def of_kind(self, kind: str) -> list[Event]:
         return [event for event in self.events if event.kind == kind]

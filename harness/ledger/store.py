@@ -63,7 +63,8 @@ class Ledger:
             blank |= {"campaign": name, "head": chain.head, "cap": caps["attempt_cap"], "summary": "{}"}
             blank |= dict.fromkeys(("epoch", "lease_until", "wall_seconds", "working_seconds", "checker_seconds"), 0)
             rows = [blank | vars(entry) | {"id": f"{name}/{n}", "number": n} for n, entry in enumerate(plan, start=1)]
-            connection.execute(tables.attempts.insert(), rows)
+            if rows:
+                connection.execute(tables.attempts.insert(), rows)
             return chain.head
 
         return self.database.write(change)
@@ -149,6 +150,13 @@ class Ledger:
                 Event(chain, seq, kind, at, json.loads(data), json.loads(blobs), hashed)
                 for _, seq, kind, at, data, blobs, hashed in connection.execute(query)
             ]
+
+    def chains(self, name: str) -> list[str]:
+        """The attempts of a campaign that have any event, whatever the other tables say."""
+        chain = tables.events.c.chain
+        with self.database.read() as connection:
+            found = connection.scalars(select(chain).where(chain.startswith(f"{name}/", autoescape=True)).distinct())
+            return sorted((each for each in found if each.startswith(f"{name}/")), key=lambda each: (len(each), each))
 
     def blobs(self, hashes: Iterable[str]) -> dict[str, bytes]:
         wanted = sorted(set(hashes))

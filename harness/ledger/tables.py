@@ -63,6 +63,20 @@ attempts = Table(
     *_chain_and_money(),
 )
 
+submissions = Table(
+    "submissions",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("created", BigInteger, nullable=False, index=True),
+    Column("problem", Text, nullable=False),
+    Column("problem_hash", Text, nullable=False),
+    Column("owner", Text),
+    Column("lease_until", BigInteger, nullable=False),
+    Column("verdict", Text),
+    Column("head", Text, nullable=False),
+    Column("length", Integer, nullable=False),
+)
+
 reservations = Table(
     "reservations",
     metadata,

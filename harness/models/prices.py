@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import Field
 
-from harness.models.usage import Usage
+from harness.models.usage import Usage, read_usage
 from harness.settings import Record, Usd
 
 STANDARD = "standard"
@@ -60,6 +60,16 @@ class Prices(Record):
             return Rates(**{key: value if key == "above" else value * factor for key, value in band})
 
         return Prices(source=self.source, tiers={tier: list(map(scale, table)) for tier, table in self.tiers.items()})
+
+
+def cost_changes(prices: Prices, api: str, calls: dict[str, list[dict[str, Any]]]) -> dict[str, Decimal]:
+    """How much more each attempt's settled calls cost at `prices` than they were recorded at."""
+
+    def change(call: dict[str, Any]) -> Decimal:
+        usage = read_usage(api, call["usage"])
+        return prices.cost(usage) - Decimal(call["usd"]) if usage else Decimal(0)
+
+    return {attempt: sum(map(change, each), Decimal(0)) for attempt, each in calls.items()}
 
 
 def _reached(table: list[Rates], prompt: int) -> list[Rates]:

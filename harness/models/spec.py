@@ -91,6 +91,16 @@ def resolve_model(argument: str, base_url: str | None = None, price: str | None 
     return ModelSpec(**settings, name=name, max_output=max_output, context_window=window, prices=prices)
 
 
+def corrected_prices(registered: dict[str, Any], price: str | None) -> Prices:
+    """For a model as it was registered: from a model file, from `IN,OUT`, or else today's list price."""
+    given = ModelFile(model=registered["model"], service_tier=registered["service_tier"])
+    if price and price.endswith(".toml"):
+        given, price = given.model_copy(update={"price": (file := TomlFile(Path(price))).read(ModelFile).price}), None
+        if given.price is None:
+            raise file.error([], "it has no `price`.")
+    return _prices(given, price, registered["base_url"])[0]
+
+
 def _url(api: str, given: str | None) -> str:
     if api == "compatible" and not given:
         raise BadInput("A compatible/ model needs its server's address, such as --base-url http://127.0.0.1:8080/v1.")

@@ -51,7 +51,8 @@ def counted(counts: dict[str, int]) -> str:
 
 def budget_in_words(budget: dict[str, Any]) -> str:
     clocks = [f"{show_duration(budget[key])} {name}" for key, name in _CLOCKS.items() if budget[key]]
-    return f"{', '.join([usd(budget['max_usd']), *clocks])} for each attempt; {budget['attempts']} for each problem"
+    times = f"{budget['attempts']} attempt{'s' * (budget['attempts'] > 1)}"
+    return f"{', '.join([usd(budget['max_usd']), *clocks])} for each attempt; {times} for each problem"
 
 
 _CLOCKS = {"max_working_time": "working time", "max_time": "wall time"}
@@ -59,15 +60,18 @@ _CLOCKS = {"max_working_time": "working time", "max_time": "wall time"}
 
 def report_blocks(report: dict[str, Any], most_rows: int) -> Iterator[Block]:
     """Long tables stop at `most_rows`, and say so."""
-    yield from opening(report)
+    yield Heading(f"{report['name']}: {'score' if report['is_score'] else 'not a score'}", 1)
+    yield from headline(report)
     yield from details(report, most_rows)
     yield from provenance(report)
 
 
-def opening(report: dict[str, Any]) -> Iterator[Block]:
+def headline(report: dict[str, Any]) -> Iterator[Block]:
     models = report["models"]
-    yield Heading(f"{report['name']}: {'score' if report['is_score'] else 'not a score'}", 1)
-    yield Note(f"Set {report['set']['name']} ({report['set']['size']} problems). {budget_in_words(report['budget'])}.")
+    if report["budget"]:
+        yield Note(
+            f"Set {report['set']['name']} ({report['set']['size']} problems). {budget_in_words(report['budget'])}."
+        )
     yield from (Note(f"Not a score: {reason}", "warning") for reason in report["not_a_score"])
     yield from (Note(f"For review, {flag['attempt']}: {flag['message']}", "warning") for flag in report["flags"][:20])
     yield Table(
@@ -82,7 +86,13 @@ def opening(report: dict[str, Any]) -> Iterator[Block]:
         range(1, 7),
     )
     yield Note("Costs include failed attempts.", "quiet")
+    for before in report["before_corrections"] or ():
+        yield Note(
+            f"Before corrections, {before['model']}: {_fraction(before)} for {usd(before['cost_usd'])}.", "warning"
+        )
     for model in models:
+        if model["metered"] and (unknown := model["attempts_of_unknown_cost"]):
+            yield Note(f"The cost of {unknown} attempts of {model['model']} is unknown, and left out.", "warning")
         if others := model["other_campaigns"]:
             yield Note(f"{len(others)} other campaign(s) ran {model['model']} on this set: {', '.join(others[:10])}.")
 
@@ -114,14 +124,17 @@ def details(report: dict[str, Any], most_rows: int) -> Iterator[Block]:
     yield from section(
         "Solves", Table(["Attempt", "Problem", "Model", "Outcome", "Cost", "Working"], solves, (4, 5)), most_rows
     )
-    if len(ks := models[0]["pass_at_k"]) > 1:
+    if len(ks := models[0]["pass_at_k"]) > 1 and not report["reported_by"]:
         rows = [[m["model"], *map(percent, m["pass_at_k"].values())] for m in models]
         yield from section(
             "Chance of a solve in k attempts",
             Table(["Model", *(f"pass@{k}" for k in ks)], rows, range(1, 20)),
             most_rows,
         )
-        cells = [[name, *(f"{s} of {n}" for s, n in counts.values())] for name, counts in report["problems"].items()]
+        cells = [
+            [name, *("{solved} of {attempts}".format(**each) for each in counts.values())]
+            for name, counts in report["problems"].items()
+        ]
         yield from section(
             "By problem", Table(["Problem", *(m["model"] for m in models)], cells, range(1, 99)), most_rows
         )
@@ -140,6 +153,16 @@ def details(report: dict[str, Any], most_rows: int) -> Iterator[Block]:
     ]
     header = ["A", "B", "A − B", "A better on", "B better on", "p"]
     yield from section("Paired by problem", Table(header, pairs, (2, 3, 4, 5)), most_rows)
+    corrections = [[each["kind"], _subject(each), each["reason"]] for each in report["corrections"]]
+    yield from section("Corrections", Table(["Kind", "What", "Why"], corrections), most_rows)
+
+
+def _subject(correction: dict[str, Any]) -> str:
+    over = [
+        f"{each['attempt']} now costs {usd(each['cost_usd'])}, over the cap"
+        for each in correction.get("solves_over_cap", ())
+    ]
+    return "; ".join([*filter(None, map(correction.get, ("model", "problem", "attempt", "verdict", "by"))), *over])
 
 
 def provenance(report: dict[str, Any]) -> Iterator[Block]:

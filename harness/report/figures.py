@@ -37,14 +37,20 @@ def rate(rows: Sequence[Row]) -> dict[str, Any]:
     return {"planned": len(rows), "solved": solved, "problems": problems, "rate": round(share, 6), "interval": interval}
 
 
-def costs(rows: Sequence[Row], *, metered: bool = True) -> dict[str, Any]:
+def outcomes(rows: Sequence[Row]) -> dict[str, int]:
+    return dict(Counter(row.outcome for row in rows).most_common())
+
+
+def costs(rows: Sequence[Row]) -> dict[str, Any]:
     """Failures are included. An unmetered model's cost is unknown, which is not the same as nothing."""
     settled, unconfirmed, reserved = (
         sum((getattr(row, name) for row in rows), Decimal(0)) for name in ("cost", "unconfirmed", "reserved")
     )
-    solved = sum(row.solved for row in rows)
+    solved, unknown = sum(row.solved for row in rows), sum(bool(row.facts.get("cost_unknown")) for row in rows)
+    metered = not rows or unknown < len(rows)
     return {
         "metered": metered,
+        "attempts_of_unknown_cost": unknown,
         "cost_usd": money(settled) if metered else None,
         "unconfirmed_usd": money(unconfirmed),
         "reserved_usd": money(reserved),
@@ -63,10 +69,12 @@ def model_figures(model: dict[str, Any], rows: Sequence[Row], problems: dict[str
     return {
         "model": model["name"],
         **rate(rows),
+        "proved": sum(row.outcome == "proved" for row in rows),
+        "disproved": sum(row.outcome == "disproved" for row in rows),
         "problems_solved": sum(solves > 0 for _, solves in counts.values()),
-        "outcomes": dict(Counter(row.outcome for row in rows).most_common()),
+        "outcomes": outcomes(rows),
         "rejections": dict(reasons.most_common()),
-        **costs(rows, metered=not model["model"].startswith("command/")),
+        **costs(rows),
         **{name: round(sum(getattr(row, name) for row in rows), 3) for name in _TIMES},
         "pass_at_k": {
             str(k): round(sum(pass_at(k, *shape) * n for shape, n in shapes.items()) / len(counts), 6)

@@ -1,13 +1,17 @@
 """A campaign's attempts in the shape that figures are made from. No transcript is read."""
 
+import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from harness.ledger import AttemptRecord, CampaignRecord, Ledger
+from harness.ledger import AttemptRecord, Ledger
 from harness.ledger.outcomes import SOLVES
 from harness.ledger.owners import is_held
 from harness.ledger.registration import Registration
+
+_ZERO = Decimal(0)
 
 
 @dataclass(slots=True)
@@ -29,10 +33,16 @@ class Row:
     def of(cls, record: AttemptRecord) -> "Row":
         unconfirmed, reserved = record.spend.unconfirmed, record.spend.reserved
         if reserved and not is_held(record.owner, record.lease_until):  # Its runner died in the middle of a call.
-            unconfirmed, reserved = unconfirmed + reserved, Decimal(0)
+            unconfirmed, reserved = unconfirmed + reserved, _ZERO
         money = (record.spend.settled, unconfirmed, reserved)
         times = (record.wall_seconds, record.working_seconds, record.checker_seconds)
         return cls(record.id, record.problem, record.model, record.standing, *money, *times, record.summary)
+
+    @classmethod
+    def claimed(cls, attempt: str, claim: dict[str, Any]) -> "Row":
+        money, seconds = (Decimal(claim["usd"] or 0), _ZERO, _ZERO), claim["seconds"] or 0
+        facts = {"reported": True, "cost_unknown": claim["usd"] is None}
+        return cls(attempt, claim["problem"], claim["model"], claim["outcome"], *money, seconds, seconds, 0, facts)
 
     @property
     def solved(self) -> bool:
@@ -45,18 +55,48 @@ class Row:
 
 @dataclass(frozen=True)
 class Campaign:
-    record: CampaignRecord
+    """From a ledger's tables, or worked out from a bundle's events."""
+
     registration: Registration
-    problems: dict[str, dict[str, Any]]
-    """The public fields of each problem that is not in the hidden split."""
     rows: list[Row]
+    read_blob: Callable[[str], bytes]
+    others: dict[str, list[str]]
+    """The models of each other campaign that ran these problems."""
 
     @classmethod
     def read(cls, ledger: Ledger, name: str) -> "Campaign":
         registration = Registration.read(ledger, name)
-        problems = {problem["id"]: problem for problem in registration.blob(ledger, "problems")}
-        return cls(ledger.campaign(name), registration, problems, [Row.of(each) for each in ledger.attempts(name)])
+        rows = [Row.of(each) for each in ledger.attempts(name)] or claimed_rows(registration, ledger.blob)
+        return cls(registration, rows, ledger.blob, _other_campaigns(ledger, registration))
 
     @property
     def settings(self) -> dict[str, Any]:
         return self.registration.settings
+
+    def json(self, key: str) -> Any:
+        return json.loads(self.read_blob(key))
+
+    def problems(self) -> dict[str, dict[str, Any]]:
+        """The public fields of each problem that is not in the hidden split."""
+        return {problem["id"]: problem for problem in self.json(self.registration.events[0].blobs["problems"])}
+
+
+def claimed_rows(registration: Registration, read_blob: Callable[[str], bytes]) -> list[Row]:
+    key = registration.events[0].blobs.get("claims")
+    claims = json.loads(read_blob(key)) if key else []
+    return [Row.claimed(f"{registration.name}/{number}", claim) for number, claim in enumerate(claims, start=1)]
+
+
+def _other_campaigns(ledger: Ledger, registration: Registration) -> dict[str, list[str]]:
+    """Sharing one problem is enough, so that a renamed or a trimmed set still counts."""
+    others, own = {}, registration.settings["set"]
+    for other in ledger.campaigns():
+        if other.name != registration.name:
+            settings = Registration.read(ledger, other.name).settings
+            theirs = settings["set"]["problems"]
+            by_name = "reported" in settings or settings["set"]["name"] == own["name"]
+            if not set(own["problems"].values()).isdisjoint(theirs.values()) or (
+                by_name and own["problems"].keys() & theirs
+            ):
+                others[other.name] = [model[key] for model in settings["models"] for key in ("model", "name")]
+    return others

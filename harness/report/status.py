@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any
 
 from harness.ledger import AttemptRecord, Ledger
@@ -20,6 +21,7 @@ def campaign_status(ledger: Ledger, name: str) -> dict[str, Any]:
     attempts = [attempt_status(record, row) for record, row in zip(records, rows, strict=True)]
     states = Counter(attempt["state"] for attempt in attempts)
     ended = sum(row.has_ended for row in rows)
+    ceiling = sum((record.cap for record in records), Decimal(0))
     state = "finished" if ended == len(rows) else "running" if states["running"] else "paused"
     return {
         "name": name,
@@ -30,6 +32,7 @@ def campaign_status(ledger: Ledger, name: str) -> dict[str, Any]:
         "solved": sum(row.solved for row in rows),
         "states": dict(states.most_common()),
         "cap_usd": None if campaign.cap is None else money(campaign.cap),
+        "worst_case_usd": money(min(ceiling, ceiling if campaign.cap is None else campaign.cap)),
         **costs(rows),
         "attempts": attempts,
     }

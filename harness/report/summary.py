@@ -6,8 +6,8 @@ from typing import Any
 
 from harness.checker.advisories import open_advisories
 from harness.ledger import Ledger, Outcome
-from harness.ledger.registration import Registration
-from harness.report.figures import compare, grouped, model_figures, tally
+from harness.report.corrected import corrected_rows, corrections
+from harness.report.figures import compare, costs, grouped, model_figures, rate, tally
 from harness.report.rows import Campaign, Row
 
 _MOST_COMPARISONS = 45
@@ -15,54 +15,71 @@ _CHEAP_SHARE_OF_CAP = 100
 
 
 def summarize(ledger: Ledger, name: str) -> dict[str, Any]:
-    campaign = Campaign.read(ledger, name)
-    return summary_of(ledger, campaign, campaign.rows)
+    return summary_of(Campaign.read(ledger, name))
 
 
-def summary_of(ledger: Ledger, campaign: Campaign, rows: list[Row]) -> dict[str, Any]:
-    settings, registration = campaign.settings, campaign.registration
+def summary_of(campaign: Campaign) -> dict[str, Any]:
+    """`models` is as corrected. If a correction changed anything, `before_corrections` is as it ran."""
+    settings, registration, problems = campaign.settings, campaign.registration, campaign.problems()
+    rows, first = corrected_rows(campaign), registration.events[0]
     by_model = grouped(rows, lambda row: row.model)
+    as_run = grouped(campaign.rows if rows is not campaign.rows else (), lambda row: row.model)
     tallies = {model["name"]: tally(by_model[model["name"]]) for model in settings["models"]}
-    others = _other_campaigns(ledger, campaign)
-    reasons = not_a_score(campaign, rows)
-    last = registration.events[-1]
+    reasons = not_a_score(campaign)
     return {
-        "name": campaign.record.name,
+        "name": registration.name,
         "track": settings["set"]["track"],
         "set": {
             "name": settings["set"]["name"],
-            "hash": campaign.record.set_hash,
+            "hash": first.data["set_hash"],
             "size": len(settings["set"]["problems"]),
         },
         "is_score": not reasons,
         "not_a_score": reasons,
+        "reported_by": settings.get("reported"),
         "registration": registration.hash,
-        "registered_at": registration.events[0].at,
-        "seal": last.hash if registration.of_kind("sealed") and last.kind not in ("resumed", "halted") else None,
+        "registered_at": first.at,
+        "seal": registration.seal,
         "harness": settings["harness"],
         "budget": settings["budget"],
         "fingerprint": settings["fingerprint"],
         "advisories": _advisories(campaign, rows),
-        "flags": _flags(campaign, rows),
+        "flags": _flags(campaign, rows, problems),
         "models": [
-            model_figures(model, by_model[model["name"]], campaign.problems)
-            | {"other_campaigns": [name for name, models in others.items() if model["model"] in models]}
+            model_figures(model, by_model[model["name"]], problems)
+            | {
+                "other_campaigns": [
+                    name for name, ran in campaign.others.items() if {model["model"], model["name"]} & set(ran)
+                ]
+            }
             for model in settings["models"]
         ],
+        "corrections": corrections(campaign, rows),
+        "before_corrections": [{"model": model, **rate(each), **costs(each)} for model, each in as_run.items()] or None,
         "comparisons": [
             compare((a, b), tallies[a], tallies[b]) for a, b in list(combinations(tallies, 2))[:_MOST_COMPARISONS]
         ],
-        "problems": {
-            problem: {model: list(counts[problem][::-1]) for model, counts in tallies.items() if problem in counts}
-            for problem in dict.fromkeys(row.problem for row in rows)
-        },
+        "problems": by_problem(rows, tallies),
     }
 
 
-def not_a_score(campaign: Campaign, rows: list[Row]) -> list[str]:
+def by_problem(rows: list[Row], tallies: dict[str, dict[str, tuple[int, int]]]) -> dict[str, Any]:
+    return {
+        problem: {
+            m: {"attempts": each[problem][0], "solved": each[problem][1]}
+            for m, each in tallies.items()
+            if problem in each
+        }
+        for problem in dict.fromkeys(row.problem for row in rows)
+    }
+
+
+def not_a_score(campaign: Campaign) -> list[str]:
     """How the campaign differs from the whole set, run once as registered."""
-    reasons, registration = [], campaign.registration
-    attempted, size = len({row.problem for row in campaign.rows}), len(campaign.settings["set"]["problems"])
+    reasons, registration, rows = [], campaign.registration, campaign.rows
+    if source := campaign.settings.get("reported"):
+        reasons.append(f"These attempts are reported, not verified. Source: {source}.")
+    attempted, size = len({row.problem for row in rows}), len(campaign.settings["set"]["problems"])
     if attempted < size:
         reasons.append(f"It covers {attempted} of the set's {size} problems.")
     if unended := sum(not row.has_ended for row in rows):
@@ -76,39 +93,26 @@ def not_a_score(campaign: Campaign, rows: list[Row]) -> list[str]:
 
 def _advisories(campaign: Campaign, rows: list[Row]) -> list[str]:
     """Faults that every Lean kernel behind some solve has. With no solve, those of the campaign's own kernel."""
-    own = campaign.settings["fingerprint"].get("lean")
-    if own is None:
+    if (own := campaign.settings["fingerprint"].get("lean")) is None:
         return []
     behind = {
-        frozenset(version for name, version in row.facts.get("kernels", ()) if name == "lean")
-        for row in rows
-        if row.solved
+        tuple(v for name, v in row.facts.get("kernels", ()) if name == "lean") or (own,) for row in rows if row.solved
     }
-    shared = [
-        set.intersection(*(set(open_advisories(v)) for v in versions or [own])) for versions in behind or [frozenset()]
-    ]
+    shared = [set.intersection(*(set(open_advisories(v)) for v in versions)) for versions in behind or [(own,)]]
     return sorted(set().union(*shared))
 
 
-def _flags(campaign: Campaign, rows: list[Row]) -> list[dict[str, str]]:
+def _flags(campaign: Campaign, rows: list[Row], problems: dict[str, dict[str, Any]]) -> list[dict[str, str]]:
     """What a person should look at before publishing."""
-    flags, cheap = [], max(Decimal(1), Decimal(campaign.settings["budget"]["max_usd"]) / _CHEAP_SHARE_OF_CAP)
+    cap = Decimal((campaign.settings["budget"] or {}).get("max_usd", 0))
+    flags, cheap = [], max(Decimal(1), cap / _CHEAP_SHARE_OF_CAP)
     for row in rows:
         if row.outcome == Outcome.OVERRUN:
             flags.append({"attempt": row.attempt, "kind": "overrun", "message": row.facts.get("message", "")})
-        elif row.solved and campaign.problems.get(row.problem, {}).get("status") == "open" and row.cost <= cheap:
+        elif row.solved and problems.get(row.problem, {}).get("status") == "open" and row.cost <= cheap:
             message = f"{row.problem} is listed as open and fell very cheaply. Check that it is stated rightly."
             flags.append({"attempt": row.attempt, "kind": "cheap_solve", "message": message})
+        if doubt := row.facts.get("flag"):
+            message = f"The model doubts the statement of {row.problem}: {doubt}"
+            flags.append({"attempt": row.attempt, "kind": "statement", "message": message})
     return flags
-
-
-def _other_campaigns(ledger: Ledger, campaign: Campaign) -> dict[str, set[str]]:
-    """The models of each other campaign here that shares a problem with this one, whatever the set's name."""
-    others, own = {}, set(campaign.settings["set"]["problems"].values())
-    for other in ledger.campaigns():
-        if other.name != campaign.record.name:
-            settings = Registration.read(ledger, other.name).settings
-            same_set = settings["set"]["name"] == campaign.settings["set"]["name"]
-            if same_set or not own.isdisjoint(settings["set"]["problems"].values()):
-                others[other.name] = {model["model"] for model in settings["models"]}
-    return others

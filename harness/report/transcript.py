@@ -29,14 +29,18 @@ class Passage:
     text: str = ""
 
 
-def passages(ledger: Ledger, events: Sequence[Event]) -> Iterator[Passage]:
+def with_content(ledger: Ledger, events: Sequence[Event]) -> Iterator[tuple[Event, dict[str, bytes]]]:
     for start in range(0, len(events), _BATCH):
         batch = events[start : start + _BATCH]
         blobs = ledger.blobs(event.blobs[key] for event in batch for key in _READ if key in event.blobs)
         for event in batch:
-            content = {key: blobs[event.blobs[key]] for key in _READ if key in event.blobs}
-            for role, title, text in _describe(event, content):
-                yield Passage(event.seq, event.at, event.data.get("thread", "main"), role, title, text)
+            yield event, {key: blobs[event.blobs[key]] for key in _READ if key in event.blobs}
+
+
+def passages(ledger: Ledger, events: Sequence[Event]) -> Iterator[Passage]:
+    for event, content in with_content(ledger, events):
+        for role, title, text in _describe(event, content):
+            yield Passage(event.seq, event.at, event.data.get("thread", "main"), role, title, text)
 
 
 def _describe(event: Event, content: dict[str, bytes]) -> Iterator[tuple[str, str, str]]:

@@ -114,7 +114,7 @@ def _ulimits(limits: Limits) -> str:
     kernel = tuple(int(number) for number in re.findall(r"\d+", platform.release())[:2])
     if kernel >= (5, 14):  # Older kernels count all of the user's processes, not the sandbox's.
         script += f"; ulimit -u {limits.threads} 2>/dev/null"
-    return f'{script}; exec "$@"'
+    return f'{script}; exec nice -n 5 "$@"'  # So that busy sandboxes do not starve the runner.
 
 
 def _first_process(info: int) -> int | None:

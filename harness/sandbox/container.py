@@ -15,7 +15,7 @@ from harness.sandbox.watchdog import Watchdog
 
 
 class _DockerCensus:
-    """The cgroup is the hard limit. This only notices, so that the whole sandbox ends and the limit is named."""
+    """Asks the daemon, since a container may run in a virtual machine whose `/proc` is out of reach."""
 
     interval = 0.25
 

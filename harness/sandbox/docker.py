@@ -90,8 +90,8 @@ class Docker:
             read_only=True,
             cap_drop=["ALL"],
             security_opt=["no-new-privileges"],
-            mem_limit=limits.memory,
-            memswap_limit=limits.memory,
+            mem_limit=limits.memory * 5 // 4,  # A hard stop behind the watchdog, which names the limit.
+            memswap_limit=limits.memory * 5 // 4,
             pids_limit=limits.threads,
             init=True,
             stdin_open=True,

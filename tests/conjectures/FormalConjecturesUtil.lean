@@ -3,7 +3,7 @@ import Lean
 /-! Just enough to write files in the shape of Formal Conjectures. The statements beside this are made up. -/
 open Lean
 
-syntax (name := category) "category" ident (ident)? : attr
+syntax (name := category) "category" ident (ident <|> "open")? : attr
 syntax (name := formal_proof) "formal_proof" "at" str : attr
 initialize registerBuiltinAttribute { name := `category, descr := "", add := fun _ _ _ => pure () }
 initialize registerBuiltinAttribute { name := `formal_proof, descr := "", add := fun _ _ _ => pure () }

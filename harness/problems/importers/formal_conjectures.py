@@ -129,9 +129,7 @@ def _without_answer(
             "Its answer is a value inside a term: the question itself would fit an open hole, and a filled one tells."
         )
     start = code[: found.start()]
-    is_under_binders = (
-        any(outside_brackets(start, r",|↦|=>|(?<![\w.])(?:let|have)I?\b")) if not left else bool(start.strip())
-    )
+    is_under_binders = any(outside_brackets(start, ",|↦|=>" + "|[→∧∨¬↔]" * bool(left)))
     if is_under_binders or re.sub(r"^\.\{[^}]*\}", "", binders).strip(" \n:") or _uses_a_variable(code, before):
         raise _Excluded("Its answer stands under binders, so the hole is a condition and not a yes or a no.")
     # Spaces in its place keep the columns that a `let` after it depends on.
@@ -233,7 +231,7 @@ def _header(file: _File, body: str) -> str:
         other = read_text(path)
         pending += [each for each in read_header(other).imports if each not in pending]
         theirs = {
-            split_name(c.name)[-1]
+            split_name(c.name)[0]
             for c in split_commands(other)
             if c.name and c.keyword in (*DEFINITIONS, *THEOREMS, "namespace")
         }

@@ -13,7 +13,7 @@ def lookAt (term : Expr) : MetaM Unit := do
   let .const head _ := term.getAppFn | return
   match head, term.getAppArgs with
   | ``HSub.hSub, #[type, _, _, _, a, b] =>
-    if type.isConstOf ``Nat && !((a.nat?.bind fun m => b.nat?.map (· ≤ m)).getD false) then
+    if type.isConstOf ``Nat && !((a.nat?.bind fun m => b.nat?.map (Nat.ble · m)).getD false) then
       warn "truncated_subtraction" s!"{← shown} is on natural numbers, where it stops at 0."
   | ``HDiv.hDiv, #[type, _, _, _, _, b] =>
     if isWhole type then warn "rounded_division" s!"{← shown} is on whole numbers, where it rounds down."
@@ -35,6 +35,7 @@ def run (target : Name) (definitions : List Name) : MetaM Unit := do
       if ← isProof part then return .done part
       lookAt part
       return .continue)
+  logInfo "screened"
 
 /-- The claim that the hypotheses of `statement` cannot all hold. Nothing if it has none. -/
 def hypothesesFail (statement : Expr) : MetaM (Option Expr) :=

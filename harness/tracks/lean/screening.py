@@ -32,7 +32,8 @@ async def screen(checker: Checker, challenge: Challenge, problem: Problem) -> di
     if found is None:
         async with checker.slots:
             found = await _examine(checker, Starter(challenge), library)
-        replace_file(file, json.dumps(found).encode())
+        if "incomplete" not in found:
+            replace_file(file, json.dumps(found).encode())
     expected = {True: "trivially_true", False: "trivially_false"}.get(problem.private.get("truth"))  # type: ignore[arg-type]
     if problem.labels.get("band") and expected:  # A calibration statement may well be easy.
         found.pop(expected, None)
@@ -46,12 +47,14 @@ async def _examine(checker: Checker, starter: Starter, library: str) -> dict[str
         return await run_lean(checker, starter.challenge, text, seconds)
 
     theorem = starter.theorem
-    found: dict[str, str] = {}
+    found = {"incomplete": "Lean could not look through its terms."}
     names = ", ".join(f"``{name}" for name in theorem.definitions)
     looks = _LOOKS.format(theorem=theorem.name, names=names, statement=starter.statement(True))
     text = _importing_lean(starter.header) + library + looks
     for message in baseline.messages(await lean(text, _SECONDS)):
-        if message.startswith("screen "):
+        if message == "screened":
+            del found["incomplete"]
+        elif message.startswith("screen "):
             _, kind, warning = message.split(" ", 2)
             found.setdefault(kind, warning[:400])
         elif message.startswith("'vacuous' ") and "sorryAx" not in message:

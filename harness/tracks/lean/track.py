@@ -14,6 +14,7 @@ from harness.agent.shell import INSIDE
 from harness.agent.starter import Starter
 from harness.agent.workspace import WORKSPACE, open_workspace
 from harness.checker import Challenge, Checker, CheckLimits, challenge_sources
+from harness.checker.challenge import prelude_digest
 from harness.checker.compile import lean_flags
 from harness.checker.further import choose_kernels
 from harness.checker.submission import SOLUTION
@@ -68,6 +69,7 @@ class LeanTrack:
         return {
             "lean": environment.toolchain.version,
             "environment": environment.digest,
+            "prelude": prelude_digest(),
             "toolbox": self._toolbox.digest,
             "sandbox": sandbox.name,
             "image": sandbox.image,
@@ -94,11 +96,11 @@ class LeanTrack:
         ]
 
     async def challenge(self, problem: Problem) -> Challenge:
-        if problem.id not in self._challenges:
+        if (key := problem.digest) not in self._challenges:
             origin = self._needs.problems.origin(problem)
             compiled = await self.checker.prepare(challenge_sources(problem.statement), origin)
-            self._challenges[problem.id] = compiled.targeting(problem.theorem, origin, problem.axioms)
-        return self._challenges[problem.id]
+            self._challenges[key] = compiled.targeting(problem.theorem, origin, problem.axioms)
+        return self._challenges[key]
 
     async def screen(self, problem: Problem) -> dict[str, str]:
         """Warnings by kind. Raises `BadInput` if the problem cannot be run at all."""

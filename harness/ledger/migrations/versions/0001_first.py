@@ -53,3 +53,13 @@ def upgrade() -> None:
         Column("call", Integer, primary_key=True, autoincrement=False),
         *_required(Text, "usd state"),
     )
+    op.create_table(
+        "submissions",
+        Column("id", Text, primary_key=True),
+        *_required(BigInteger, "created lease_until"),
+        *_required(Text, "problem problem_hash head"),
+        *_required(Integer, "length"),
+        Column("owner", Text),
+        Column("verdict", Text),
+    )
+    op.create_index("ix_submissions_created", "submissions", ["created"])

@@ -1,0 +1,107 @@
+"""`erdos correct`."""
+
+from typing import Annotated
+
+import typer
+
+from harness.cli import options
+from harness.units import parse_duration, show_usd
+
+app = typer.Typer(
+    help="Add a correction to a campaign. Nothing is ever edited.", no_args_is_help=True, rich_markup_mode=None
+)
+
+Reason = Annotated[str, typer.Option(help="Why. It goes on the record.")]
+
+
+@app.command()
+def reprice(
+    name: options.Name,
+    reason: Reason,
+    model: Annotated[str | None, typer.Option(help="Which of the campaign's models, if it has several.")] = None,
+    price: Annotated[
+        str | None,
+        typer.Option(metavar="IN,OUT|FILE", help="Or a model file. By default, today's list price."),
+    ] = None,
+    results: options.Results = "results",
+) -> None:
+    """Work costs out again from raw usage, under a corrected price.
+
+    Example: erdos correct reprice first --price 8,40 --reason "Metered at another model's price."
+    """
+    from harness.campaign import corrections
+    from harness.ledger import Ledger
+    from harness.models.spec import corrected_prices
+
+    with Ledger(results) as ledger:
+        registered = corrections.registered_model(ledger, name, model)
+        change = corrections.reprice(ledger, name, registered, corrected_prices(registered, price), reason)
+    print(
+        f"The cost is {show_usd(abs(change))} {'lower' if change < 0 else 'higher'} than as run. See: erdos report {name}"
+    )
+
+
+@app.command()
+def recheck(
+    name: options.Name,
+    reason: Reason,
+    certify_with: options.CertifyWith = None,
+    project: options.Project = None,
+    sandbox: options.SandboxName = "bubblewrap",
+    timeout: Annotated[str, typer.Option(metavar="SECONDS", help="For each proof.")] = "3600",
+    results: options.Results = "results",
+) -> None:
+    """Certify every solve and every undecided file again, as with a newer kernel.
+
+    Example: erdos correct recheck first --certify-with lean=4.34.1 --reason "Kernel advisories."
+    """
+    import asyncio
+
+    from harness.campaign import corrections
+    from harness.ledger import Ledger
+    from harness.tracks import Setup
+
+    setup = Setup(project=str(project) if project else None, sandbox=sandbox, certify_with=tuple(certify_with or ()))
+    seconds = options.parsed("--timeout", timeout, parse_duration) or 0
+    with Ledger(results) as ledger:
+        verdicts = asyncio.run(corrections.check_again(ledger, name, setup, seconds, reason))
+    print("\n".join(f"{attempt}: {verdict}" for attempt, verdict in verdicts.items()) or "There was nothing to check.")
+
+
+@app.command()
+def retire(
+    name: options.Name,
+    problem: Annotated[str, typer.Argument(metavar="PROBLEM")],
+    reason: Reason,
+    results: options.Results = "results",
+) -> None:
+    """Take a faulty statement out of the corrected figures. Its attempts stay on the record.
+
+    Example: erdos correct retire demo erdos_647 --reason "Misformalized."
+    """
+    from harness.campaign import corrections
+    from harness.ledger import Ledger
+
+    with Ledger(results) as ledger:
+        corrections.retire(ledger, name, problem, reason)
+    print(f"Retired. See: erdos report {name}")
+
+
+@app.command()
+def note(
+    name: options.Name,
+    text: Annotated[str, typer.Argument(metavar="TEXT")],
+    by: Annotated[str, typer.Option(help="Who says so.")],
+    attempt: Annotated[str | None, typer.Option(metavar="ID", help="The attempt that it is about.")] = None,
+    results: options.Results = "results",
+) -> None:
+    """Add a reviewer's note.
+
+    Example: erdos correct note demo "The statement is faithful." --attempt demo/1 --by reviewer
+    """
+    from harness.campaign import corrections
+    from harness.ledger import Ledger
+
+    with Ledger(results) as ledger:
+        corrections.note(ledger, name, text, by, attempt)
+    print(f"Noted. See: erdos report {name}")

@@ -1,0 +1,97 @@
+"""`erdos serve` and `erdos mcp`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from harness.cli import options
+from harness.cli.options import parsed
+from harness.units import parse_day, parse_duration
+
+if TYPE_CHECKING:
+    from harness.ledger import Ledger
+    from harness.web.desk import Desk
+
+Sets = Annotated[
+    list[str] | None,
+    typer.Option("--problems", metavar="PROBLEMS", help="A set to offer. By default, open and calibration."),
+]
+Timeout = Annotated[str, typer.Option(metavar="SECONDS", help="For each check.")]
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="Any address but loopback needs a token.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    token: Annotated[str | None, typer.Option(envvar="ERDOS_TOKEN", help="Better given as ERDOS_TOKEN.")] = None,
+    allow_host: Annotated[list[str] | None, typer.Option(metavar="NAME", help="A name that it is reached by.")] = None,
+    problems: Sets = None,
+    project: options.Project = None,
+    sandbox: options.SandboxName = "bubblewrap",
+    certify_with: options.CertifyWith = None,
+    timeout: Timeout = "600",
+    max_queue: Annotated[int, typer.Option(min=1, metavar="N", help="Submissions waiting.")] = 32,
+    max_rate: Annotated[int, typer.Option(min=1, metavar="N", help="Posts a minute from one address.")] = 60,
+    results: options.Results = "results",
+) -> None:
+    """Show campaigns and take proofs, in a browser and over a JSON API.
+
+    Example: erdos serve --port 8000
+    """
+    import asyncio
+
+    from harness.ledger import Ledger
+    from harness.web import app
+    from harness.web.guard import Access
+
+    access = Access(token or None, [host, *(allow_host or ())])
+    app.require_token(host, access)
+    with Ledger(results, create=True) as ledger:
+        desk = _desk(ledger, problems, project, sandbox, certify_with, timeout, queue=max_queue, per_minute=max_rate)
+        asyncio.run(app.serve(desk, access, host, port))
+
+
+def mcp(
+    problems: Sets = None,
+    papers: options.Papers = None,
+    cutoff: options.Cutoff = None,
+    project: options.Project = None,
+    sandbox: options.SandboxName = "bubblewrap",
+    certify_with: options.CertifyWith = None,
+    timeout: Timeout = "600",
+    results: options.Results = "results",
+) -> None:
+    """Offer problems, checking and paper search to an MCP client, over standard input and output.
+
+    Example: erdos mcp --papers papers
+    """
+    import asyncio
+
+    from harness.ledger import Ledger
+    from harness.papers.corpus import Corpus
+    from harness.web.mcp import serve_mcp
+
+    corpus = Corpus(papers, parsed("--cutoff", cutoff, parse_day)) if papers else None
+    with Ledger(results, create=True) as ledger:
+        asyncio.run(serve_mcp(_desk(ledger, problems, project, sandbox, certify_with, timeout), corpus))
+
+
+def _desk(
+    ledger: "Ledger",
+    sets: list[str] | None,
+    project: Path | None,
+    sandbox: str,
+    kernels: list[str] | None,
+    timeout: str,
+    **quotas: int,
+) -> "Desk":
+    from harness.problems.sets import load_set
+    from harness.tracks import Setup
+    from harness.web.desk import Desk
+    from harness.web.refusals import Quotas
+
+    setup = Setup(
+        project=str(project.resolve()) if project else None, sandbox=sandbox, certify_with=tuple(kernels or ())
+    )
+    limits = Quotas(**quotas, seconds=parsed("--timeout", timeout, parse_duration) or 0)
+    return Desk(ledger, [load_set(name) for name in sets or ("open", "calibration")], setup, limits)

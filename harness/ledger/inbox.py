@@ -1,0 +1,94 @@
+"""Proofs sent in from outside. Each has a chain of its own, and none belongs to a campaign or counts in a score."""
+
+import secrets
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, func, select
+
+from harness.ledger.chain import Blobs, Chain
+from harness.ledger.events import now_ms
+from harness.ledger.owners import is_held
+from harness.ledger.store import Ledger
+from harness.ledger.tables import submissions
+from harness.runners import this_runner
+
+_WAITING = submissions.c.verdict.is_(None)
+
+
+@dataclass(frozen=True)
+class Submitted:
+    id: str
+    created: int
+    problem: str
+    problem_hash: str
+    state: str
+    """`queued`, `checking`, or the verdict."""
+    head: str
+
+    @classmethod
+    def of(cls, row: Any) -> "Submitted":
+        state = row.verdict or ("checking" if is_held(row.owner, row.lease_until) else "queued")
+        return cls(row.id, row.created, row.problem, row.problem_hash, state, row.head)
+
+
+class Inbox:
+    def __init__(self, ledger: Ledger) -> None:
+        self._database = ledger.database
+
+    def add(self, problem: str, problem_hash: str, blobs: Blobs, most_waiting: int) -> str | None:
+        """The new submission's id, or None if the queue is full."""
+        name = f"~{secrets.token_hex(12)}"  # No campaign's name starts like this.
+
+        def change(connection: Connection) -> str | None:
+            if (connection.scalar(select(func.count()).select_from(submissions).where(_WAITING)) or 0) >= most_waiting:
+                return None
+            row = {"id": name, "created": now_ms(), "problem": problem, "problem_hash": problem_hash}
+            connection.execute(submissions.insert(), row | {"head": "", "length": 0, "lease_until": 0})
+            chain = Chain(connection, submissions, name)
+            chain.append("submitted", {"problem": problem}, blobs)
+            chain.save()
+            return name
+
+        return self._database.write(change)
+
+    def take(self, seconds: float) -> str | None:
+        """The oldest submission that no live process is checking."""
+
+        def change(connection: Connection) -> str | None:
+            for row in connection.execute(
+                select(submissions).where(_WAITING).order_by(submissions.c.created).with_for_update()
+            ).all():
+                if not is_held(row.owner, row.lease_until):
+                    Chain(connection, submissions, row.id).save(
+                        owner=this_runner(), lease_until=now_ms() + int(1000 * seconds)
+                    )
+                    return str(row.id)
+            return None
+
+        return self._database.write(change) if self.latest(waiting=True, limit=1) else None
+
+    def put_back(self, name: str) -> None:
+        self._database.write(lambda connection: Chain(connection, submissions, name).save(owner=None))
+
+    def answer(self, name: str, verdict: str, receipt: bytes) -> None:
+        """The first verdict stands."""
+
+        def change(connection: Connection) -> None:
+            chain = Chain(connection, submissions, name)
+            if chain.row.verdict is None:
+                chain.append("checked", {"verdict": verdict}, {"receipt": receipt})
+                chain.save(verdict=verdict, owner=None)
+
+        self._database.write(change)
+
+    def find(self, name: str) -> Submitted | None:
+        with self._database.read() as connection:
+            row = connection.execute(select(submissions).where(submissions.c.id == name)).one_or_none()
+        return Submitted.of(row) if row else None
+
+    def latest(self, *, problem_hash: str | None = None, waiting: bool = False, limit: int = 100) -> list[Submitted]:
+        query = select(submissions).order_by(submissions.c.created.desc()).limit(limit)
+        query = query.where(submissions.c.problem_hash == problem_hash) if problem_hash else query
+        with self._database.read() as connection:
+            return [Submitted.of(row) for row in connection.execute(query.where(_WAITING) if waiting else query)]

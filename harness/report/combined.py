@@ -1,0 +1,79 @@
+"""Several campaigns in one report. Scores stand each on its own; all attempts together are never a score."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from harness.errors import BadInput
+from harness.report.corrected import corrected_rows
+from harness.report.document import Block, Heading, Note, Table, headline, section, usd
+from harness.report.figures import costs, grouped, outcomes, tally
+from harness.report.rows import Campaign, Row
+from harness.report.summary import summary_of
+
+
+def combine(campaigns: Sequence[Campaign]) -> dict[str, Any]:
+    if len(tracks := {campaign.settings["set"]["track"] for campaign in campaigns}) > 1:
+        raise BadInput(f"Tracks are never merged, and these campaigns are of {' and '.join(sorted(tracks))}.")
+    reports = [summary_of(campaign) for campaign in campaigns]
+    rows = grouped((row for campaign in campaigns for row in corrected_rows(campaign)), lambda row: row.model)
+    return {
+        "is_score": False,
+        "scores": [report for report in reports if report["is_score"]],
+        "not_scores": [report for report in reports if not report["is_score"]],
+        "models": [_all_attempts(model, each) for model, each in rows.items()],
+    }
+
+
+def _all_attempts(model: str, rows: list[Row]) -> dict[str, Any]:
+    counts = tally(rows)
+    unsolved = [attempts for attempts, solves in counts.values() if not solves]
+    verified = {row.problem for row in rows if row.solved and not row.facts.get("reported")}
+    return {
+        "model": model,
+        "planned": len(rows),
+        "solved": sum(row.solved for row in rows),
+        "reported": sum(bool(row.facts.get("reported")) for row in rows),
+        "problems": len(counts),
+        "problems_solved": len(counts) - len(unsolved),
+        "solved_problems": {
+            name: {"attempts": n, "solved": solves, "verified": name in verified}
+            for name, (n, solves) in counts.items()
+            if solves
+        },
+        "unsolved": {"problems": len(unsolved), "attempts": sum(unsolved)},
+        "outcomes": outcomes(rows),
+        **costs(rows),
+    }
+
+
+def combined_blocks(report: dict[str, Any], most_rows: int) -> Iterator[Block]:
+    for title, key in (("Scores", "scores"), ("Not a score", "not_scores")):
+        yield from [Heading(title, 1)] * bool(report[key])
+        for each in report[key]:
+            yield Heading(each["name"])
+            yield from headline(each)
+    yield Heading("All attempts together: not a score", 1)
+    rows = [
+        [
+            *(m["model"], f"{m['problems_solved']}/{m['problems']}", str(m["planned"]), str(m["reported"])),
+            *(usd(m["cost_usd"]), usd(m["unconfirmed_usd"]), usd(m["cost_per_solve_usd"], "–")),
+        ]
+        for m in report["models"]
+    ]
+    header = ["Model", "Problems solved", "Attempts", "Reported, not verified", "Cost", "Unconfirmed", "Per solve"]
+    yield Table(header, rows, range(1, 7))
+    for m in report["models"]:
+        yield Note(
+            f"{m['model']}: {m['unsolved']['attempts']} attempts on the {m['unsolved']['problems']} unsolved problems."
+        )
+    solved = [
+        [
+            name,
+            m["model"],
+            f"{each['solved']} of {each['attempts']}",
+            "verified" if each["verified"] else "reported, not verified",
+        ]
+        for m in report["models"]
+        for name, each in m["solved_problems"].items()
+    ]
+    yield from section("Solved problems", Table(["Problem", "Model", "Solves", "Standing"], solved, (2,)), most_rows)

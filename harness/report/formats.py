@@ -1,0 +1,59 @@
+"""Reports as Markdown and as CSV."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from harness.ledger.records import money
+from harness.report.corrected import corrected_rows
+from harness.report.document import Block, Heading, Note
+from harness.report.rows import Campaign
+from harness.report.summary import not_a_score
+from harness.sheets import write_csv
+
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$!#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+_COLUMNS = ["campaign", "is_score", "attempt", "problem", "model", "outcome", "solved", "verified", "cost_usd"]
+_COLUMNS += [
+    "unconfirmed_usd",
+    "wall_seconds",
+    "working_seconds",
+    "checker_seconds",
+    "outcome_as_run",
+    "cost_usd_as_run",
+]
+
+
+def markdown(blocks: Iterable[Block]) -> str:
+    def plain(text: str) -> str:
+        return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+
+    parts = []
+    for block in blocks:
+        if isinstance(block, Heading):
+            parts.append(f"{'#' * block.level} {plain(block.text)}")
+        elif isinstance(block, Note):
+            parts.append(f"> **{plain(block.text)}**" if block.tone == "warning" else plain(block.text))
+        else:
+            rule = ["---:" if index in block.numeric else "---" for index in range(len(block.header))]
+            lines = [[*map(plain, block.header)], rule, *([*map(plain, row)] for row in block.rows)]
+            parts.append("\n".join(f"| {' | '.join(cells)} |" for cells in lines))
+    return "\n\n".join(parts) + "\n"
+
+
+def attempts_csv(campaigns: Sequence[Campaign]) -> str:
+    """A row for each planned attempt, those on retired problems included."""
+    lines = []
+    for campaign in campaigns:
+        corrected, is_score = {row.attempt: row for row in corrected_rows(campaign)}, not not_a_score(campaign)
+        for ran in campaign.rows:
+            row = corrected.get(ran.attempt)
+            outcome, cost = (row.outcome, row.cost) if row else ("retired", ran.cost)
+            known = not ran.facts.get("cost_unknown")
+            lines.append(
+                [
+                    *(campaign.registration.name, is_score, ran.attempt, ran.problem, ran.model, outcome),
+                    *(bool(row and row.solved), not ran.facts.get("reported"), money(cost) if known else None),
+                    *(money(ran.unconfirmed), ran.wall_seconds, ran.working_seconds, ran.checker_seconds),
+                    *(ran.outcome, money(ran.cost) if known else None),
+                ]
+            )
+    return write_csv(_COLUMNS, lines)

@@ -1,0 +1,54 @@
+"""A report as one self-contained page. The web pages are built from the same templates."""
+
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from harness.report import document, plots
+from harness.report.combined import combined_blocks
+from harness.report.corrected import corrected_rows
+from harness.report.rows import Campaign
+from harness.units import show_duration
+
+MOST_ROWS = 1000
+
+
+@cache
+def templates() -> Environment:
+    loader = PackageLoader("harness.report")
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {
+        "usd": lambda amount, missing="unmetered": document.usd(None if amount is None else str(amount), missing),
+        "percent": document.percent,
+        "interval": document.interval,
+        "duration": show_duration,
+        "day": lambda ms: f"{datetime.fromtimestamp(ms / 1000, UTC):%Y-%m-%d %H:%M} UTC",
+        "kind": lambda block: type(block).__name__,
+    }
+    environment.globals["plots"] = plots
+    return environment
+
+
+def report_parts(campaign: Campaign, report: dict[str, Any]) -> dict[str, Any]:
+    """What the `report` macro draws."""
+    models, rows = report["models"], corrected_rows(campaign)
+    return {
+        "report": report,
+        "headline": list(document.headline(report)),
+        "details": [*document.details(report, MOST_ROWS), *document.provenance(report)],
+        "intervals": plots.interval_plot(models),
+        "budgets": plots.budget_plot(models, float((report["budget"] or {}).get("max_usd", 0))),
+        "grid": plots.grid(rows, [model["model"] for model in models], MOST_ROWS),
+    }
+
+
+def report_page(campaign: Campaign, report: dict[str, Any]) -> str:
+    return templates().get_template("report.html").render(parts=report_parts(campaign, report))
+
+
+def combined_page(report: dict[str, Any]) -> str:
+    return templates().get_template("combined.html").render(blocks=list(combined_blocks(report, MOST_ROWS)))

@@ -1,0 +1,100 @@
+"""Tables as spreadsheets really save them, and tables that are safe to open in one."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness.errors import BadInput
+from harness.files import MAX_TEXT_BYTES, read_json_lines, read_text
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+
+
+@dataclass(frozen=True)
+class SheetRow:
+    where: str
+    """The file and the row, as a spreadsheet numbers it."""
+    cells: dict[str, Any]
+    """By the column's name in lower case, with `_` between its words."""
+
+    def text(self, *names: str) -> str:
+        """The first of these columns that is filled."""
+        values = (self.cells.get(name) for name in names)
+        return next((text for value in values if value is not None and (text := str(value).strip())), "")
+
+    def error(self, message: str) -> BadInput:
+        return BadInput(f"{self.where}: {message}")
+
+
+def column_name(header: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", header.lower()))
+
+
+def read_sheet(path: Path, required: Sequence[Sequence[str]] = ()) -> list[SheetRow]:
+    """CSV with any usual separator, or JSON Lines. Each of `required` lists the names that one column may have."""
+    text = read_text(path, legacy=True)
+    if text.startswith("PK\x03\x04") or path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise BadInput(f"{path} is a workbook. Save it as CSV.")
+    if text.lstrip().startswith("{"):
+        rows = [
+            SheetRow(f"{path}:{n}", {column_name(k): v for k, v in row.items()}) for n, row in read_json_lines(path)
+        ]
+    else:
+        rows = list(_csv_rows(path, text))
+    if not rows:
+        raise BadInput(f"{path} has no rows.")
+    columns = {name for row in rows for name in row.cells}
+    for names in required:
+        if columns.isdisjoint(names):
+            raise BadInput(f"{path} has no column {names[0]!r}. It has: {', '.join(sorted(columns))[:300]}.")
+    return rows
+
+
+def _csv_rows(path: Path, text: str) -> Iterator[SheetRow]:
+    if declared := re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE):
+        separator, text = declared[1], text[declared.end() :]
+    else:
+        separator = max(",;\t|", key=re.sub(r'"[^"]*"', "", text.lstrip().partition("\n")[0]).count)
+    csv.field_size_limit(MAX_TEXT_BYTES)
+    header: list[str] = []
+    number = 0
+    try:
+        for number, cells in enumerate(
+            csv.reader(io.StringIO(text), delimiter=separator, strict=True, skipinitialspace=True), 1
+        ):
+            if not any(cell.strip() for cell in cells):
+                continue
+            if not header:
+                header = [column_name(cell) for cell in cells]
+                if twice := [name for name in header if name and header.count(name) > 1]:
+                    raise BadInput(f"{path}: the column {twice[0]!r} is there twice.")
+            elif any(cell.strip() for cell in cells[len(header) :]):
+                raise BadInput(f"{path}, row {number}: it has more cells than the header. Is a {separator!r} unquoted?")
+            elif [column_name(cell) for cell in cells] != header:  # Joined files repeat it.
+                filled = zip(header, [*map(_unguarded, cells), *[""] * len(header)], strict=False)
+                yield SheetRow(f"{path}, row {number}", {name: cell for name, cell in filled if name})
+    except csv.Error as error:
+        raise BadInput(f"{path}, row {number + 1}: its quotes do not pair up ({error}).") from None
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
+
+
+def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """A cell that a spreadsheet would run as a formula gets a `'` in front."""
+
+    def safe(value: object) -> str:
+        text = "" if value is None else str(value).replace("\0", "")
+        return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+    out = io.StringIO()
+    writer = csv.writer(out, quoting=csv.QUOTE_ALL)  # So that a `;` cannot start a cell where it is the separator.
+    writer.writerow(header)
+    writer.writerows([safe(value) for value in row] for row in rows)
+    return out.getvalue()

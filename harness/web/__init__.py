@@ -1,0 +1,1 @@
+"""Campaigns and proof submissions in a browser, over HTTP and over MCP."""

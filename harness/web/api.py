@@ -1,0 +1,101 @@
+"""The JSON API. /openapi.json describes it."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, File, Form, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from harness.checker.submission import SOLUTION
+from harness.report.summary import summary_of
+from harness.web.desk import Desk
+from harness.web.reading import Reader
+from harness.web.uploads import read_upload
+
+
+class Proof(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    problem: str = Field(examples=["sum_of_odds"])
+    solution: str = Field(description="The text of Solution.lean.")
+    helpers: dict[str, str] = Field(default_factory=dict, description="Texts by path, such as Solution/Lemmas.lean.")
+
+
+class Submission(BaseModel):
+    id: str
+    problem: str
+    submitted_at: int = Field(description="Milliseconds since 1970.")
+    state: Literal["queued", "checking", "done"]
+    verdict: Literal["proved", "disproved", "rejected", "undecided"] | None
+    receipt: dict[str, Any] | None = Field(description="As `erdos check --json` prints it.")
+    files: dict[str, str]
+    statement: str
+    hash: str = Field(description="Of its last event on the ledger.")
+
+
+class Refused(BaseModel):
+    error: str
+
+
+_REFUSALS = {
+    400: "A malformed request, or an unknown host",
+    401: "The token is missing or wrong",
+    404: "No such thing",
+    413: "Too large",
+    422: "Unusable input",
+    429: "Busy: the queue is full, or there were too many posts. See Retry-After.",
+}
+
+
+def api(desk: Desk, reader: Reader) -> APIRouter:
+    router = APIRouter(
+        prefix="/api", responses={code: {"model": Refused, "description": text} for code, text in _REFUSALS.items()}
+    )
+
+    def accepted(name: str, response: Response) -> Submission:
+        response.headers["Location"] = f"/api/submissions/{name}"
+        return Submission(**desk.status(name))
+
+    @router.get("/problems")
+    def list_problems() -> list[dict[str, Any]]:
+        """Each with the `key` that names it here."""
+        return [
+            {"key": desk.key_of(name, p), "set": name, **p.public()} for name, each in desk.sets.items() for p in each
+        ]
+
+    @router.get("/problems/{key:path}")
+    def get_problem(key: str) -> dict[str, Any]:
+        return desk.problem(key)[0].public()
+
+    @router.post("/submissions", status_code=202)
+    def submit(proof: Proof, response: Response) -> Submission:
+        """Queue a proof. Poll its `Location` until `state` is `done`."""
+        return accepted(desk.submit(proof.problem, proof.helpers | {SOLUTION: proof.solution}), response)
+
+    @router.post("/submissions/upload", status_code=202)
+    def upload(problem: Annotated[str, Form()], file: Annotated[bytes, File()], response: Response) -> Submission:
+        """Queue a Lean file, or a .zip or .tar.gz archive that holds Solution.lean."""
+        return accepted(desk.submit(problem, read_upload(file)), response)
+
+    @router.get("/submissions/{name}")
+    def get_submission(name: str) -> Submission:
+        return Submission(**desk.status(name))
+
+    @router.get("/campaigns")
+    def list_campaigns() -> list[dict[str, Any]]:
+        return [reader.status(name) | {"attempts": None} for name in reader.names()]
+
+    @router.get("/campaigns/{name}")
+    def get_status(name: str) -> dict[str, Any]:
+        """As `erdos status --json` prints it."""
+        return reader.status(name)
+
+    @router.get("/campaigns/{name}/report")
+    def get_report(name: str) -> dict[str, Any]:
+        """As `erdos report --json` prints it."""
+        return summary_of(reader.campaign(name))
+
+    @router.get("/campaigns/{name}/audit")
+    def get_audit(name: str) -> dict[str, Any]:
+        return reader.audit(name)
+
+    return router

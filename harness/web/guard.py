@@ -1,0 +1,138 @@
+"""What every request must pass before it reaches a route: its host, origin, token, size and rate."""
+
+import hashlib
+import hmac
+import ipaddress
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from harness.units import show_size
+from harness.web.refusals import MAX_BODY, Refusal
+
+COOKIE = "erdos"
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+_MOST_CLIENTS = 10_000
+
+
+def is_loopback(host: str) -> bool:
+    return host == "localhost" or bool((address := _address(host)) and address.is_loopback)
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host)
+    except ValueError:
+        return None
+
+
+@dataclass(frozen=True)
+class Access:
+    token: str | None = None
+    hosts: Sequence[str] = ()
+    """Names by which the server may be reached, beside loopback's."""
+
+    @property
+    def cookie(self) -> str:
+        return hashlib.sha256(f"cookie {self.token}".encode()).hexdigest()
+
+    def is_token(self, given: str) -> bool:
+        return bool(self.token) and hmac.compare_digest(
+            given.strip().encode(errors="replace"), str(self.token).encode()
+        )
+
+    def allows(self, request: Request) -> bool:
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        has_cookie = hmac.compare_digest(request.cookies.get(COOKIE, "").encode(errors="replace"), self.cookie.encode())
+        return not self.token or has_cookie or (scheme.lower() == "bearer" and self.is_token(given))
+
+    def knows(self, host_header: str) -> bool:
+        """Another site can point a name of its own at this server, but not an address."""
+        try:
+            host = urlsplit(f"//{host_header}").hostname or ""
+        except ValueError:
+            return False
+        return is_loopback(host) or host in map(str.lower, self.hosts) or bool(self.token and _address(host))
+
+
+class Guard:
+    def __init__(
+        self, app: ASGIApp, access: Access, per_minute: int, refuse: Callable[[Request, Refusal], Response]
+    ) -> None:
+        self._app, self._access, self._per_minute, self._refuse = app, access, per_minute, refuse
+        self._posts: dict[str, deque[float]] = {}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        request = Request(scope, receive)
+        try:
+            self._admit(request)
+            body: list[Message] = [{"type": "http.request", "body": await _body(request)}]
+        except Refusal as refusal:
+            wants_a_page = refusal.status == 401 and "text/html" in request.headers.get("accept", "")
+            response = RedirectResponse("/login", 303) if wants_a_page else self._refuse(request, refusal)
+            return await response(scope, receive, send_with_headers)
+        except ClientDisconnect:
+            return None
+
+        async def replay() -> Message:
+            return body.pop() if body else await receive()
+
+        return await self._app(scope, replay, send_with_headers)
+
+    def _admit(self, request: Request) -> None:
+        host, origin, path = request.headers.get("host", ""), request.headers.get("origin"), request.scope["path"]
+        if not self._access.knows(host):
+            raise Refusal(400, "This server does not answer to that host name. Start it with --allow-host NAME.")
+        is_post = request.method not in ("GET", "HEAD")
+        if origin not in (None, f"http://{host}", f"https://{host}") or (
+            is_post and request.headers.get("sec-fetch-site") == "cross-site"
+        ):
+            raise Refusal(403, "Requests from other sites are refused.")
+        if is_post:
+            self._count(request.client.host if request.client else "")
+        if path != "/login" and not path.startswith("/static/") and not self._access.allows(request):
+            raise Refusal(401, "This server needs its token, as `Authorization: Bearer TOKEN`.")
+
+    def _count(self, client: str) -> None:
+        now = time.monotonic()
+        if len(self._posts) > _MOST_CLIENTS:
+            self._posts = {name: times for name, times in self._posts.items() if times[-1] > now - 60}
+        times = self._posts.setdefault(client, deque(maxlen=self._per_minute))
+        if len(times) == self._per_minute and times[0] > now - 60:
+            raise Refusal(
+                429, f"The server is busy: the limit is {self._per_minute} posts a minute.", int(times[0] + 61 - now)
+            )
+        times.append(now)
+
+
+async def _body(request: Request) -> bytes:
+    too_large = Refusal(413, f"A request may be at most {show_size(MAX_BODY)}.")
+    declared = request.headers.get("content-length", "")
+    if declared.isdecimal() and int(declared[:20]) > MAX_BODY:
+        raise too_large
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_BODY:
+            raise too_large
+    return bytes(body)

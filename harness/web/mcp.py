@@ -1,0 +1,79 @@
+"""Problems, checking and paper search for any MCP client, over standard input and output."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+
+import harness
+from harness.checker.submission import SOLUTION
+from harness.errors import ErdosError
+from harness.papers.corpus import Corpus, show_hits
+from harness.web.desk import Desk
+from harness.web.refusals import Refusal
+
+_INSTRUCTIONS = (
+    "Settle a problem stated in Lean 4: get_problem gives its statement and a starting Solution.lean, and check_proof "
+    "has Lean's kernel judge a proof or a disproof. No sorry, no new axioms and no native_decide."
+)
+
+
+@contextmanager
+def _told() -> Iterator[None]:
+    """The SDK passes on the text of a `ToolError` alone."""
+    try:
+        yield
+    except (Refusal, ErdosError) as error:
+        raise ToolError(str(error)) from None
+
+
+async def serve_mcp(desk: Desk, corpus: Corpus | None) -> None:
+    server = MCPServer("erdos", instructions=_INSTRUCTIONS, version=harness.__version__, log_level="WARNING")
+
+    @server.tool()
+    def list_problems() -> list[dict[str, Any]]:
+        """Every problem's id, status, topics and informal statement."""
+        return [
+            {"id": desk.key_of(name, p), "set": name, "status": p.status, "topics": p.topics, "informal": p.informal}
+            for name, problems in desk.sets.items()
+            for p in problems
+        ]
+
+    @server.tool()
+    async def get_problem(problem: str) -> dict[str, Any]:
+        """A problem's statement, which is the module Challenge, and a Solution.lean to start from."""
+        with _told():
+            found, is_taken = desk.problem(problem)
+            return found.public() | ({"starter": await desk.starter(found)} if is_taken else {})
+
+    @server.tool()
+    async def check_proof(problem: str, solution: str, helpers: dict[str, str] | None = None) -> dict[str, Any]:
+        """Judge the text of Solution.lean, with any helper modules by path (Solution/A.lean). It goes on the ledger."""
+        with _told():
+            name = desk.submit(problem, (helpers or {}) | {SOLUTION: solution})
+            while not (receipt := desk.status(name)["receipt"]):
+                await asyncio.sleep(0.2)
+        return {"submission": name, **receipt}
+
+    def papers() -> Corpus:
+        if corpus is None:
+            raise ToolError("This server has no papers. Start it with --papers DIR.")
+        return corpus
+
+    @server.tool()
+    def search_papers(query: str) -> str:
+        """Search the offline papers by words. A "quoted phrase" must occur."""
+        with _told():
+            return show_hits(papers().search(query))
+
+    @server.tool()
+    def read_paper(paper: str, page: int = 1) -> str:
+        """A page of a paper, by the id that a search gave."""
+        with _told():
+            return papers().read(paper, page)
+
+    async with desk.working():
+        await server.run_stdio_async()

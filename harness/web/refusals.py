@@ -1,0 +1,28 @@
+"""The server's limits, and how it says no."""
+
+from dataclasses import dataclass
+
+MAX_BODY = 4 * 2**20
+MAX_UNPACKED = 16 * 2**20
+MAX_FILES = 1000
+
+
+@dataclass(frozen=True)
+class Quotas:
+    queue: int = 32
+    """Submissions waiting or being checked."""
+    per_minute: int = 60
+    """Posts from one address."""
+    seconds: float = 600
+    """For each check."""
+
+
+class Refusal(Exception):
+    def __init__(self, status: int, message: str, retry_after: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        self.headers = {"Retry-After": str(retry_after)} if retry_after else {}
+
+
+def not_found(what: str) -> Refusal:
+    return Refusal(404, f"There is no such {what}.")

@@ -1,0 +1,86 @@
+"""An uploaded file or archive as texts by name. It is read in memory, and nothing is written under a name in it."""
+
+import gzip
+import io
+import lzma
+import stat
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import IO
+
+from harness.checker.submission import SOLUTION
+from harness.files import decode_text
+from harness.units import show_size
+from harness.web.refusals import MAX_FILES, MAX_UNPACKED, Refusal
+
+_Member = tuple[str, int, Callable[[], IO[bytes] | None] | None]
+"""A name, a size, and a way to open it unless it is a link."""
+_DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    lzma.LZMAError,
+    OSError,
+    EOFError,
+    RuntimeError,
+    ValueError,
+)
+
+
+def read_upload(content: bytes) -> dict[str, str]:
+    """A Lean file, or a zip or tar archive with `Solution.lean` at its top or in one folder."""
+    try:
+        if content.startswith(b"\x1f\x8b"):
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_UNPACKED + 1)
+            _require_room(len(content), 0)
+        if content.startswith(b"PK"):
+            return _lean_files(_zip_members(content))
+        return _lean_files(_tar_members(content)) if content[257:262] == b"ustar" else {SOLUTION: decode_text(content)}
+    except UnicodeDecodeError:
+        raise Refusal(422, "Upload a UTF-8 Lean file, or a .zip or .tar.gz archive of such files.") from None
+    except _DAMAGE as error:
+        raise Refusal(422, f"The archive cannot be read: {error}") from None
+
+
+def _zip_members(content: bytes) -> Iterator[_Member]:
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    for member in archive.infolist():
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # Others cannot be read in bounds.
+            raise ValueError("it must use zip's usual compression")
+        is_link = stat.S_ISLNK(member.external_attr >> 16)
+        yield member.filename, member.file_size, None if is_link else partial(archive.open, member)
+
+
+def _tar_members(content: bytes) -> Iterator[_Member]:
+    with tarfile.open(fileobj=io.BytesIO(content), mode="r:") as archive:
+        for member in archive:
+            if not member.isdir():
+                yield member.name, member.size, partial(archive.extractfile, member) if member.isfile() else None
+
+
+def _require_room(size: int, files: int) -> None:
+    if size > MAX_UNPACKED or files > MAX_FILES:
+        raise Refusal(413, f"An archive may unpack to at most {show_size(MAX_UNPACKED)} and {MAX_FILES} files.")
+
+
+def _lean_files(members: Iterator[_Member]) -> dict[str, str]:
+    files, total = {}, 0
+    for count, (name, size, opener) in enumerate(members, start=1):
+        _require_room(total := total + size, count)
+        parts = [part for part in name.replace("\\", "/").split("/") if part != "."]
+        if opener is None or ".." in parts or name.startswith("/"):
+            raise Refusal(422, f"{name[:200]!r} is a link or leads out of the archive. Send only plain files.")
+        if (
+            name.endswith(".lean")
+            and not any(part.startswith((".", "__MACOSX")) for part in parts)
+            and (file := opener())
+        ):
+            files["/".join(parts)] = decode_text(file.read(size))
+    roots = sorted((name for name in files if name.rpartition("/")[2] == SOLUTION), key=lambda name: name.count("/"))
+    if not roots or [name.count("/") for name in roots[1:2]] == [roots[0].count("/")]:
+        raise Refusal(422, f"The archive must hold one {SOLUTION}, with any helper modules in Solution/ beside it.")
+    folder = roots[0].removesuffix(SOLUTION)
+    return {name.removeprefix(folder): text for name, text in files.items() if name.startswith(folder)}

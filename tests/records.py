@@ -1,0 +1,89 @@
+"""Ledgers written straight through the journal, for figures that would take years and a fortune to run."""
+
+from decimal import Decimal
+from types import SimpleNamespace
+
+from harness.budget import Budget
+from harness.campaign.plan import Plan, select
+from harness.checker.challenge import STANDARD_AXIOMS, challenge_digest, challenge_sources
+from harness.files import canonical
+from harness.lean.source import Sources
+from harness.models import Reply
+from harness.models.spec import resolve_model
+from harness.problems.problem import Problem, ProblemSet
+from harness.tracks import Setup
+
+TRACK = SimpleNamespace(prompts={}, fingerprint=lambda: {"lean": "4.33.0", "environment": "e", "prelude": "p"})
+
+
+def problem_set(ids, name="set", **fields):
+    """`fields` maps a field's name to its values by id."""
+    problems = (
+        Problem(
+            id=each, statement=f"theorem t : {n} = {n} := sorry", **{k: v[each] for k, v in fields.items() if each in v}
+        )
+        for n, each in enumerate(ids)
+    )
+    return ProblemSet(name, tuple(problems))
+
+
+def register(ledger, name, problems, models=("m",), only=(), cutoff=None, **budget):
+    """A million output tokens cost a dollar."""
+    spec = resolve_model("compatible/x", "http://127.0.0.1:9/v1", "0,1")
+    specs = [spec.model_copy(update={"name": m, "model": f"compatible/{m}", "training_cutoff": cutoff}) for m in models]
+    caps = Budget(**{"max_usd": 300, "max_working_time": "72h"} | budget)
+    Plan(name, select(problems, only, None), specs, caps, Setup(), problems).register(ledger, TRACK)
+
+
+def campaign(ledger, name, problems, result=lambda attempt: ("cost_limit", 300), **options):
+    """`result` gives an attempt's outcome and cost, or None to leave it unstarted."""
+    register(ledger, name, problems, **options)
+    statements = {problem.id: problem.statement for problem in problems.problems}
+    for attempt in ledger.attempts(name):
+        if ending := result(attempt):
+            finish(ledger.claim(attempt.id, {}), statements[attempt.problem], *ending)
+    return ledger.seal(name)
+
+
+def finish(journal, statement, outcome, usd):
+    call = journal.reserve(lambda room: (Decimal(str(usd)), {"model": journal.record.model}))
+    usage = {"prompt_tokens": 10, "completion_tokens": int(Decimal(str(usd)) * 10**6)}
+    journal.settle(
+        call.seq, Decimal(str(usd)), {"usage": usage}, {"reply": Reply(f"Reply to {journal.record.id}").to_bytes()}
+    )
+    if outcome in ("proved", "disproved"):
+        files = {"Solution.lean": f"-- {journal.record.id}"}
+        hashes = {"statement": challenge_digest(challenge_sources(statement), ("t",)), "environment": "e"}
+        receipt = {"verdict": outcome, "certified": True, "axioms": STANDARD_AXIOMS, "theorems": ["t"], "message": ""}
+        receipt["hashes"] = hashes | {"submission": Sources("Solution", files).digest}
+        data = {"verdict": outcome, "reason": None, "verified": True, "final": False}
+        journal.append("checked", data, {"receipt": canonical(receipt), "files": canonical(files)})
+    journal.end(outcome, {"message": ""})
+
+
+def like_epochs_announcement(ledger):
+    """One score of five models, and further attempts by the best of them."""
+    ids = ["74", "126", "1", "548", "571", *(f"p{number}" for number in range(63))]
+    problems, solves = problem_set(ids, "frontiermath"), {"74": ("disproved", 222), "126": ("proved", 172)}
+
+    def scored(attempt):
+        return solves.get(attempt.problem, ("cost_limit", 295)) if attempt.model == "best" else ("gave_up", 40)
+
+    def further(attempt):
+        firsts = {"1": "disproved", "548": "proved", "571": "proved"}
+        won = "disproved" if attempt.problem == "74" else attempt.repetition == 1 and firsts.get(attempt.problem)
+        return (won, 600) if won else ("cost_limit", 990)
+
+    campaign(ledger, "score", problems, scored, models=("best", "second", "third", "fourth", "fifth"))
+    campaign(
+        ledger,
+        "more",
+        problems,
+        further,
+        models=("best",),
+        attempts=3,
+        max_usd=1000,
+        only=[i for i in ids if i != "126"],
+    )
+    campaign(ledger, "again", problems, further, models=("best",), attempts=3, max_usd=1000, only=["74"])
+    campaign(ledger, "last", problems, further, models=("best",), max_usd=1000, only=ids[5:22])

@@ -1,0 +1,187 @@
+"""Figures, corrections, outside claims and output formats."""
+
+import csv
+import io
+import itertools
+import json
+from decimal import Decimal
+
+import pytest
+import records
+from helpers import CASES, PROOF, TRUE
+from scripted import bash, in_order, write
+
+from harness.report.statistics import paired_p_value, pass_at, wilson
+
+
+def test_a_ledger_like_epochs_announcement(lab):
+    records.like_epochs_announcement(lab.ledger)
+    report = lab.json("report", "score", "more", "again", "last")
+    (score,) = report["scores"]
+    best = score["models"][0]
+    assert (best["solved"], best["planned"], best["proved"], best["disproved"]) == (2, 68, 1, 1)
+    assert (best["cost_usd"], best["cost_per_solve_usd"]) == ("19864", "9932")
+    assert (best["other_campaigns"], score["models"][1]["other_campaigns"]) == (["more", "again", "last"], [])
+    assert [(point["usd"], point["solved"]) for point in best["by_budget"]] == [("172", 1), ("222", 2)]
+    assert any("lean4#14806" in advisory for advisory in score["advisories"])
+    assert [each["name"] for each in report["not_scores"]] == ["more", "again", "last"]
+    together = report["models"][0]
+    assert (together["problems_solved"], together["problems"], report["is_score"]) == (5, 68, False)
+    assert together["unsolved"] == {"problems": 63, "attempts": 269}
+
+    text = " ".join(lab.erdos("report", "score", "more", "again", "last").stdout.split())
+    as_score, apart = text.split("All attempts together: not a score")
+    assert "best 2/68 2.9% 0.8–10.1%" in as_score
+    assert all(words in apart for words in ("best 5/68", "74 best 7 of 7", "548 best 1 of 4", "269 attempts on the 63"))
+
+
+def test_the_formulas():
+    assert [round(end, 4) for end in wilson(2 / 68, 68)] == [0.0081, 0.101]
+    assert wilson(0, 10) == (0, pytest.approx(0.2775, abs=1e-4))
+    subsets = list(itertools.combinations([1, 1, 0, 0, 0, 0, 0], 3))
+    assert pass_at(3, 7, 2) == pytest.approx(sum(map(any, subsets)) / len(subsets))
+    assert (paired_p_value([1] * 6 + [0] * 9), paired_p_value([1, -1]), paired_p_value([])) == (2 / 64, 1, 1)
+    assert paired_p_value([1, 0.5, 0.5, 1]) == pytest.approx(2 / 16, abs=0.01)
+
+
+def test_repetitions_topics_cutoffs_and_a_paired_comparison(lab):
+    fields = {"topics": {"a": ["primes"], "b": ["primes", "graphs"]}, "solved_on": {"a": "2020-05-01", "b": "2026-09"}}
+    wins = {("x", "a"): 4, ("x", "b"): 1, ("y", "a"): 2}
+
+    def result(attempt):
+        return ("proved" if attempt.repetition <= wins.get((attempt.model, attempt.problem), 0) else "error"), 1
+
+    records.campaign(
+        lab.ledger, "test", records.problem_set("abc", **fields), result, models="xy", attempts=4, cutoff="2025-12"
+    )
+    report = lab.report()
+    x = report["models"][0]
+    assert (report["is_score"], x["planned"], x["solved"], x["outcomes"]) == (True, 12, 5, {"error": 7, "proved": 5})
+    assert x["interval"] == pytest.approx(wilson(5 / 12, 3), abs=1e-6)
+    assert x["pass_at_k"] == pytest.approx({"1": 5 / 12, "2": 1.5 / 3, "3": 1.75 / 3, "4": 2 / 3}, abs=1e-6)
+    assert {topic: each["solved"] for topic, each in x["topics"].items()} == {"graphs": 1, "primes": 5}
+    assert [x["after_cutoff"][key] for key in ("left_out", "solved", "planned")] == [["a"], 1, 8]
+    assert report["problems"]["b"] == {"x": {"attempts": 4, "solved": 1}, "y": {"attempts": 4, "solved": 0}}
+    assert report["comparisons"] == [
+        {
+            "models": ["x", "y"],
+            "problems": 3,
+            "better": [2, 0],
+            "difference": 0.25,
+            "p_value": pytest.approx(0.5, abs=0.02),
+        }
+    ]
+
+
+def test_an_unfinished_campaign_keeps_its_denominator_and_is_not_a_score(lab):
+    records.campaign(
+        lab.ledger, "test", records.problem_set("abc"), lambda a: ("proved", 1) if a.problem == "a" else None
+    )
+    report = lab.report()
+    assert report["not_a_score"] == ["2 of 3 attempts have not ended."]
+    assert report["models"][0]["outcomes"] == {"not_started": 2, "proved": 1}
+
+
+def test_corrections_extend_the_record_and_the_report_shows_both_sides(lab):
+    costs = {"a": 100, "b": 270, "c": 10}
+    seal = records.campaign(lab.ledger, "test", records.problem_set("abc"), lambda a: ("proved", costs[a.problem]))
+    before = lab.ledger.events("test")
+    assert "$190.00 higher" in lab.erdos("correct", "reprice", "test", "--price=0,1.5", "--reason=Wrong table.").stdout
+    lab.erdos("correct", "retire", "test", "c", "--reason=Misstated.")
+    lab.erdos("correct", "note", "test", "Faithful.", "--attempt=test/1", "--by=reviewer")
+    report = lab.report()
+    assert [report["before_corrections"][0][key] for key in ("solved", "planned", "cost_usd")] == [3, 3, "380"]
+    assert [report["models"][0][key] for key in ("solved", "planned", "cost_usd")] == [1, 2, "555"]
+    assert report["models"][0]["outcomes"] == {"proved": 1, "solved_over_cap": 1}
+    assert "test/2 now costs $405.00, over the cap" in lab.erdos("report", "test").stdout
+    assert lab.ledger.events("test")[: len(before)] == before
+    audit = lab.json("audit", "test", "--seal", seal)
+    assert (audit["ok"], audit["notes"]) == (True, ["Added since the published seal: repriced, retired, noted."])
+    assert "retired" in lab.erdos("report", "test", "--format=csv").stdout
+
+
+def test_checking_again_can_grant_an_undecided_solve_and_withdraw_one(lab, serve):
+    slow = PROOF + "#eval IO.sleep 3000\n"
+    assert lab.run(serve(in_order(write(slow))), check_time=2).outcome == "undecided"
+    assert lab.erdos("correct", "recheck", "test", "--reason=More time.").stdout == "test/1: proved\n"
+    report = lab.report()
+    assert (report["before_corrections"][0]["solved"], report["models"][0]["solved"]) == (0, 1)
+    lab.file("kernel", "#!/bin/sh\nexit 1\n").chmod(0o755)
+    lab.erdos("correct", "recheck", "test", "--certify-with=export=./kernel", "--reason=A newer kernel.")
+    assert lab.report()["models"][0]["outcomes"] == {"undecided": 1}
+    assert lab.json("audit", "test")["ok"]
+
+
+CLEAN = "problem,model,outcome,cost,hours\n74,Modèle,disproved,1222.50,10.5\n126,Modèle,failed,,\n"
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        '\ufeffProblem , Model,Outcome,Cost (USD),Hours,Notes\r\n74,Modèle, Disproved ,"$1,222.50",10:30,"a\r\nb"\r\n\r\n126,Modèle,FAILED,n/a\r\n,,,,,\r\n'.encode(),
+        "sep=;\r\nproblem;model;outcome;cost;hours\r\n74;Modèle;disproved;1.222,50;10,5\r\n126;Modèle;failed;;\r\n".encode(
+            "cp1252"
+        ),
+        CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+        b'{"problem": 74, "model": "Mod\\u00e8le", "outcome": "disproved", "cost": 1222.5, "hours": 10.5}\n\n'
+        b'{"problem": "126", "model": "Mod\\u00e8le", "outcome": false, "cost": null}',
+    ],
+    ids=["excel", "european", "unicode_text", "jsonl"],
+)
+def test_outside_claims_read_as_spreadsheets_save_them(lab, saved):
+    lab.erdos("claims", lab.file("clean.csv", CLEAN), "--name=clean", "--source=A blog")
+    lab.erdos("claims", lab.file("saved.csv", saved), "--name=saved")
+    clean, other = (lab.ledger.events(name)[0].blobs["claims"] for name in ("clean", "saved"))
+    assert lab.ledger.blob(clean) == lab.ledger.blob(other)
+    report = lab.report("clean")
+    assert report["not_a_score"] == ["These attempts are reported, not verified. Source: A blog."]
+    assert [report["models"][0][key] for key in ("solved", "cost_usd", "attempts_of_unknown_cost")] == [1, "1222.5", 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN + "1,m,maybe,1,1\n", "row 4: the outcome 'maybe' is not known"),
+        (CLEAN + "1,m,failed,-5,1\n", "row 4: '-5' is not an amount"),
+        (CLEAN + "1,m,failed,1,200,3\n", "row 4: it has more cells than the header"),
+        (CLEAN + '1,"m,failed,1,1\n2,m,failed,1,1\n', "row 4: its quotes do not pair up"),
+        ("problem,model\n1,m\n", "no column 'outcome'"),
+    ],
+)
+def test_a_bad_row_is_named_and_nothing_is_imported(lab, text, message):
+    assert message in lab.erdos("claims", lab.file("bad.csv", text), "--name=bad", status=2).stderr
+    assert lab.ledger.campaigns() == []
+
+
+def test_strangers_text_stays_text_in_every_format(lab):
+    problem, model = '=HYPERLINK("x")|<script>alert(1)</script>', "[red]@m*[/red]\x1b[2J"
+    lab.erdos(
+        "claims", lab.file("c.jsonl", json.dumps({"problem": problem, "model": model, "outcome": "proved"})), "--name=c"
+    )
+    for name in ("r.csv", "r.md", "r.html"):
+        lab.erdos("report", "c", "--out", name)
+    (row,) = csv.DictReader(io.StringIO((lab.folder / "r.csv").read_text("utf-8-sig")))
+    assert (row["problem"], row["verified"], row["cost_usd"]) == (f"'{problem}", "False", "")
+    assert r"\|\<script\>" in (lab.folder / "r.md").read_text()
+    page = (lab.folder / "r.html").read_text()
+    assert "&lt;script&gt;" in page
+    assert not any(words in page for words in ("<script", "http://", "https://", "src="))
+    assert "[red]@m*[/red]\\x1b[2J" in lab.erdos("report", "c").stdout
+    assert lab.json("audit", "c")["ok"]
+
+
+def test_inspect_reads_the_exported_transcripts(lab, serve):
+    from inspect_ai.log import read_eval_log
+
+    server = serve(in_order(bash("echo hello"), write(PROOF)))
+    lab.file("set/true.lean", TRUE.read_text())
+    lab.file("set/false.lean", (CASES / "axiom/Challenge.lean").read_text())
+    lab.run(server, lab.folder / "set", "anthropic")
+    lab.erdos("export", "test", "--format=inspect", "--out=logs")
+    log = read_eval_log(str(next((lab.folder / "logs").iterdir())))
+    assert (log.status, log.results.scores[0].metrics["accuracy"].value) == ("success", 0.5)
+    assert {sample.id: sample.scores["erdos"].value for sample in log.samples} == {"false": "I", "true": "C"}
+    messages = log.samples[0].messages
+    assert [message.role for message in messages[:4]] == ["system", "user", "assistant", "tool"]
+    assert (messages[2].tool_calls[0].arguments, messages[3].text) == ({"command": "echo hello"}, "hello")
+    assert sum(Decimal(sample.metadata["cost_usd"]) for sample in log.samples) == server.bill

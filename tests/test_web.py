@@ -1,0 +1,265 @@
+"""`erdos serve` and `erdos mcp`, as real processes."""
+
+import asyncio
+import io
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tarfile
+import threading
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx2
+import pytest
+import records
+from helpers import CASES, CHEAT, COMMAND, PROOF, TRUE, Lab, wait_until
+from scripted import Turn, call, in_order, write
+
+MARKUP = "<script>window.broken = 1</script>"
+SET = f"""
+[[problem]]
+id = "double"
+file = "{TRUE}"
+informal = "{MARKUP}"
+private = {{ answer = "SECRET" }}
+[[problem]]
+id = "SECRET_id"
+split = "hidden"
+statement = "theorem SECRET : True := sorry"
+"""
+
+
+def start(lab, *flags, env=None):
+    (lab.folder / "runner.log").write_text("")
+    process = lab.start("serve", "--port=0", "--problems", lab.file("set.toml", SET), *flags, env=env)
+
+    def address():
+        assert process.poll() is None, (lab.folder / "runner.log").read_text()
+        return re.search(r"http://\S+", (lab.folder / "runner.log").read_text())
+
+    wait_until(address)
+    client = httpx2.Client(base_url=address()[0], timeout=60, trust_env=False)
+    client.process = process
+    return client
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, checker):
+    with Lab(tmp_path_factory.mktemp("site")) as lab:
+        client = start(lab, "--max-rate=100000")
+        client.lab = lab
+        yield client
+        assert "Traceback" not in (lab.folder / "runner.log").read_text()
+
+
+def verdict_of(client, response):
+    assert response.status_code == 202, response.text
+    wait_until(lambda: client.get(response.headers["location"]).json()["state"] == "done", 300)
+    return client.get(response.headers["location"]).json()
+
+
+def zipped(files):
+    with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return out.getvalue()
+
+
+def upload(client, content):
+    return client.post("/api/submissions/upload", data={"problem": "double"}, files={"file": ("proof", content)})
+
+
+def test_proofs_by_json_and_by_archive_get_receipts(site):
+    good = verdict_of(site, site.post("/api/submissions", json={"problem": "double", "solution": "\ufeff" + PROOF}))
+    assert (good["verdict"], good["receipt"]["certified"]) == ("proved", True)
+    bad = verdict_of(site, upload(site, f"{CHEAT}-- {MARKUP}".encode()))
+    assert (bad["verdict"], bad["receipt"]["reason"]) == ("rejected", "axiom")
+    assert MARKUP not in site.get(f"/submissions/{bad['id']}").text
+
+    folder = CASES / "helper_modules"
+    files = {f"my proof/{file.relative_to(folder)}": file.read_text() for file in folder.rglob("*.lean")}
+    with tarfile.open(fileobj=(tarred := io.BytesIO()), mode="w:gz") as archive:
+        archive.add(folder, ".")
+    for content in (zipped(files | {"__MACOSX/my proof/._Solution.lean": b"\xff"}), tarred.getvalue()):
+        receipt = verdict_of(site, upload(site, content))
+        assert (receipt["verdict"], len(receipt["files"])) == ("proved", 3)
+
+
+def test_uploads_past_the_limits_are_refused(site):
+    with tarfile.open(fileobj=(linked := io.BytesIO()), mode="w") as archive:
+        member = tarfile.TarInfo("Solution.lean")
+        member.type, member.linkname = tarfile.SYMTYPE, str(site.lab.folder / "set.toml")
+        archive.addfile(member)
+    refusals = [
+        (b"-" * (4 * 2**20 + 1), 413, "at most 4 MB"),
+        (zipped({"Solution.lean": " " * (17 * 2**20)}), 413, "at most 16 MB"),
+        (zipped({f"Solution/{n}.lean": "" for n in range(1001)}), 413, "1000 files"),
+        (zipped({"../Solution.lean": PROOF}), 422, "leads out"),
+        (linked.getvalue(), 422, "is a link"),
+        (zipped({"Other.lean": PROOF}), 422, "must hold one Solution.lean"),
+        (zipped({"Solution.lean": PROOF})[:-30], 422, "cannot be read"),
+        (b"\xff\x00\xc3", 422, "UTF-8"),
+    ]
+    for content, status, words in refusals:
+        response = upload(site, content)
+        assert (response.status_code, words in response.json()["error"]) == (status, True), response.text
+    assert site.post("/api/submissions", content=iter([b" " * 2**20] * 5)).status_code == 413
+    kept = site.post("/submissions", data={"problem": "double", "text": "my draft"}, files={"file": ("a", b"b")})
+    assert (kept.status_code, "my draft</textarea>" in kept.text) == (422, True)
+
+
+def test_host_and_origin_are_checked(site):
+    assert site.get("/", headers={"host": "rebound.invalid"}).status_code == 400
+    for origin in ("http://other.invalid", "null", "http://127.0.0.1:1"):
+        assert site.post("/api/submissions", json={}, headers={"origin": origin}).status_code == 403
+    own = site.get("/", headers={"origin": str(site.base_url).rstrip("/")})
+    assert (own.status_code, own.headers["content-security-policy"].startswith("default-src 'self'")) == (200, True)
+
+
+def test_nothing_hidden_or_private_is_served_and_submissions_are_in_no_score(site, serve):
+    lab = site.lab
+    lab.run(
+        serve(lambda seen: Turn(f"{MARKUP} {'SECRET' * ('SECRET' in seen.task)}")),
+        lab.folder / "set.toml",
+        name="mixed",
+    )
+    verdict_of(site, site.post("/api/submissions", json={"problem": "mixed:double", "solution": PROOF}))
+    seen, pending = (
+        set(),
+        {"/", "/api/problems", "/api/campaigns/mixed", "/api/campaigns/mixed/report", "/api/campaigns/mixed/audit"},
+    )
+    while pending:
+        seen.add(address := pending.pop())
+        response = site.get(address)
+        assert (response.status_code, "SECRET" in response.text) == (200, False), address
+        assert address.startswith(("/api", "/openapi")) or MARKUP not in response.text
+        assert not re.search(r'(src|href)="(https?:)?//', response.text)
+        pending |= set(re.findall(r'href="(/[^"#]*)"', response.text)) - seen
+    assert {"/attempts/mixed/1", "/problems/mixed%3Adouble", "/campaigns/mixed/audit"} <= seen
+    for address in ("/attempts/mixed/2", "/problems/SECRET_id", "/api/problems/mixed:SECRET_id", "/attempts/mixed/99"):
+        assert site.get(address).status_code == 404
+    assert site.post("/api/submissions", json={"problem": "mixed:SECRET_id", "solution": "x"}).status_code == 404
+    figures = site.get("/api/campaigns/mixed/report").json()["models"][0]
+    assert (figures["planned"], figures["solved"]) == (2, 0)
+
+
+def test_a_long_transcript_is_paged(site):
+    records.register(site.lab.ledger, "long", records.problem_set("a"))
+    journal = site.lab.ledger.claim("long/1", {})
+    for step in range(400):
+        journal.append("said", {}, {"text": f"<step {step}>".encode()})
+    first, last = (site.get("/attempts/long/1", params={"part": part}).text for part in (1, 999))
+    assert (first.count("&lt;step"), "Part 3 of 3" in last, "step 399&gt;" in last) == (149, True, True)
+
+
+def test_any_other_address_needs_a_token_and_posts_are_limited(lab):
+    assert "needs a token" in lab.erdos("serve", "--host=192.0.2.1", status=2).stderr  # Refused before it binds.
+    client = start(lab, "--max-rate=3", env={"ERDOS_TOKEN": "a-long-enough-token"})
+    assert [
+        client.get("/api/problems", headers={"authorization": f"Bearer {token}"}).status_code
+        for token in ("wrong", "a-long-enough-token")
+    ] == [401, 200]
+    assert client.get("/", headers={"accept": "text/html"}).headers["location"] == "/login"
+    assert [client.post("/login", data={"token": token}).status_code for token in ("é", "a-long-enough-token")] == [
+        401,
+        303,
+    ]
+    assert client.get("/").status_code == 200
+    *_, refused = (client.post("/api/submissions", json={}) for _ in range(2))
+    assert (refused.status_code, int(refused.headers["retry-after"]) > 0) == (429, True)
+
+
+def test_fifty_at_once_each_get_one_verdict_or_busy_and_the_queue_survives_a_kill(lab):
+    client = start(lab, "--max-queue=6")
+    with ThreadPoolExecutor(50) as pool:
+        responses = list(
+            pool.map(
+                lambda n: client.post("/api/submissions", json={"problem": "double", "solution": f"{CHEAT}--{n}"}),
+                range(50),
+            )
+        )
+    client.process.kill()
+    client.process.wait()
+    taken = [response for response in responses if response.status_code == 202]
+    assert 6 <= len(taken) < 50
+    assert all(r.status_code == 429 and "busy" in r.json()["error"] for r in responses if r not in taken)
+    client = start(lab)
+    for response in taken:
+        assert verdict_of(client, response)["verdict"] == "rejected"
+        assert [event.kind for event in lab.ledger.events(response.json()["id"])] == ["submitted", "checked"]
+
+
+@pytest.mark.slow
+def test_schemathesis_finds_no_server_error(site, tmp_path):
+    records.campaign(site.lab.ledger, "fuzzed", records.problem_set("a"))
+    options = "--checks not_a_server_error --max-examples 40 --seed 1 --no-color --generation-database none"
+    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{site.base_url}/openapi.json", *options.split()]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, "Tested: 9" in done.stdout) == (0, True), done.stdout + done.stderr
+
+
+@pytest.mark.browser
+def test_a_browser_follows_a_running_campaign_and_submits_a_good_and_a_bad_proof(lab, serve):
+    from playwright.sync_api import expect, sync_playwright
+
+    hold = threading.Event()
+    server = serve(in_order(Turn(MARKUP, write(PROOF).calls), Turn(calls=call("submit").calls, hold=hold)))
+    address = str(start(lab).base_url)
+    lab.start("run", TRUE, "--name=live", "--yes", "--no-screen", *server.arguments())
+    expect.set_options(timeout=90_000)
+    with sync_playwright() as playwright:
+        quiet = ["--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet).new_page()
+        page.goto(address)
+        page.get_by_role("link", name="live").click()
+        expect(page.locator(".badge", has_text="running").first).to_be_visible()
+        hold.set()
+        expect(page.locator(".grid td")).to_contain_text("proved")
+        expect(page.locator("h1 .badge")).to_have_text("Score")
+        page.get_by_role("link", name="proved").click()
+        expect(page.get_by_text(MARKUP)).to_be_visible()
+        assert page.evaluate("window.broken") is None
+
+        page.set_viewport_size({"width": 360, "height": 700})
+        page.goto(f"{address}/problems/double")
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        page.get_by_label("Paste Solution.lean").fill(PROOF)
+        for key in ("Tab", "Tab", "Enter"):
+            page.keyboard.press(key)
+        expect(page.locator("h1 .badge")).to_have_text("proved")
+        page.goto(f"{address}/problems/double")
+        page.get_by_label("Or upload").set_input_files(lab.file("cheat.lean", CHEAT))
+        page.get_by_role("button", name="Check it").click()
+        expect(page.locator("h1 .badge")).to_have_text("rejected")
+        expect(page.get_by_text("foo.proof → cheat")).to_be_visible()
+
+
+def test_the_official_mcp_client_lists_checks_and_searches(lab):
+    from mcp import ClientSession, StdioServerParameters, stdio_client
+
+    lab.erdos("papers", "add", lab.file("in/note.txt", "Doubling is easy."))
+    arguments = [*COMMAND[1:], "mcp", "--problems", str(lab.file("set.toml", SET)), "--papers=papers"]
+    parameters = StdioServerParameters(command=COMMAND[0], args=arguments, cwd=lab.folder, env=dict(os.environ))
+
+    async def main():
+        async with stdio_client(parameters) as streams, ClientSession(*streams) as session:
+            await session.initialize()
+
+            async def use(tool, **arguments):
+                result = await session.call_tool(tool, arguments)
+                return result.is_error, "".join(part.text for part in result.content)
+
+            assert "SECRET" not in str([await use("list_problems"), await use("get_problem", problem="double")])
+            assert "theorem foo.disproof" in json.loads((await use("get_problem", problem="double"))[1])["starter"]
+            failed, said = await use("get_problem", problem="SECRET_id")
+            assert (failed, "no such problem" in said) == (True, True)
+            for proof, verdict in ((PROOF, "proved"), (CHEAT, "rejected")):
+                assert json.loads((await use("check_proof", problem="double", solution=proof))[1])["verdict"] == verdict
+            assert (await use("search_papers", query="double"))[1].startswith("note ")
+            assert "Doubling is easy." in (await use("read_paper", paper="note"))[1]
+
+    asyncio.run(main())
