@@ -15,9 +15,10 @@ for name in list(os.environ):
 os.environ |= {"ANTHROPIC_API_KEY": "dummy", "OPENAI_API_KEY": "dummy", "ERDOS_CERTIFY_WITH": "none"}
 
 import helpers
+import records
 import scripted
 
-__all__ = ["folder", "helpers", "memory_of_tree", "peak_memory", "scripted", "seconds_for", "table"]
+__all__ = ["folder", "helpers", "memory_of_tree", "peak_memory", "records", "scripted", "seconds_for", "table"]
 
 
 @contextmanager

@@ -26,7 +26,9 @@ with folder() as place, helpers.Lab(place) as lab, scripted.Server(script, keep=
     for number, api in enumerate(["anthropic", "openai", "compatible", "anthropic", "openai"]):
         text = f'name = "m{number}"\nmodel = "{scripted.MODELS[api]}"\nbase_url = "{server.url(api)}"\n'
         models += ["--model", lab.file(f"{number}.toml", text)]
-    runner = lab.start("run", "set", "--name=a", "--yes", "--price=2,10", "--jobs=340", "--max-calls=340", *models)
+    runner = lab.start(
+        "run", "set", "--name=a", "--yes", "--no-screen", "--price=2,10", "--jobs=340", "--max-calls=340", *models
+    )
     peak = 0
     while runner.poll() is None:
         peak = max(peak, memory_of_tree(runner.pid))

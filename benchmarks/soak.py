@@ -31,7 +31,14 @@ def campaign(kills, attempts, coin):
         lab.file("set/false.lean", helpers.FALSE.read_text() + "-- fair\n")
         lab.file("set/cheated.lean", helpers.FALSE.read_text())
         runner = lab.start(
-            "run", "set", "--name=soak", "--yes", f"--attempts={attempts}", "--jobs=4", *server.arguments()
+            "run",
+            "set",
+            "--name=soak",
+            "--yes",
+            "--no-screen",
+            f"--attempts={attempts}",
+            "--jobs=4",
+            *server.arguments(),
         )
         killed = 0
         while killed < kills and runner.poll() is None:

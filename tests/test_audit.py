@@ -66,6 +66,7 @@ def test_any_edit_deletion_reordering_or_truncation_is_caught_against_the_seal(s
         )
         key, content = data.draw(st.sampled_from(connection.execute("SELECT * FROM blobs ORDER BY content").fetchall()))
         this, other = f"chain = '{chain}' AND seq = {seq}", f"chain = '{chain}' AND seq = {abs(seq - 1)}"
+        longer = zlib.compress(zlib.decompress(content) + b" ")
         changes = [
             [f"UPDATE events SET at = at + 1 WHERE {this}"],
             [f"UPDATE events SET kind = 'said' WHERE {this}"],
@@ -79,9 +80,7 @@ def test_any_edit_deletion_reordering_or_truncation_is_caught_against_the_seal(s
             ],
             [f"DELETE FROM blobs WHERE hash = '{key}'"],
             [f"UPDATE blobs SET content = x'{content[:-3].hex()}' WHERE hash = '{key}'"],
-            [
-                f"UPDATE blobs SET content = x'{zlib.compress(zlib.decompress(content) + b' ').hex()}' WHERE hash = '{key}'"
-            ],
+            [f"UPDATE blobs SET content = x'{longer.hex()}' WHERE hash = '{key}'"],
         ]
         for statement in data.draw(st.sampled_from(changes)):
             connection.execute(statement)
@@ -113,7 +112,8 @@ UNSEAL = "DELETE FROM events WHERE kind = 'sealed'"
         (["UPDATE events SET chain = 'test/4' WHERE chain = 'test/2'"], "test/4: it was never planned"),
         (
             [
-                "UPDATE events SET blobs = (SELECT blobs FROM events WHERE chain = 'test/3' AND kind = 'checked') WHERE kind = 'checked'"
+                "UPDATE events SET blobs = (SELECT blobs FROM events WHERE chain = 'test/3' AND kind = 'checked')"
+                " WHERE kind = 'checked'"
             ],
             "test/1: its receipt is for another statement",
         ),

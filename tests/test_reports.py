@@ -118,7 +118,8 @@ CLEAN = "problem,model,outcome,cost,hours\n74,Modèle,disproved,1222.50,10.5\n12
 @pytest.mark.parametrize(
     "saved",
     [
-        '\ufeffProblem , Model,Outcome,Cost (USD),Hours,Notes\r\n74,Modèle, Disproved ,"$1,222.50",10:30,"a\r\nb"\r\n\r\n126,Modèle,FAILED,n/a\r\n,,,,,\r\n'.encode(),
+        "\ufeffProblem , Model,Outcome,Cost (USD),Hours,Notes\r\n"
+        '74,Modèle, Disproved ,"$1,222.50",10:30,"a\r\nb"\r\n\r\n126,Modèle,FAILED,n/a\r\n,,,,,\r\n'.encode(),
         "sep=;\r\nproblem;model;outcome;cost;hours\r\n74;Modèle;disproved;1.222,50;10,5\r\n126;Modèle;failed;;\r\n".encode(
             "cp1252"
         ),

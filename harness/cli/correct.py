@@ -27,7 +27,7 @@ def reprice(
 ) -> None:
     """Work costs out again from raw usage, under a corrected price.
 
-    Example: erdos correct reprice first --price 8,40 --reason "Metered at another model's price."
+    Example: erdos correct reprice first --price 8,40 --reason "Wrong table."
     """
     from harness.campaign import corrections
     from harness.ledger import Ledger
@@ -36,9 +36,7 @@ def reprice(
     with Ledger(results) as ledger:
         registered = corrections.registered_model(ledger, name, model)
         change = corrections.reprice(ledger, name, registered, corrected_prices(registered, price), reason)
-    print(
-        f"The cost is {show_usd(abs(change))} {'lower' if change < 0 else 'higher'} than as run. See: erdos report {name}"
-    )
+    print(f"The cost is {show_usd(abs(change))} {'lower' if change < 0 else 'higher'}. See: erdos report {name}")
 
 
 @app.command()

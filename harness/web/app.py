@@ -56,7 +56,7 @@ def create_app(desk: Desk, access: Access) -> FastAPI:
 def require_token(host: str, access: Access) -> None:
     if not all(map(is_loopback, (host, *access.hosts))) and not access.token:
         raise BadInput(
-            f"Serving beyond this machine needs a token. Set ERDOS_TOKEN to {_SHORTEST_TOKEN} or more random characters."
+            f"Serving beyond loopback needs a token. Set ERDOS_TOKEN to {_SHORTEST_TOKEN} or more random characters."
         )
     if access.token and (len(access.token) < _SHORTEST_TOKEN or not access.token.isascii()):
         raise BadInput(f"The token must be {_SHORTEST_TOKEN} or more ASCII characters.")
