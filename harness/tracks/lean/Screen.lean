@@ -24,8 +24,8 @@ def lookAt (term : Expr) : MetaM Unit := do
     warn "junk_value" s!"{← shown} may be 0 for an empty or unbounded set."
   | `Set.ncard, #[_, _] | `Nat.card, #[_] => warn "junk_value" s!"{← shown} is 0 for an infinite set."
   | `tsum, _ => warn "junk_value" s!"A sum `∑'` is 0 where it diverges."
-  | ``Exists, #[_, .lam _ _ body _] =>
-    if body.isArrow then warn "exists_implies" s!"{← shown} holds as soon as some value fails the condition."
+  | ``Exists, #[_, .lam _ _ (.forallE _ _ rest _) _] =>
+    if !rest.hasLooseBVar 0 then warn "exists_implies" s!"{← shown} holds as soon as some value fails the condition."
   | _, _ => pure ()
 
 def run (target : Name) (definitions : List Name) : MetaM Unit := do
