@@ -13,9 +13,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from harness.errors import BadInput
+from harness.errors import BadInput, DiskFull
 
 MAX_TEXT_BYTES = 64 * 2**20
+LEAST_FREE_BYTES = 16 * 2**20
 
 
 def data_folder(name: str) -> Path:
@@ -29,6 +30,11 @@ def cache_folder() -> Path:
     if chosen := os.environ.get("ERDOS_CACHE"):
         return Path(chosen).expanduser().resolve()
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "erdos"
+
+
+def require_space(folder: Path) -> None:
+    if shutil.disk_usage(folder).free < LEAST_FREE_BYTES:
+        raise DiskFull(f"The disk that holds {folder} is full. Free some space.")
 
 
 def decode_text(content: bytes) -> str:

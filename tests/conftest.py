@@ -5,6 +5,7 @@ import shutil
 import pytest
 from helpers import ROOT, Lab
 from hypothesis import settings
+from postgres import Postgres
 from scripted import KEY, Server
 
 from harness.checker.jobs import CheckOptions, open_checker
@@ -77,3 +78,9 @@ def sandbox_name(request):
 @pytest.fixture(scope="session")
 def docker_sandbox(loop):
     return loop.run(open_sandbox("docker"))[0]
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server

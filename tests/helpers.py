@@ -81,7 +81,7 @@ class Lab:
             process.kill()
             process.wait()
         if self._ledger:
-            self._ledger.database.close()
+            self._ledger.close()
 
     @property
     def ledger(self):

@@ -35,7 +35,7 @@ class Turn:
     status: int = 200
     error: dict = field(default_factory=dict)
     headers: dict = field(default_factory=dict)
-    breaks: str = ""  # "cut", "short", "error" or "no_usage"; all are billed
+    breaks: str = ""  # "cut", "short", "error", "no_usage" or "late" (cut after the last event); all are billed
     delay: float = 0
     hold: threading.Event | None = None
 
@@ -150,7 +150,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send(self, turn, kind, content):
         self.send_response(turn.status)
-        for name, value in {"content-type": kind, "content-length": len(content), **turn.headers}.items():
+        for name, value in {
+            "content-type": kind,
+            "content-length": len(content) + (turn.breaks == "late"),
+            **turn.headers,
+        }.items():
             self.send_header(name, str(value))
         self.end_headers()
         if turn.breaks == "cut":
@@ -159,3 +163,4 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
         else:
             self.wfile.write(content)
+            self.close_connection |= turn.breaks == "late"

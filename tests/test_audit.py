@@ -165,7 +165,7 @@ def test_late_usage_adds_up(lab):
     call = old.reserve(lambda room: (Decimal(200), {"model": "m"}))
     new = lab.ledger.claim("test/1", {})
     with pytest.raises(Exception, match="test/1"):
-        old.settle(call.seq, Decimal(5), {"usage": {"prompt_tokens": 0, "completion_tokens": 5_000_000}})
+        old.settle(call.seq, Decimal(5), {"usage": {"prompt_tokens": 1, "completion_tokens": 5_000_000}})
     records.finish(new, "", "cost_limit", 290)
     assert audit(LedgerEvidence(lab.ledger, "test")).faults == []
     assert lab.report()["models"][0]["cost_usd"] == "295"

@@ -8,7 +8,7 @@ import pytest
 from helpers import CASES, DISPROOF, FALSE, PROOF, ROOT, TRUE
 from scripted import call, in_order, write
 
-from harness.ledger.database import FILE
+from harness.ledger.sqlite import FILE
 
 
 def test_the_demo_proves_some_disproves_some_and_fails_on_the_open_ones(lab):
@@ -54,6 +54,7 @@ def test_a_run_shows_its_worst_case_and_asks_first(lab, serve):
         (TRUE, ["--max-usd", "-1"], {}, "--max-usd: '-1' is not an amount"),
         (TRUE, ["--budget", "typo.toml"], {}, "typo.toml:2: unknown key 'max_tim'. Did you mean 'max_time'?"),
         (TRUE, ["--budget", "broken.toml"], {}, "broken.toml:1: this is not valid TOML"),
+        (TRUE, ["--ray", "auto"], {}, "--ray needs a ledger that every worker can reach"),
         (TRUE, ["--project", "."], {}, "is not a Lake project"),
         ("wrong.lean", [], {}, "wrong.lean:2:14: error: Unknown identifier `n`"),
         ("hollow.lean", [], {}, "the statement itself rests on `sorry`, so nothing can prove it: foo → f → sorryAx"),

@@ -1,6 +1,7 @@
 import json
 import random
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import pytest
@@ -16,9 +17,9 @@ from harness.runners import this_runner
 FOREVER = 2**62
 
 
-@pytest.fixture
-def location(tmp_path):
-    return str(tmp_path)
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.cluster)])
+def location(request, tmp_path):
+    return request.getfixturevalue("postgres").new_database() if request.param == "postgres" else str(tmp_path)
 
 
 @pytest.fixture
@@ -34,8 +35,7 @@ def reserve(journal, usd):
 
 
 def test_the_migrations_make_the_tables_that_the_code_uses(ledger):
-    with ledger.database.read() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+    assert ledger.database.read(lambda each: compare_metadata(MigrationContext.configure(each), tables.metadata)) == []
 
 
 def test_a_name_is_registered_once(ledger):
@@ -62,6 +62,27 @@ def test_no_reservation_passes_either_cap(ledger):
         with pytest.raises(ValueError, match="does not fit"):
             reserve(journal, usd)
     assert ledger.campaign("c").spend == Spend(reserved=Decimal(9))
+
+
+def test_calls_to_one_provider_are_limited_across_runners(ledger):
+    first, second = ledger.claim("c/1", {}), ledger.claim("c/2", {})
+
+    def one(journal, provider):
+        return journal.reserve(lambda room: (Decimal(1), {}), provider, most_calls=1)
+
+    call = one(first, "a")
+    assert (one(second, "a"), one(second, "b").kind) == (None, "reserved")
+    first.release(call.seq, "refused")
+    assert one(second, "a")
+
+
+def test_writers_at_once_never_pass_the_campaigns_cap(ledger):
+    def spend(journal):
+        return sum(bool(journal.reserve(lambda room: (Decimal(1), {}) if room.left >= 1 else None)) for _ in range(6))
+
+    with ThreadPoolExecutor(8) as pool:
+        assert sum(pool.map(spend, [ledger.claim("c/1", {}), ledger.claim("c/2", {})] * 4)) == 15
+    assert ledger.campaign("c").spend == Spend(reserved=Decimal(15))
 
 
 def test_a_held_or_ended_attempt_cannot_be_claimed(ledger):
@@ -107,7 +128,7 @@ def test_a_write_that_finds_the_disk_full_changes_nothing(tmp_path):
         journal = ledger.claim("c/1", {})
         call = reserve(journal, 4)
         ledger.database.require_space()
-        event.listen(ledger.database._engine, "checkout", lambda raw, *_: raw.execute("PRAGMA max_page_count=1"))
+        event.listen(ledger.database.engine, "checkout", lambda raw, *_: raw.execute("PRAGMA max_page_count=1"))
         with pytest.raises(DiskFull):
             journal.settle(call, Decimal(1), {}, {"reply": random.Random(0).randbytes(10**6)})
         assert not (tmp_path / "ledger.ballast").exists()
@@ -115,7 +136,7 @@ def test_a_write_that_finds_the_disk_full_changes_nothing(tmp_path):
 
 
 def test_a_ledger_from_a_newer_release_is_refused_untouched(tmp_path):
-    Ledger(str(tmp_path), create=True).database.close()
+    Ledger(str(tmp_path), create=True).close()
     with sqlite3.connect(tmp_path / "ledger.sqlite") as connection:
         connection.execute("UPDATE alembic_version SET version_num = '9999'")
     connection.close()

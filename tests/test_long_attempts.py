@@ -79,6 +79,21 @@ def test_a_request_that_can_never_succeed_ends_the_attempt(lab, serve, fault, ou
     assert (lab.run(server).outcome, server.requests) == (outcome, 2)
 
 
+def test_one_problem_that_is_refused_from_its_first_call_does_not_block_the_rest(lab, serve):
+    lab.file("set/a.lean", TRUE.read_text() + "-- unwelcome")
+    lab.file("set/b.lean", TRUE.read_text())
+    server = serve(lambda seen: fail(400) if "unwelcome" in seen.task else Turn("Hm."))
+    assert lab.run(server, lab.folder / "set", limits=Concurrency(attempts=1)).outcome is None
+    lab.resume()
+    assert lab.report()["models"][0]["outcomes"] == {"provider_error": 1, "gave_up": 1}
+
+
+def test_settings_that_a_provider_always_refuses_burn_no_attempt(lab, serve):
+    server = serve(lambda seen: fail(400))
+    lab.run(server, attempts=20, limits=Concurrency(attempts=1))
+    assert (server.requests, lab.result.is_fault, lab.result.unended) == (5, True, 20)
+
+
 def test_a_bill_above_the_reservation_is_recorded_stops_the_attempt_and_is_flagged(lab, serve):
     server = serve(in_order(Turn(calls=write(PROOF).calls, extra_input=10**6)))
     attempt = lab.run(server, max_usd=1)

@@ -32,7 +32,7 @@ class Biller:
         coin, fate = self.coin, self.coin.choice(["answer"] * 6 + ["refuse", "cut", "no_usage", "paid_failure"])
         if fate == "refuse":
             raise ProviderFault(Fault.TRANSIENT, "overloaded", free=True)
-        prompt = coin.choice([int(request.system), coin.randint(0, int(request.system))])
+        prompt = coin.choice([int(request.system), coin.randint(1, int(request.system))])
         read = coin.randint(0, prompt)
         written = coin.choice([0, prompt - read])
         output = coin.choice([max_output, coin.randint(0, max_output)])

@@ -53,6 +53,7 @@ def test_cost(model, usage, millionths):
         None,
         {},
         {"input_tokens": 5},
+        {"input_tokens": 0, "output_tokens": 0},
         {"input_tokens": -1, "output_tokens": 1},
         {"input_tokens": "5", "output_tokens": 1},
     ],

@@ -72,6 +72,12 @@ def test_a_broken_stream_keeps_its_reservation_and_is_retried(lab, serve, api, b
     assert attempt.spend.settled < server.bill <= attempt.spend.total
 
 
+def test_a_whole_reply_is_kept_though_the_connection_then_breaks(lab, serve, api):
+    server = serve(lambda seen: Turn("Hm.", breaks="late"))
+    attempt = lab.run(server, TRUE, api)
+    assert (attempt.outcome, server.requests, attempt.spend.total) == ("gave_up", 3, server.bill)
+
+
 def test_a_reply_without_usage_is_used_and_stays_unconfirmed(lab, serve, api):
     server = serve(one_by_one(Turn(calls=[("bash", {"command": "echo heard"})], breaks="no_usage")))
     attempt = lab.run(server, TRUE, api)

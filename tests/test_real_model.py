@@ -23,7 +23,7 @@ def install():
 
     async def llama(prefix):
         records = await rattler.solve(
-            ["conda-forge"], ["llama.cpp=*=cpu*"], virtual_packages=rattler.VirtualPackage.detect()
+            ["conda-forge"], ["llama.cpp * cpu*"], virtual_packages=rattler.VirtualPackage.detect()
         )
         await rattler.install(records, prefix, show_progress=False)
 

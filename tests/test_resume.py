@@ -10,8 +10,8 @@ import pytest
 from helpers import PROOF, TRUE, running, wait_until
 from scripted import Turn, bash, call, in_order, write
 
+from harness import files
 from harness.errors import BadInput
-from harness.ledger import database
 from harness.toolbox import Toolbox
 
 
@@ -130,7 +130,7 @@ def test_two_runners_share_a_campaign_and_each_attempt_ends_once(lab, serve):
 def test_a_full_disk_pauses_the_campaign_and_loses_nothing(lab, serve, monkeypatch):
     def fill_the_disk_at_step_one(seen):
         if seen.step == 1:
-            monkeypatch.setattr(database, "_LEAST_FREE_BYTES", shutil.disk_usage(lab.folder).total)
+            monkeypatch.setattr(files, "LEAST_FREE_BYTES", shutil.disk_usage(lab.folder).total)
         return in_order(bash("true"), write(PROOF), call("submit"))(seen)
 
     server = serve(fill_the_disk_at_step_one)

@@ -194,7 +194,7 @@ def test_an_attempt_sees_the_library_but_not_the_projects_other_modules(lab, ser
 
 @pytest.mark.sage
 def test_sage_and_gap_run_in_the_sandbox(lab, serve):
-    sage = bash("sage -c 'print(factor(2**32 + 1), SymmetricGroup(4).derived_subgroup().order())'")
+    sage = bash("sage -c 'print(factor(2**32 + 1), SymmetricGroup(4).commutator().order())'")
     server = serve(in_order(sage, bash("echo 'Order(AlternatingGroup(5));' | gap -q")))
     lab.run(server, setup={"toolbox": "sage"})
     assert server.seen[-1].results == ["641 * 6700417 12", "60"]

@@ -14,8 +14,8 @@ from harness.agent.thread import KINDS, MAIN, Thread
 from harness.agent.tools import AgentTool
 from harness.agent.workspace import Workspace
 from harness.budget import Call, Ended, Ending, Meter
+from harness.files import require_space
 from harness.ledger import Event, Outcome
-from harness.ledger.database import require_space
 from harness.models import Fault, ProviderFault, Reply, Stop, ToolCall, ToolResult
 
 _ONLY_FOR_THE_LEAD = ("submit", "delegate")

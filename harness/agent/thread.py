@@ -88,7 +88,7 @@ class Thread:
             reply, self.last_reply = Reply.from_bytes(content["reply"]), event.seq
             if usage := read_usage(self._attempt.model.api, event.data.get("usage")):
                 # What was counted need not be bounded again. Hidden reasoning can be longer than its text.
-                self.input_bound = (usage.prompt or self.input_bound) + max(0, usage.output - bound_of(reply))
+                self.input_bound = usage.prompt + max(0, usage.output - bound_of(reply))
             self._add(reply)
         elif "output" in content:
             self.had_background_jobs = event.data.get("busy", False)

@@ -8,8 +8,7 @@ from pathlib import Path
 from harness.agent.attempt import Attempt
 from harness.agent.shell import INSIDE, Shell
 from harness.agent.snapshots import Snapshots
-from harness.files import scratch_folder, write_files
-from harness.ledger.database import require_space
+from harness.files import require_space, scratch_folder, write_files
 from harness.sandbox import Box, Limits, Mount, Sandbox
 
 WORKSPACE = "/workspace"

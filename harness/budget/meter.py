@@ -31,6 +31,8 @@ class Provider:
     spec: ModelSpec
     model: Model
     slots: asyncio.Semaphore
+    most_calls: int | None = None
+    """At once, over all of the campaign's runners. `slots` only spares this one from asking the ledger in vain."""
     has_answered: bool = False
     """Until it has, a refusal or a dead address is more likely the set-up's fault than an attempt's."""
 
@@ -72,7 +74,6 @@ class Meter:
         self._overrun: str | None = None
         if journal.record.length > 1:
             settled = ledger.events(journal.record.id, ["settled"])
-            provider.has_answered |= bool(settled)
             self._overrun = next((event.data["overrun"] for event in settled if "overrun" in event.data), None)
 
     async def call(self, call: Call) -> Answer:
@@ -124,7 +125,8 @@ class Meter:
             if self._unconfirmed_in_a_row >= MAX_UNCONFIRMED_IN_A_ROW:
                 raise Paused("outage", f"{self._unconfirmed_in_a_row} calls in a row reported no usage.")
             self._ledger.database.require_space()
-            if reservation := self._journal.reserve(lambda room: self._fit(call, room)):
+            lane = (self.spec.base_url or "", self._provider.most_calls)
+            if reservation := self._journal.reserve(lambda room: self._fit(call, room), *lane):
                 return reservation
             with self._clocks.waiting():
                 await asyncio.sleep(pause)
@@ -181,7 +183,10 @@ class Meter:
         if fault.kind is Fault.ACCOUNT:
             raise Paused("halt", f"{self.spec.name}: check the key, the model's name and the account's credit. {fault}")
         if not self._provider.has_answered and (dead_address or fault.kind is Fault.REJECTED):
-            raise Paused("halt", f"{self.spec.name} has not answered once at {self.spec.base_url}. {fault}")
+            raise Paused(
+                "halt" if dead_address else "rejected",
+                f"{self.spec.name} has not answered once at {self.spec.base_url}. {fault}",
+            )
         if self._unconfirmed_in_a_row >= MAX_UNCONFIRMED_IN_A_ROW:
             raise Paused(
                 "outage", f"{self._unconfirmed_in_a_row} calls in a row failed and may have been billed. {fault}"

@@ -11,33 +11,31 @@ from typing import Any
 
 import harness
 from harness.agent.attempt import Attempt
-from harness.budget import Clocks, Ended, Ending, Meter, Paused
-from harness.campaign.context import Context
+from harness.budget import Clocks, Ended, Ending, Meter, Paused, Provider
+from harness.campaign.context import GRACE_AFTER_A_FAULT, Context
 from harness.errors import ErdosError, SetupFault
-from harness.ledger import Halt, Journal, LeaseLost, Outcome
+from harness.ledger import Journal, LeaseLost, Outcome
 
 _TICK_SECONDS = 0.5
 _RENEWALS_PER_LEASE = 12
 _GRACE_FOR_COMMANDS = 2
-_GRACE_AFTER_A_FAULT = 600
 _SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN)
 
 
 async def run_attempt(context: Context, attempt_id: str) -> Paused | None:
     """Take the attempt up where the ledger left it, and end it or pause it. Does nothing if it is not free."""
+    provider = context.provider(context.ledger.attempt(attempt_id).model)  # Slow the first time, so not on the clock.
     journal = context.ledger.claim(attempt_id, {"harness": harness.__version__}, context.lease_seconds)
     if journal is None:
         return None
-    attempt = _attempt(context, journal)
+    attempt = _attempt(context, journal, provider)
     try:
         ending = await _watch(context, attempt, _work(context, attempt))
         journal.end(ending.outcome, {"message": ending.message, **ending.facts})
     except LeaseLost:
         return None
-    except (Paused, ErdosError, OSError) as error:
-        pause = error if isinstance(error, Paused) else Paused("halt", str(error))
-        if pause.cause == "halt":
-            context.stop_everywhere(Halt(str(pause), is_fault=True, grace=_GRACE_AFTER_A_FAULT))
+    except Exception as error:  # The machine's fault or ours, and in neither case the model's.
+        pause = error if isinstance(error, Paused) else Paused("halt", str(error) or repr(error))
         _pause(attempt, str(pause))
         return pause
     except asyncio.CancelledError:
@@ -46,11 +44,10 @@ async def run_attempt(context: Context, attempt_id: str) -> Paused | None:
     return None
 
 
-def _attempt(context: Context, journal: Journal) -> Attempt:
+def _attempt(context: Context, journal: Journal, provider: Provider | None) -> Attempt:
     record, budget = journal.record, context.needs.budget
     clocks = Clocks(budget, record, context.time)
     journal.times = clocks.times
-    provider = context.providers.get(record.model)
     meter = Meter(context.ledger, journal, clocks, provider, context.may_go_on) if provider else None
     problem, model = context.problems[record.problem], context.models[record.model]
     prompts = context.track.prompts | context.registration.settings["prompts"]
@@ -61,7 +58,11 @@ def _pause(attempt: Attempt, why: str) -> None:
     """An attempt that no model has answered yet has not begun, so its wall clock starts afresh."""
     with suppress(LeaseLost, SetupFault):
         spend, times = attempt.journal.spend, attempt.clocks.times()
-        if attempt.meter and not spend.total and not attempt.ledger.events(attempt.id, ["settled", "unconfirmed"]):
+        if (
+            attempt.meter
+            and not spend.total
+            and not attempt.ledger.has_reply(attempt.journal.record.campaign, attempt=attempt.id)
+        ):
             attempt.journal.times = lambda: replace(times, began=None, wall_seconds=times.working_seconds)
         attempt.journal.pause(why)
 
@@ -112,7 +113,7 @@ async def _watch(context: Context, attempt: Attempt, work: Coroutine[Any, Any, E
                     attempt.journal.renew()
                 except LeaseLost as error:
                     lost = error
-            if lost and (not calling or time.monotonic() - renewed > _GRACE_AFTER_A_FAULT):
+            if lost and (not calling or time.monotonic() - renewed > GRACE_AFTER_A_FAULT):
                 raise lost
             if halt := context.halt:
                 grace = halt.grace if calling else 0 if attempt.clocks.held_up else min(halt.grace, _GRACE_FOR_COMMANDS)

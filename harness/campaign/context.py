@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from harness.budget import Paused, Provider, Time
@@ -14,6 +15,8 @@ from harness.models.connect import connect
 from harness.sandbox.protocol import cores
 from harness.tracks import Needs, Track
 
+GRACE_AFTER_A_FAULT = 600
+_REJECTIONS_FOR_A_HALT = 5  # One may be its problem's fault, which shows once another attempt gets a reply.
 _HALT_POLL_SECONDS = 0.25
 
 
@@ -25,9 +28,10 @@ class Concurrency:
     calls: int = 32
     """For each provider."""
     lean: int = cores()
+    lease_seconds: float = LEASE_SECONDS
 
-    def flags(self) -> dict[str, int]:
-        return {"jobs": self.attempts, "max-calls": self.calls, "max-lean": self.lean}
+    def flags(self) -> dict[str, object]:
+        return {"jobs": self.attempts, "max-calls": self.calls, "max-lean": self.lean, "lease": self.lease_seconds}
 
 
 class Context:
@@ -40,22 +44,38 @@ class Context:
         self.models = {model.name: model for model in needs.models}
         self.on_attempt_left: Callable[[str], None] = lambda _: None
         self.time = Time()
-        self.lease_seconds = LEASE_SECONDS
-        slots = {model.base_url: asyncio.Semaphore(limits.calls) for model in needs.models}
-        self.providers = {
-            m.name: Provider(m, connect(m), slots[m.base_url]) for m in needs.models if m.api != "baseline"
-        }
+        self.lease_seconds = limits.lease_seconds
+        self._slots = {model.base_url: asyncio.Semaphore(limits.calls) for model in needs.models}
+        self._providers: dict[str, Provider] = {}
+        self._rejections = 0
         self._halt: Halt | None = None
         self._halted_at = self._polled_at = 0.0
 
+    def provider(self, name: str) -> Provider | None:
+        """Connected on first use, so a launcher that only hands out attempts needs no key."""
+        if (model := self.models[name]).api != "baseline" and name not in self._providers:
+            has_answered = self.ledger.has_reply(self.name, model=name)
+            self._providers[name] = Provider(
+                model, connect(model), self._slots[model.base_url], self.limits.calls, has_answered
+            )
+        return self._providers.get(name)
+
+    def after_pause(self, attempt: str, pause: Paused) -> None:
+        """A provider that fails from an attempt's very first call would take the same toll of every later attempt."""
+        self._rejections += pause.cause == "rejected"
+        if pause.cause == "halt" or (pause.cause == "rejected" and self._rejections >= _REJECTIONS_FOR_A_HALT):
+            self.stop_everywhere(Halt(str(pause), is_fault=True, grace=GRACE_AFTER_A_FAULT))
+        elif pause.cause == "outage" and not self.ledger.has_reply(self.name, attempt=attempt):
+            self.stop_everywhere(Halt(f"{attempt}: {pause}", is_fault=True, grace=GRACE_AFTER_A_FAULT))
+
     async def close(self) -> None:
-        for provider in self.providers.values():
+        for provider in self._providers.values():
             await provider.model.close()
 
     @property
     def halt(self) -> Halt | None:
         """Why this runner must stop, if it must."""
-        if self._halt is None and time.monotonic() - self._polled_at > _HALT_POLL_SECONDS:
+        if time.monotonic() - self._polled_at > _HALT_POLL_SECONDS:
             self._polled_at = time.monotonic()
             if halt := self.ledger.campaign(self.name).halt:
                 self.stop_here(halt)
@@ -71,12 +91,10 @@ class Context:
             self._halt, self._halted_at = halt, time.monotonic()
 
     def stop_everywhere(self, halt: Halt) -> None:
-        if self._halt is None:
-            self.stop_here(halt)
-            try:
+        with suppress(SetupFault):  # If the ledger itself is the trouble, other runners will meet it too.
+            if self.halt is None:
                 self.ledger.halt(self.name, halt)
-            except SetupFault:
-                return  # The ledger itself is the trouble, and other runners will meet it too.
+        self.stop_here(halt)
 
     def may_go_on(self) -> None:
         if halt := self.halt:

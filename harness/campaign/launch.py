@@ -44,16 +44,19 @@ class Result:
     def is_fault(self) -> bool:
         if self.halt:
             return self.halt.is_fault and self.unended > 0
-        return any(pause.cause == "outage" for pause in self.paused.values())
+        return any(pause.cause in ("outage", "rejected") for pause in self.paused.values())
 
 
-async def prepare(plan: Plan, ledger: Ledger, limits: Concurrency) -> tuple[Track, list[str]]:
+async def prepare(
+    plan: Plan, ledger: Ledger, limits: Concurrency, *, calls_models: bool = True
+) -> tuple[Track, list[str]]:
     """The track, ready to run, and its warnings about the problems."""
     validate_name(plan.name)
     if any(campaign.name == plan.name for campaign in ledger.campaigns()):
         raise name_taken(plan.name)
     needs = plan.needs(limits.lean)
-    _require_keys(needs)
+    if calls_models:
+        require_keys(needs)
     track = await open_track(needs)
     return track, await track.prepare()
 
@@ -63,14 +66,17 @@ def start(plan: Plan, track: Track, ledger: Ledger, limits: Concurrency) -> Cont
     return Context(ledger, Registration.read(ledger, plan.name), plan.needs(limits.lean), track, limits)
 
 
-async def reopen(ledger: Ledger, name: str, limits: Concurrency, changes: Changes) -> Context:
+async def reopen(
+    ledger: Ledger, name: str, limits: Concurrency, changes: Changes, *, calls_models: bool = True
+) -> Context:
     """A registered campaign, ready to go on. What has changed since it was registered goes on its record."""
     registration = Registration.read(ledger, name)
     needs = registered_needs(ledger, registration, limits.lean)
     moved = {"project": changes.project, "papers": changes.papers if needs.setup.papers else None}
     places = {name: str(place.resolve()) for name, place in moved.items() if place}
     needs = replace(needs, setup=needs.setup.model_copy(update=places))
-    _require_keys(needs)
+    if calls_models:
+        require_keys(needs)
     track = await open_track(needs)
     changed = differences(registration, track)
     accepted = [event.data["changed"] for event in registration.of_kind("resumed")]
@@ -110,6 +116,6 @@ async def carry_out(context: Context, run: Callable[[Context], Any] = run_locall
     return Result(context.halt if unended else None, paused, held, len(unended))
 
 
-def _require_keys(needs: Needs) -> None:
+def require_keys(needs: Needs) -> None:
     for model in needs.models:
         model.key()

@@ -4,19 +4,20 @@ import asyncio
 import resource
 from collections import deque
 from contextlib import suppress
+from decimal import Decimal
 
 from harness.budget import Paused
 from harness.campaign.attempt import run_attempt
 from harness.campaign.context import Context
-from harness.errors import DiskFull
-from harness.ledger import Halt
 
-_UNCONFIRMED_SHARE_FOR_RETRY = 10
+_WASTED_SHARE_FOR_RETRY = 10
 
 
 async def run_locally(context: Context) -> dict[str, Paused]:
     """Run every attempt that is free, those already begun first. Returns the ones that were paused, and why."""
     _allow_many_files()
+    for model in context.models:  # Importing an SDK would stall attempts that are already running.
+        context.provider(model)
     context.ledger.evict_dead_runners(context.name)
     unended = [attempt for attempt in context.ledger.attempts(context.name) if not attempt.outcome]
     queue = deque(attempt.id for attempt in sorted(unended, key=lambda attempt: not attempt.length))
@@ -30,12 +31,11 @@ async def run_locally(context: Context) -> dict[str, Paused]:
                 context.on_attempt_left(attempt)
                 if pause:
                     paused[attempt] = pause
+                    context.after_pause(attempt, pause)
                     if pause.cause == "campaign_cap":
                         return
-                    if pause.cause == "outage" and _unanswered(context, attempt):
-                        context.stop_everywhere(Halt(f"{attempt}: {pause}", is_fault=True, grace=600))
-            except DiskFull as full:
-                context.stop_everywhere(Halt(str(full), is_fault=True))
+            except Exception as error:  # Raising would cancel the other attempts' calls, which are paid for.
+                context.after_pause(attempt, Paused("halt", str(error) or repr(error)))
 
     async with asyncio.TaskGroup() as group:
         for _ in range(min(context.limits.attempts, len(queue))):
@@ -43,16 +43,13 @@ async def run_locally(context: Context) -> dict[str, Paused]:
     return paused
 
 
-def _unanswered(context: Context, attempt: str) -> bool:
-    """A provider that fails from an attempt's very first call would take the same toll of every attempt after it."""
-    return not context.ledger.attempt(attempt).spend.settled
-
-
 async def run_through_outages(context: Context, attempt: str) -> Paused | None:
-    """If the budget says so, try a paused attempt again after a while, until a tenth of its cap is unconfirmed."""
+    """If the budget says so, try a paused attempt again, until failed calls have taken a tenth of its cap."""
     while (pause := await run_attempt(context, attempt)) and pause.cause == "outage":
         record, wait = context.ledger.attempt(attempt), context.needs.budget.retry_paused_after
-        if wait is None or record.spend.unconfirmed * _UNCONFIRMED_SHARE_FOR_RETRY > record.cap:
+        failed = [event for event in context.ledger.events(attempt, ["settled"]) if "reply" not in event.blobs]
+        wasted = record.spend.unconfirmed + sum(Decimal(event.data["usd"]) for event in failed)
+        if wait is None or wasted * _WASTED_SHARE_FOR_RETRY > record.cap:
             break
         until = context.time.steady() + wait
         while context.time.steady() < until and not context.halt:

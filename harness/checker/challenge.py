@@ -18,7 +18,9 @@ from harness.sandbox import Mount, Sandbox, run
 
 STANDARD_AXIOMS = ("propext", "Quot.sound", "Classical.choice")
 _PRELUDE = "Erdos/Prelude.lean"
-STATED_DISPROOF = re.compile(r"(?m)^theorem\s+\S+\.disproof\b[^\n]*(?:\n[ \t][^\n]*)*?\s*\bsorry\b\n?")
+_STATED_DISPROOF = re.compile(
+    r"(?:@\[[^\]]*\]\s*)*(?:(?:private|protected|public)\s+)*(?:theorem|lemma)\s+\S+\.disproof\b.*?\bsorry\b", re.DOTALL
+)
 _LAYOUT = 1
 
 
@@ -81,6 +83,10 @@ class Challenge:
                 f"{origin} leaves several theorems as `sorry`: {', '.join(unfinished)}. Name one with --theorem."
             )
         theorem = self.find(name or unfinished[0], origin)
+        if _is_stated_disproof(theorem.name, list(self.declared)):
+            raise BadInput(
+                f"{theorem.name} is one of the two answers to {theorem.name.removesuffix('.disproof')}. Name that."
+            )
         if theorem.sorry_chain:
             chain = " → ".join([theorem.name, *theorem.sorry_chain])
             raise BadInput(f"{origin}: the statement itself rests on `sorry`, so nothing can prove it: {chain}.")
@@ -183,7 +189,8 @@ def _hide(text: str, theorems: list[str]) -> str:
     """Keep `exact?`, `simp` and `grind` from closing a goal with the unproved theorem itself."""
     if any(_is_stated_disproof(name, theorems) for name in theorems):  # The name must be free for the answer.
         theorems = [name for name in theorems if not _is_stated_disproof(name, theorems)]
-        text = STATED_DISPROOF.sub("", text)
+        text = blank_comments(text, keep_strings=True)  # A docstring cannot be left without its theorem.
+        text = _STATED_DISPROOF.sub("", text)
     for name in theorems:
         last = rf"(?:\S+\.)?«?{re.escape(split_name(name)[-1])}»?(?![\w'.!?])"
         declared = rf"@\[([^\]]*)\](?=\s*(?:(?:private|protected|public|nonrec)\s+)*(?:theorem|lemma)\s+{last})"

@@ -12,6 +12,7 @@ from harness.cli import (
     audit,
     check,
     claims,
+    copy,
     correct,
     demo,
     doctor,
@@ -49,6 +50,7 @@ for _command in (
     audit.audit,
     export.export,
     claims.claims,
+    copy.copy,
     serve.serve,
     serve.mcp,
 ):

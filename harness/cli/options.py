@@ -33,7 +33,11 @@ Papers = Annotated[Path | None, typer.Option(metavar="DIR", envvar="ERDOS_PAPERS
 Cutoff = Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="Hide papers that are later, or undated.")]
 Toolbox = Annotated[str, typer.Option(metavar="default|sage", help="sage adds SageMath and GAP.")]
 Image = Annotated[str | None, typer.Option(metavar="NAME", envvar="ERDOS_IMAGE", help="For docker: your own image.")]
-Jobs = Annotated[int, typer.Option(min=1, metavar="N", help="Attempts at once.")]
+Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run attempts on this Ray cluster. Needs PostgreSQL.")]
+AttemptCores = Annotated[float, typer.Option(min=0, metavar="N", help="What each attempt asks Ray for.")]
+AttemptMemory = Annotated[str, typer.Option(metavar="SIZE", help="What each attempt asks Ray for.")]
+Lease = Annotated[str, typer.Option(metavar="TIME", help="How long a silent runner keeps its attempts.")]
+Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Attempts at once: 8, or on Ray as many as fit.")]
 MaxCalls = Annotated[int, typer.Option(min=1, metavar="N", help="Calls at once to each provider.")]
 MaxLean = Annotated[int | None, typer.Option(min=1, metavar="N", help="Lean runs at once. By default, one per core.")]
 Detach = Annotated[

@@ -17,9 +17,13 @@ def resume(
         bool, typer.Option("--accept-changes", help="Go on although the set-up has changed. Not a score.")
     ] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", hidden=True)] = False,
-    jobs: options.Jobs = 8,
+    jobs: options.Jobs = None,
     max_calls: options.MaxCalls = 32,
     max_lean: options.MaxLean = None,
+    lease: options.Lease = "60s",
+    ray: options.Ray = None,
+    attempt_cores: options.AttemptCores = 2,
+    attempt_memory: options.AttemptMemory = "10GB",
     detach: options.Detach = False,
     results: options.Results = "results",
     as_json: options.Json = False,
@@ -28,10 +32,13 @@ def resume(
 
     Example: erdos resume first --detach
     """
-    from harness.campaign.context import Concurrency
     from harness.campaign.launch import Changes
-    from harness.cli.running import Manner, resume_campaign
+    from harness.cli.running import Manner, cluster_of, limits_of, resume_campaign
 
     changes = Changes(options.parsed("--max-total-usd", max_total_usd, parse_usd), project, papers, accept_changes)
-    limits = Concurrency(jobs, max_calls, max_lean or Concurrency.lean)
-    resume_campaign(name, changes, Manner(results, limits, as_json, yes, detach))
+    limits = limits_of(jobs, max_calls, max_lean, lease, on_ray=bool(ray))
+    resume_campaign(
+        name,
+        changes,
+        Manner(results, limits, as_json, yes, detach, cluster_of(ray, results, attempt_cores, attempt_memory)),
+    )

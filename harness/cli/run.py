@@ -45,9 +45,13 @@ def run(
     toolbox: options.Toolbox = "default",
     screen: Annotated[bool, typer.Option(help="Warn about suspect statements before spending.")] = True,
     certify_with: options.CertifyWith = None,
-    jobs: options.Jobs = 8,
+    jobs: options.Jobs = None,
     max_calls: options.MaxCalls = 32,
     max_lean: options.MaxLean = None,
+    lease: options.Lease = "60s",
+    ray: options.Ray = None,
+    attempt_cores: options.AttemptCores = 2,
+    attempt_memory: options.AttemptMemory = "10GB",
     detach: options.Detach = False,
     results: options.Results = "results",
     as_json: options.Json = False,
@@ -57,9 +61,8 @@ def run(
     Example: erdos run open --name first --model anthropic/claude-opus-5-5 --budget frontier
     """
     from harness.budget import load_budget
-    from harness.campaign.context import Concurrency
     from harness.campaign.plan import Plan, select
-    from harness.cli.running import Manner, run_plan
+    from harness.cli.running import Manner, cluster_of, limits_of, run_plan
     from harness.models.spec import resolve_model
     from harness.problems.sets import load_set
     from harness.tracks import Setup
@@ -85,4 +88,14 @@ def run(
         certify_with=tuple(certify_with or ()),
     )
     plan = Plan(name, select(whole_set, only or (), split), models, caps, setup, whole_set, screen)
-    run_plan(plan, Manner(results, Concurrency(jobs, max_calls, max_lean or Concurrency.lean), as_json, yes, detach))
+    run_plan(
+        plan,
+        Manner(
+            results,
+            limits_of(jobs, max_calls, max_lean, lease, on_ray=bool(ray)),
+            as_json,
+            yes,
+            detach,
+            cluster_of(ray, results, attempt_cores, attempt_memory),
+        ),
+    )

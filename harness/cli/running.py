@@ -14,9 +14,11 @@ from rich.live import Live
 from rich.text import Text
 
 from harness.campaign import launch
+from harness.campaign.cluster import Cluster
 from harness.campaign.context import Concurrency, Context
+from harness.campaign.local import run_locally
 from harness.campaign.plan import Plan
-from harness.cli.options import print_json, printable
+from harness.cli.options import parsed, print_json, printable
 from harness.cli.terminal import console, draw
 from harness.errors import BadInput
 from harness.files import cache_folder
@@ -24,10 +26,11 @@ from harness.ledger import AttemptRecord, Halt, Ledger
 from harness.models.prices import STANDARD
 from harness.report.document import Block, Heading, Note, budget_in_words, report_blocks
 from harness.report.summary import summarize
-from harness.units import show_duration, show_usd
+from harness.units import parse_duration, parse_size, show_duration, show_usd
 
 _MOST_ROWS = 25
 _INTERRUPTED = 130
+_JOBS_ON_RAY = 10_000
 
 
 @dataclass(frozen=True)
@@ -39,11 +42,25 @@ class Manner:
     as_json: bool = False
     yes: bool = True
     detach: bool = False
+    cluster: Cluster | None = None
+
+    def connect(self) -> None:
+        if self.cluster:
+            self.cluster.connect()
+
+
+def cluster_of(address: str | None, results: str, cores: float, memory: str) -> Cluster | None:
+    return Cluster(address, results, cores, parsed("--attempt-memory", memory, parse_size) or 0) if address else None
+
+
+def limits_of(jobs: int | None, calls: int, lean: int | None, lease: str, *, on_ray: bool) -> Concurrency:
+    attempts = jobs or (_JOBS_ON_RAY if on_ray else Concurrency.attempts)
+    return Concurrency(attempts, calls, lean or Concurrency.lean, parsed("--lease", lease, parse_duration) or 0)
 
 
 def run_plan(plan: Plan, manner: Manner) -> None:
     async def main(ledger: Ledger) -> int:
-        track, warnings = await launch.prepare(plan, ledger, manner.limits)
+        track, warnings = await launch.prepare(plan, ledger, manner.limits, calls_models=not manner.cluster)
         draw([*_describe(plan), *(Note(warning, "warning") for warning in warnings)], stderr=True)
         if plan.worst_case and not manner.yes:
             _ask(plan)
@@ -52,6 +69,7 @@ def run_plan(plan: Plan, manner: Manner) -> None:
             return _detach(ledger, plan.name, manner)
         return await _follow(launch.start(plan, track, ledger, manner.limits), manner)
 
+    manner.connect()
     with Ledger(manner.results, create=True) as ledger:
         raise typer.Exit(asyncio.run(main(ledger)))
 
@@ -62,12 +80,13 @@ def resume_campaign(name: str, changes: launch.Changes, manner: Manner) -> None:
             print(f"{name} has finished; there is nothing to resume.", file=sys.stderr)
             _report(ledger, name, manner)
             return 0
-        context = await launch.reopen(ledger, name, manner.limits, changes)
+        context = await launch.reopen(ledger, name, manner.limits, changes, calls_models=not manner.cluster)
         if manner.detach:
             await context.close()
             return _detach(ledger, name, manner)
         return await _follow(context, manner)
 
+    manner.connect()
     with Ledger(manner.results) as ledger:
         raise typer.Exit(asyncio.run(main(ledger)))
 
@@ -101,7 +120,8 @@ def _ask(plan: Plan) -> None:
 def _detach(ledger: Ledger, name: str, manner: Manner) -> int:
     """The runner gets a session of its own, so that closing this terminal does not reach it."""
     log = (ledger.database.folder or cache_folder()) / f"{name}.log"
-    limits = [f"--{flag}={value}" for flag, value in manner.limits.flags().items()]
+    flags = manner.limits.flags() | (manner.cluster.flags() if manner.cluster else {})
+    limits = [f"--{flag}={value}" for flag, value in flags.items()]
     with log.open("ab") as file:
         runner = subprocess.Popen(
             [sys.executable, "-P", "-m", "harness", "resume", name, *limits],
@@ -133,7 +153,7 @@ async def _follow(context: Context, manner: Manner) -> int:
             asyncio.get_running_loop().add_signal_handler(number, interrupt)
     progress = asyncio.create_task(_show_progress(context))
     try:
-        result = await launch.carry_out(context)
+        result = await launch.carry_out(context, manner.cluster.run if manner.cluster else run_locally)
     finally:
         progress.cancel()
         await asyncio.gather(progress, return_exceptions=True)
@@ -158,6 +178,8 @@ def _what_next(name: str, result: launch.Result) -> Iterator[str]:
         yield f"\nPaused: {result.halt.message}\nNothing is lost. Go on with: {resume}"
     elif "outage" in causes:
         yield f"\nPaused, so that an outage cannot eat the budget: {causes['outage']}\nGo on with: {resume}"
+    elif "rejected" in causes:
+        yield f"\nPaused: {causes['rejected']}\nIf the model's settings are right, go on with: {resume}"
     elif "campaign_cap" in causes:
         yield f"\n{causes['campaign_cap']} {result.unended} attempts stay planned. To go on: {resume} --max-total-usd X"
     if result.held_elsewhere:

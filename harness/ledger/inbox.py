@@ -34,13 +34,14 @@ class Submitted:
 
 class Inbox:
     def __init__(self, ledger: Ledger) -> None:
-        self._database = ledger.database
+        self._database, self._rows = ledger.database, ledger.rows
 
     def add(self, problem: str, problem_hash: str, blobs: Blobs, most_waiting: int) -> str | None:
         """The new submission's id, or None if the queue is full."""
         name = f"~{secrets.token_hex(12)}"  # No campaign's name starts like this.
 
         def change(connection: Connection) -> str | None:
+            self._database.take_turn(connection)
             if (connection.scalar(select(func.count()).select_from(submissions).where(_WAITING)) or 0) >= most_waiting:
                 return None
             row = {"id": name, "created": now_ms(), "problem": problem, "problem_hash": problem_hash}
@@ -83,12 +84,9 @@ class Inbox:
         self._database.write(change)
 
     def find(self, name: str) -> Submitted | None:
-        with self._database.read() as connection:
-            row = connection.execute(select(submissions).where(submissions.c.id == name)).one_or_none()
-        return Submitted.of(row) if row else None
+        return next(map(Submitted.of, self._rows(select(submissions).where(submissions.c.id == name))), None)
 
     def latest(self, *, problem_hash: str | None = None, waiting: bool = False, limit: int = 100) -> list[Submitted]:
         query = select(submissions).order_by(submissions.c.created.desc()).limit(limit)
         query = query.where(submissions.c.problem_hash == problem_hash) if problem_hash else query
-        with self._database.read() as connection:
-            return [Submitted.of(row) for row in connection.execute(query.where(_WAITING) if waiting else query)]
+        return [Submitted.of(row) for row in self._rows(query.where(_WAITING) if waiting else query)]

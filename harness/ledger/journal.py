@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from harness.files import canonical
 from harness.ledger.chain import Blobs, Chain
@@ -24,6 +24,7 @@ _THE_CALL = (reservations.c.attempt == bindparam("of")) & (reservations.c.call =
 _FIND_CALL = select(reservations).where(_THE_CALL)
 _MARK_CALL = reservations.update().where(_THE_CALL)
 _DROP_CALL = reservations.delete().where(_THE_CALL)
+_CALLS_IN_LANE = select(func.count()).where(reservations.c.lane == bindparam("lane"), reservations.c.state == "open")
 _ADD_CALL = reservations.insert()
 
 
@@ -94,22 +95,32 @@ class Journal:
     def renew(self) -> None:
         self._write(lambda _: None)
 
-    def reserve(self, decide: Callable[[Room], tuple[Decimal, dict[str, Any]] | None]) -> Event | None:
-        """Reserve what `decide` asks for, in the transaction that showed it the room. `seq` names the call."""
+    def reserve(
+        self,
+        decide: Callable[[Room], tuple[Decimal, dict[str, Any]] | None],
+        provider: str = "",
+        most_calls: int | None = None,
+    ) -> Event | None:
+        """Reserve what `decide` asks for, in the transaction that showed it the room. `seq` names the call.
+
+        Nothing is reserved while the campaign's runners together have `most_calls` open to `provider`.
+        """
+        lane = f"{self.record.campaign} {provider}"
 
         def change(connection: Connection) -> tuple[Event | None, Spend]:
             campaign, chain = _lock_both(connection, self.record.id)
             self._fence(chain)
             cap = None if campaign.row.cap is None else Decimal(campaign.row.cap)
             room = Room(chain.spend, Decimal(chain.row.cap), campaign.spend, cap)
-            if (wanted := decide(room)) is None:
+            is_crowded = most_calls and connection.execute(_CALLS_IN_LANE, {"lane": lane}).scalar_one() >= most_calls
+            if is_crowded or (wanted := decide(room)) is None:
                 return None, chain.spend
             usd, data = wanted
             if not 0 <= usd <= room.left:
                 raise ValueError(f"a reservation of {usd} does not fit in {room.left}")
             event = chain.append("reserved", data | {"usd": money(usd)})
             connection.execute(
-                _ADD_CALL, {"attempt": event.chain, "call": event.seq, "usd": money(usd), "state": "open"}
+                _ADD_CALL, {"attempt": event.chain, "call": event.seq, "usd": money(usd), "state": "open", "lane": lane}
             )
             _move(campaign, chain, Spend(reserved=usd))
             self._save(chain)

@@ -8,13 +8,13 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Executable, select
 
 from harness.errors import BadInput, SetupFault
 from harness.files import canonical
 from harness.ledger import tables
 from harness.ledger.chain import Blobs, Chain
-from harness.ledger.database import Database
+from harness.ledger.database import open_database
 from harness.ledger.events import Event, now_ms
 from harness.ledger.journal import LEASE_SECONDS, Journal, evict
 from harness.ledger.owners import is_held
@@ -28,13 +28,19 @@ def validate_name(name: str) -> None:
 
 class Ledger:
     def __init__(self, location: str, *, create: bool = False) -> None:
-        self.database = Database(location, create=create)
+        self.database = open_database(location, create=create)
 
     def __enter__(self) -> "Ledger":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.database.close()
+        self.close()
+
+    def close(self) -> None:
+        self.database.engine.dispose()
+
+    def rows(self, query: Executable) -> Sequence[Any]:
+        return self.database.read(lambda connection: connection.execute(query).all())
 
     def register(
         self,
@@ -51,6 +57,7 @@ class Ledger:
         caps = {"attempt_cap": money(attempt_cap), "cap": None if cap is None else money(cap)}
 
         def change(connection: Connection) -> str:
+            self.database.take_turn(connection)
             if connection.scalar(select(tables.campaigns.c.id).where(tables.campaigns.c.id == name)):
                 raise name_taken(name)
             blank = {"head": "", "length": 0, **Spend().columns()}
@@ -113,30 +120,27 @@ class Ledger:
         return len(owned) - len(dead)
 
     def campaigns(self) -> list[CampaignRecord]:
-        with self.database.read() as connection:
-            rows = connection.execute(select(tables.campaigns).order_by(tables.campaigns.c.created))
-            return [CampaignRecord.of(row) for row in rows]
+        return [
+            CampaignRecord.of(row) for row in self.rows(select(tables.campaigns).order_by(tables.campaigns.c.created))
+        ]
 
     def campaign(self, name: str) -> CampaignRecord:
-        with self.database.read() as connection:
-            row = connection.execute(select(tables.campaigns).where(tables.campaigns.c.id == name)).one_or_none()
-        if row is None:
+        if not (rows := self.rows(select(tables.campaigns).where(tables.campaigns.c.id == name))):
             known = ", ".join(campaign.name for campaign in self.campaigns()[-20:]) or "none"
             raise BadInput(f"There is no campaign named {name!r} in {self.database.label}. It has: {known}.")
-        return CampaignRecord.of(row)
+        return CampaignRecord.of(rows[0])
 
     def attempts(self, name: str, *, owned: bool = False) -> list[AttemptRecord]:
         query = select(tables.attempts).where(tables.attempts.c.campaign == name).order_by(tables.attempts.c.number)
-        with self.database.read() as connection:
-            rows = connection.execute(query.where(tables.attempts.c.owner.is_not(None)) if owned else query)
-            return [AttemptRecord.of(row) for row in rows]
+        return [
+            AttemptRecord.of(row)
+            for row in self.rows(query.where(tables.attempts.c.owner.is_not(None)) if owned else query)
+        ]
 
     def attempt(self, attempt: str) -> AttemptRecord:
-        with self.database.read() as connection:
-            row = connection.execute(select(tables.attempts).where(tables.attempts.c.id == attempt)).one_or_none()
-        if row is None:
+        if not (rows := self.rows(select(tables.attempts).where(tables.attempts.c.id == attempt))):
             raise BadInput(f"There is no attempt {attempt!r}. An id looks like NAME/1; `erdos status NAME` lists them.")
-        return AttemptRecord.of(row)
+        return AttemptRecord.of(rows[0])
 
     def events(
         self, chain: str, kinds: Collection[str] = (), *, start: int = 0, stop: int | None = None
@@ -144,27 +148,32 @@ class Ledger:
         columns = tables.events.c
         query = select(tables.events).where(columns.chain == chain, columns.seq >= start).order_by(columns.seq)
         query = query.where(columns.kind.in_(kinds)) if kinds else query
-        query = query if stop is None else query.where(columns.seq < stop)
-        with self.database.read() as connection:
-            return [
-                Event(chain, seq, kind, at, json.loads(data), json.loads(blobs), hashed)
-                for _, seq, kind, at, data, blobs, hashed in connection.execute(query)
-            ]
+        return [
+            Event(chain, seq, kind, at, json.loads(data), json.loads(blobs), hashed)
+            for _, seq, kind, at, data, blobs, hashed in self.rows(
+                query if stop is None else query.where(columns.seq < stop)
+            )
+        ]
+
+    def has_reply(self, name: str, *, model: str | None = None, attempt: str | None = None) -> bool:
+        """Whether a campaign's `model`, or one `attempt`, has had any reply."""
+        of, events = tables.attempts.c, tables.events.c
+        query = select(events.seq).join(tables.attempts, of.id == events.chain).where(of.campaign == name)
+        query = query.where(of.id == attempt if attempt else of.model == model, events.blobs.contains('"reply":'))
+        return bool(self.rows(query.limit(1)))
 
     def chains(self, name: str) -> list[str]:
         """The attempts of a campaign that have any event, whatever the other tables say."""
         chain = tables.events.c.chain
-        with self.database.read() as connection:
-            found = connection.scalars(select(chain).where(chain.startswith(f"{name}/", autoescape=True)).distinct())
-            return sorted((each for each in found if each.startswith(f"{name}/")), key=lambda each: (len(each), each))
+        found = self.rows(select(chain).where(chain.startswith(f"{name}/", autoescape=True)).distinct())
+        return sorted((each for (each,) in found if each.startswith(f"{name}/")), key=lambda each: (len(each), each))
 
     def blobs(self, hashes: Iterable[str]) -> dict[str, bytes]:
         wanted = sorted(set(hashes))
         found: dict[str, bytes] = {}
-        with self.database.read() as connection:
-            for start in range(0, len(wanted), 500):
-                query = select(tables.blobs).where(tables.blobs.c.hash.in_(wanted[start : start + 500]))
-                found |= {key: zlib.decompress(content) for key, content in connection.execute(query)}
+        for start in range(0, len(wanted), 500):
+            query = select(tables.blobs).where(tables.blobs.c.hash.in_(wanted[start : start + 500]))
+            found |= {key: zlib.decompress(content) for key, content in self.rows(query)}
         if missing := [key for key in wanted if key not in found]:
             raise SetupFault(f"The ledger is damaged: blob {missing[0]} is missing. `erdos audit` says more.")
         return found

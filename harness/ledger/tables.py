@@ -84,4 +84,5 @@ reservations = Table(
     Column("call", Integer, primary_key=True, autoincrement=False),
     Column("usd", Text, nullable=False),
     Column("state", Text, nullable=False),
+    Column("lane", Text, nullable=False),  # The campaign and the provider, whose open calls are limited together.
 )

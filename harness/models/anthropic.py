@@ -6,7 +6,7 @@ from typing import Any
 
 import anthropic
 
-from harness.models.faults import TIMEOUT, cut_short, provider_faults
+from harness.models.faults import TIMEOUT, cut_short, provider_faults, read_events
 from harness.models.protocol import Completion, Entry, Reply, Request, Said, Stop, ToolCall
 from harness.models.spec import ModelSpec
 
@@ -40,8 +40,7 @@ class AnthropicModel:
             stream = await self._client.messages.create(
                 model=self._spec.id, max_tokens=max_output, messages=[], stream=True, extra_body=body
             )
-            async with stream:
-                return read_message(_assemble([event.to_dict(warnings=False) async for event in stream]))
+            return read_message(_assemble(await read_events(stream, lambda event: event["type"] == "message_stop")))
 
 
 def message_body(spec: ModelSpec, request: Request) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import openai
 
-from harness.models.faults import TIMEOUT, cut_short, provider_faults
+from harness.models.faults import TIMEOUT, cut_short, provider_faults, read_events
 from harness.models.protocol import Completion, Entry, Reply, Request, Said, Stop, ToolCall
 from harness.models.spec import ModelSpec
 
@@ -46,8 +46,7 @@ class ChatModel:
                 stream_options={"include_usage": True},
                 extra_body={key: value for key, value in body.items() if value is not None},
             )
-            async with stream:
-                return _assemble([chunk.to_dict(warnings=False) async for chunk in stream], len(request.entries))
+            return _assemble(await read_events(stream, _is_last), len(request.entries))
 
 
 def _messages(entries: Sequence[Entry]) -> list[dict[str, Any]]:
@@ -59,6 +58,10 @@ def _messages(entries: Sequence[Entry]) -> list[dict[str, Any]]:
         else {"role": "tool", "tool_call_id": entry.call, "content": entry.text}
         for entry in entries
     ]
+
+
+def _is_last(chunk: dict[str, Any]) -> bool:
+    return bool(chunk.get("usage")) and not chunk.get("choices")
 
 
 def _assemble(chunks: list[dict[str, Any]], position: int) -> Completion:

@@ -1,10 +1,11 @@
 """Sorting the SDKs' failures by what to do next and by whether they may have cost money."""
 
+import asyncio
 import math
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -16,6 +17,7 @@ from harness.models.protocol import Fault, ProviderFault, clean
 TIMEOUT = httpx2.Timeout(3600, connect=15)
 """For each read. A reasoning model can be silent for long; the attempt's clocks bound the whole call."""
 
+_SECONDS_FOR_THE_END = 1
 _NO_MONEY = re.compile(
     r"billing_error|billing_not_active|insufficient_quota|credit_balance_exhausted|spend_limit"
     r"|credit balance|usage limits"
@@ -46,6 +48,21 @@ def classify(said: str, status: int | None = None, **facts: Any) -> ProviderFaul
         kind = Fault.REJECTED
     free = status is not None and ((400 <= status < 500 and status != 408) or status in (503, 529))
     return ProviderFault(kind, f"HTTP {status}: {said}" if status else said, free=free, **facts)
+
+
+async def read_events(stream: Any, is_last: Callable[[dict[str, Any]], bool]) -> list[dict[str, Any]]:
+    """A stream's events. Once the last has come the reply is whole and paid for, whatever the connection does next."""
+    events: list[dict[str, Any]] = []
+    async with stream:
+        async for event in stream:
+            events.append(event.to_dict(warnings=False))
+            if is_last(events[-1]):
+                with suppress(Exception):  # Reading to the end lets the connection be used again.
+                    async with asyncio.timeout(_SECONDS_FOR_THE_END):
+                        async for _ in stream:
+                            pass
+                break
+    return events
 
 
 def cut_short() -> ProviderFault:

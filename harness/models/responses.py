@@ -5,12 +5,12 @@ from typing import Any
 
 import openai
 
-from harness.models.faults import TIMEOUT, classify, cut_short, provider_faults
+from harness.models.faults import TIMEOUT, classify, cut_short, provider_faults, read_events
 from harness.models.prices import STANDARD
 from harness.models.protocol import Completion, Entry, Reply, Request, Said, Stop, ToolCall
 from harness.models.spec import ModelSpec
 
-_LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
+_LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed", "error")
 
 
 class ResponsesModel:
@@ -22,21 +22,19 @@ class ResponsesModel:
         await self._client.close()
 
     async def complete(self, request: Request, max_output: int) -> Completion:
-        body, items, response = response_body(self._spec, request), [], None
+        body = response_body(self._spec, request)
         with provider_faults(self._key):
             stream = await self._client.responses.create(
                 model=self._spec.id, max_output_tokens=max_output, stream=True, extra_body=body
             )
-            async with stream:
-                async for event in stream:
-                    if event.type == "response.output_item.done":  # Only here is encrypted reasoning whole.
-                        items.append(event.to_dict(warnings=False)["item"])
-                    elif event.type in _LAST_EVENTS:
-                        response = event.to_dict(warnings=False)["response"]
-                    elif event.type == "error":
-                        raise classify(str(event.to_dict(warnings=False)))
-            if not isinstance(response, dict):
+            events = await read_events(stream, lambda event: event["type"] in _LAST_EVENTS)
+            if not events or events[-1]["type"] not in _LAST_EVENTS:
                 raise cut_short()
+            if events[-1]["type"] == "error":
+                raise classify(str(events[-1]))
+            # Only these are sure to hold the encrypted reasoning whole.
+            items = [event["item"] for event in events if event["type"] == "response.output_item.done"]
+            response = events[-1]["response"]
             return read_response(response | {"output": max(items, response.get("output") or [], key=len)}, max_output)
 
 

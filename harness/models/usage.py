@@ -24,9 +24,10 @@ class Usage:
 def read_usage(api: str, raw: dict[str, Any] | None) -> Usage | None:
     """None if the report is absent or makes no sense, in which case the call's cost is unknown."""
     try:
-        return _anthropic(raw or {}) if api == "anthropic" else _openai(raw or {})
+        usage = _anthropic(raw or {}) if api == "anthropic" else _openai(raw or {})
     except (KeyError, ValueError, AttributeError, TypeError):
         return None
+    return usage if usage.prompt else None  # No request is empty: such a server does not count.
 
 
 def _count(value: object) -> int:

@@ -38,7 +38,7 @@ async def install(packages: list[str], prefix: Path, mount: str, record: str) ->
 
 async def _install(packages: list[str], prefix: Path, mount: str) -> list[rattler.RepoDataRecord]:
     downloads = cache_folder() / "downloads"
-    linux = rattler.Platform("linux-aarch64" if platform.machine() in ("aarch64", "arm64") else "linux-64")
+    linux = rattler.Subdir("linux-aarch64" if platform.machine() in ("aarch64", "arm64") else "linux-64")
     records = await rattler.solve(
         ["conda-forge"],
         packages,

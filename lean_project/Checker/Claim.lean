@@ -41,6 +41,7 @@ where
     | .param name, v => if name == parameter then some v else none
     | .succ u, .succ v => find parameter u v
     | .max a b, .max c d | .imax a b, .imax c d => find parameter a c <|> find parameter b d
+    | .max a b, v | .imax a b, v => find parameter a v <|> find parameter b v  -- Lean has simplified it.
     | _, _ => none
 
 /-- Fails unless every axiom under `roots` is permitted, and returns them. -/
@@ -53,11 +54,11 @@ def checkAxioms (sides : Sides) (rules : Rules) (env : Kernel.Environment) (root
     if !rules.permitted.contains use.name || invented || isNative use.name then throw use.refusal
   return uses.map (·.name)
 
-/-- The pairs that hold whatever the statement says: the challenge's own axioms, and its holes. -/
-private def fixedPairs (sides : Sides) (axioms : Array Name) : Array (Name × Name) :=
-  let holes := sides.challenge.keysArray.filter (sides.holes.contains ∘ userName)
-  (axioms.filter sides.challenge.contains ++ holes).map fun name =>
-    (name, (sides.submitted.toArray.find? (userName · == userName name)).getD name)
+/-- Each hole with every submitted constant that could be taken for it. Pairing refuses a hole that has two. -/
+private def filledHoles (sides : Sides) : Array (Name × Name) :=
+  (sides.challenge.keysArray.filter (sides.holes.contains ∘ userName)).flatMap fun hole =>
+    let fillings := sides.submitted.toArray.filter (userName · == userName hole)
+    (if fillings.isEmpty then #[hole] else fillings).map (hole, ·)
 
 def judge (sides : Sides) (rules : Rules) (target : ConstantInfo) (candidate : ConstantInfo) (refutes : Bool) :
     Except Failure Accepted := do
@@ -81,10 +82,11 @@ def judge (sides : Sides) (rules : Rules) (target : ConstantInfo) (candidate : C
   let env ← match kernelAdd sides.env (.thmDecl { name := claim, levelParams, type, value }) with
     | .ok env => pure env
     | .error error => throw (if (limitOf? error).isSome then kernelFailure candidate.name error else differs)
-  let filled := (fixedPairs sides #[]).map (·.2)
+  let filled := (filledHoles sides).map (·.2)
   let axioms ← checkAxioms sides rules env (#[candidate.name, claim] ++ filled.filter (env.find? · |>.isSome))
   unless rules.shared do
-    discard <| sides.pair (both.names ++ fixedPairs sides axioms)
+    -- Each axiom is compared under the very name by which it was permitted.
+    discard <| sides.pair (both.names ++ filledHoles sides ++ axioms.map fun name => (name, name))
   return { refutes, candidate := candidate.name, claim, levels, axioms, env }
 
 end Checker

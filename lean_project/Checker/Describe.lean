@@ -26,7 +26,10 @@ def describe (module : String) (localModules : Array String) : Check Json := do
   let env ← load #[module]
   let constants ← readConstants module.toName
   let own := byName constants
-  let written := constants.filter fun info => !(userName info.name).isInternalDetail
+  -- A name such as `proof_2` is Lean's own only under another declaration's name.
+  let written := constants.filter fun info =>
+    let name := userName info.name
+    !name.isInternal && !(name.isInternalDetail && (env.find? info.name.getPrefix <|> env.find? name.getPrefix).isSome)
   let theorems ← (written.filter (· matches .thmInfo _)).mapM fun info => do
     let unfinished := isUnfinished own info
     let mentioned := constantsOf #[info.type]

@@ -10,10 +10,9 @@ from harness.agent.attempt import Attempt
 from harness.budget import Ending
 from harness.checker import Challenge, Checker, Receipt, Verdict, read_submission
 from harness.checker.receipt import NotAccepted
-from harness.files import canonical
+from harness.files import canonical, require_space
 from harness.lean.source import Sources
 from harness.ledger import Event, Outcome
-from harness.ledger.database import require_space
 
 
 @dataclass

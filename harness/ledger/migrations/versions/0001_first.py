@@ -51,7 +51,7 @@ def upgrade() -> None:
         "reservations",
         Column("attempt", Text, primary_key=True),
         Column("call", Integer, primary_key=True, autoincrement=False),
-        *_required(Text, "usd state"),
+        *_required(Text, "usd state lane"),
     )
     op.create_table(
         "submissions",

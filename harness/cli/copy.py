@@ -1,0 +1,23 @@
+"""`erdos copy`."""
+
+from typing import Annotated
+
+import typer
+
+from harness.cli import options
+
+
+def copy(
+    to: Annotated[str, typer.Option(metavar="DIR|URL", help="A new folder, or an empty database.")],
+    results: options.Results = "results",
+) -> None:
+    """Copy a whole ledger between SQLite and PostgreSQL, with its seals intact.
+
+    Example: erdos copy --to backup
+    """
+    from harness.ledger import Ledger
+    from harness.ledger.copying import copy_ledger
+
+    with Ledger(results) as source, Ledger(to, create=True) as target:
+        copy_ledger(source, target)
+        print(f"Copied {len(target.campaigns())} campaigns to {target.database.label}.")

@@ -1,0 +1,1 @@
+theorem foo.{u} (α : Sort (max 1 u)) (a b : α) : a = b := sorry

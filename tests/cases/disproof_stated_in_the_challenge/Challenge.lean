@@ -1,0 +1,6 @@
+theorem foo : 1 = 2 := sorry
+
+/-- Or this. -/
+@[simp]
+theorem foo.disproof : ¬ type_of% @foo := by
+  sorry

@@ -1,0 +1,2 @@
+import Challenge
+theorem foo.disproof : ¬ type_of% @foo := by decide

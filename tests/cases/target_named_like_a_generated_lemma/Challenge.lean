@@ -1,0 +1,1 @@
+theorem proof_2 : 1 = 1 := sorry

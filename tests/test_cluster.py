@@ -1,0 +1,177 @@
+"""Ray and PostgreSQL for real. Ray tries outside addresses, so this runs only where there is nothing but loopback."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from decimal import Decimal
+from pathlib import Path
+
+import psutil
+import pytest
+import records
+from helpers import PROOF, TRUE, Lab, wait_until
+from postgres import free_port
+from scripted import KEY, bash, call, write
+
+from harness import __version__
+from harness.campaign.cluster import work
+from harness.campaign.context import Concurrency
+from harness.ledger import Spend
+
+pytestmark = pytest.mark.cluster
+RAY = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": "a-token-for-this-test", "RAY_USAGE_STATS_ENABLED": "0"}
+
+
+@pytest.fixture
+def lab(tmp_path, postgres, checker):
+    with Lab(tmp_path, postgres.new_database()) as made:
+        yield made
+
+
+def test_a_ledger_copies_to_postgres_and_back_with_its_seals_intact(lab):
+    with Lab(lab.folder) as first:
+        seal = records.campaign(first.ledger, "test", records.problem_set("ab"), lambda attempt: ("proved", 7))
+        assert "not-a-real-password" not in first.erdos("copy", "--to", lab.results).stdout
+        assert "not empty" in first.erdos("copy", "--to", lab.results, status=2).stderr
+        lab.erdos("copy", "--to", "back")
+        for results in (lab.results, "back"):
+            assert lab.json("audit", "test", "--seal", seal, "--results", results)["report"] == first.json(
+                "report", "test"
+            )
+
+
+def test_a_commit_whose_answer_is_lost_takes_effect_once(lab, monkeypatch):
+    import psycopg
+
+    records.register(lab.ledger, "test", records.problem_set("a"))
+    journal, dialect = lab.ledger.claim("test/1", {}), lab.ledger.database.engine.dialect
+    commit, fates = dialect.do_commit, ["before", "after"]
+
+    def unlucky(connection):
+        if (fate := fates.pop(0) if fates else None) != "before":
+            commit(connection)
+        if fate:
+            connection.dbapi_connection.close()
+            raise psycopg.OperationalError("the connection is lost")
+
+    monkeypatch.setattr(dialect, "do_commit", unlucky)
+    journal.reserve(lambda room: (Decimal(4), {}))
+    assert (fates, lab.ledger.attempt("test/1").spend) == ([], Spend(reserved=Decimal(4)))
+
+
+class Nodes:
+    def __init__(self, folder, log):
+        assert [name for _, name in socket.if_nameindex()] == ["lo"], "run this through .ci/cluster"
+        self.address, self._log, self.started = f"127.0.0.1:{free_port()}", log, []
+        port = self.address.partition(":")[2]
+        self.start("--head", f"--port={port}", "--num-cpus=0", "--include-dashboard=false", f"--temp-dir={folder}")
+
+    def start(self, *flags, env=None):
+        """One at a time. Ray leads its own processes into groups of their own, so they are found by descent."""
+        command = [Path(sys.executable).with_name("ray"), "start", "--block", "--disable-usage-stats", *flags]
+        command += ["--node-ip-address=127.0.0.1", "--object-store-memory=80000000"]
+        before = self._log.read_text().count("Ray runtime started")
+        with self._log.open("a") as log:
+            environment = os.environ | RAY | {"PYTHONUNBUFFERED": "1"} | (env or {})
+            self.started.append(psutil.Popen(command, stdout=log, stderr=subprocess.STDOUT, env=environment))
+        wait_until(lambda: self._log.read_text().count("Ray runtime started") > before or self.started[-1].poll(), 180)
+        assert self.started[-1].poll() is None, self._log.read_text()
+        return self.started[-1]
+
+    def worker(self, **env):
+        return self.start(f"--address={self.address}", "--num-cpus=1", env=env)
+
+    def kill(self, node):
+        with suppress(psutil.NoSuchProcess):
+            for process in [node, *node.children(recursive=True)]:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+        node.wait()
+
+
+@pytest.fixture
+def nodes(lab):
+    with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as folder:  # Socket paths must be short.
+        cluster = Nodes(folder, lab.file("ray.log", ""))
+        yield cluster
+        for node in cluster.started:
+            cluster.kill(node)
+
+
+def test_a_campaign_outlasts_a_killed_node_a_frozen_one_a_database_restart_and_its_launcher(
+    lab, serve, postgres, nodes
+):
+    gates = [threading.Event() for _ in range(3)]
+
+    def script(seen):
+        done = sum("lost" not in result for result in seen.results)
+        turn = [write(PROOF, "draft"), bash("true"), bash("cp draft Solution.lean"), call("submit")][done]
+        turn.hold = gates[done - 1] if done else None
+        return turn
+
+    def holders():
+        return {a.id: json.loads(a.owner)[3] for a in lab.ledger.attempts("test", owned=True) if a.spend.reserved}
+
+    def waiting_at(step):
+        wait_until(lambda: server.at_once and server.seen[-1].step == step and holders(), 240)
+
+    server, keyless = serve(script), RAY | {"ANTHROPIC_API_KEY": ""}
+    flags = [f"--ray={nodes.address}", "--attempt-cores=1", "--attempt-memory=100MB", "--lease=8s"]
+    campaign = [
+        "run",
+        TRUE,
+        "--name=test",
+        "--yes",
+        "--no-screen",
+        "--attempts=3",
+        "--max-usd=3",
+        *server.arguments("anthropic"),
+    ]
+
+    without_key = nodes.worker(ANTHROPIC_API_KEY="")
+    refused = lab.erdos(*campaign, *flags, env=keyless, status=3).stderr
+    assert ("cannot run this campaign" in refused, "ANTHROPIC_API_KEY" in refused, server.requests) == (True, True, 0)
+    nodes.kill(without_key)
+
+    workers = [nodes.worker(), nodes.worker()]
+    launcher = lab.start("resume", "test", *flags, env=keyless)
+    wait_until(lambda: server.at_once == 2 and [seen.step for seen in server.seen].count(1) == 2, 240)
+    survivors = {process.pid for process in workers[1].children(recursive=True)}
+    frozen_attempt, frozen = next(item for item in holders().items() if item[1] in survivors)
+    nodes.kill(workers[0])
+    os.kill(frozen, signal.SIGSTOP)
+    wait_until(lambda: lab.ledger.attempt(frozen_attempt).spend.unconfirmed)
+    gates[0].set()
+    os.kill(frozen, signal.SIGCONT)
+    wait_until(lambda: lab.ledger.events("test", ["late_usage"]))
+
+    waiting_at(2)
+    postgres.control("restart")
+    gates[1].set()
+    waiting_at(3)
+    launcher.kill()
+    wait_until(lambda: not lab.ledger.evict_dead_runners("test"))
+    gates[2].set()
+
+    report = lab.json("resume", "test", *flags, env=keyless)
+    assert (report["is_score"], report["models"][0]["outcomes"]) == (True, {"proved": 3})
+    for attempt in lab.ledger.attempts("test"):
+        assert len(lab.events("ended", attempt=attempt.id)) == 1
+        assert attempt.spend.total <= 3
+    spend = lab.ledger.campaign("test").spend
+    assert spend.settled < server.bill <= spend.total
+    assert all(KEY in str(seen.headers) for seen in server.seen)
+    assert lab.json("audit", "test", "--seal", report["seal"])["ok"]
+
+
+def test_a_worker_whose_tools_are_not_the_campaigns_spends_nothing(lab, serve):
+    server = serve(lambda seen: bash("true"))
+    lab.plan(server).register(lab.ledger, records.TRACK)
+    cause, message = work(lab.results, "test", "test/1", Concurrency(), __version__)
+    assert (cause, "its environment, prelude is not the campaign's" in message, server.requests) == ("halt", True, 0)
