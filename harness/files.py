@@ -66,7 +66,9 @@ def read_text(path: Path, *, legacy: bool = False) -> str:
 
 def read_json_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object of a JSON Lines file, with its line's number. Blank lines are passed over."""
-    for number, line in enumerate(read_text(path).split("\n"), start=1):
+    if (text := read_text(path)).lstrip().startswith("["):
+        raise BadInput(f"{path} is one JSON array. Write an object on each line instead (JSON Lines).")
+    for number, line in enumerate(text.split("\n"), start=1):
         if line := line.strip().removeprefix("\ufeff"):
             try:
                 row = json.loads(line)

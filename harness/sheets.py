@@ -12,6 +12,7 @@ from harness.errors import BadInput
 from harness.files import MAX_TEXT_BYTES, read_json_lines, read_text
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_MOST_LINES_ABOVE = 20
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
@@ -40,12 +41,12 @@ def read_sheet(path: Path, required: Sequence[Sequence[str]] = ()) -> list[Sheet
     text = read_text(path, legacy=True)
     if text.startswith("PK\x03\x04") or path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise BadInput(f"{path} is a workbook. Save it as CSV.")
-    if text.lstrip().startswith("{"):
+    if text.lstrip().startswith(("{", "[")) or path.suffix.lower() in (".jsonl", ".json"):
         rows = [
             SheetRow(f"{path}:{n}", {column_name(k): v for k, v in row.items()}) for n, row in read_json_lines(path)
         ]
     else:
-        rows = list(_csv_rows(path, text))
+        rows = list(_csv_rows(path, text, required))
     if not rows:
         raise BadInput(f"{path} has no rows.")
     columns = {name for row in rows for name in row.cells}
@@ -55,11 +56,23 @@ def read_sheet(path: Path, required: Sequence[Sequence[str]] = ()) -> list[Sheet
     return rows
 
 
-def _csv_rows(path: Path, text: str) -> Iterator[SheetRow]:
-    if declared := re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE):
-        separator, text = declared[1], text[declared.end() :]
-    else:
-        separator = max(",;\t|", key=re.sub(r'"[^"]*"', "", text.lstrip().partition("\n")[0]).count)
+def _find_header(lines: list[str], required: Sequence[Sequence[str]]) -> tuple[int, str]:
+    """The header's line and its separator. A title or notes may stand above it."""
+    candidates = [
+        (index, max(",;\t|", key=re.sub(r'"[^"]*"', "", line).count))
+        for index, line in enumerate(lines)
+        if line.strip() and not line.lower().strip('"').startswith("sep=")
+    ]
+    for index, separator in candidates:
+        names = set(map(column_name, lines[index].split(separator)))
+        if all(names.intersection(each) for each in required):
+            return index, separator
+    return candidates[0] if candidates else (0, ",")
+
+
+def _csv_rows(path: Path, text: str, required: Sequence[Sequence[str]]) -> Iterator[SheetRow]:
+    skipped, separator = _find_header(text.split("\n", _MOST_LINES_ABOVE)[:_MOST_LINES_ABOVE], required)
+    text = "\n" * skipped + text.split("\n", skipped)[-1]
     csv.field_size_limit(MAX_TEXT_BYTES)
     header: list[str] = []
     number = 0

@@ -123,11 +123,12 @@ CLEAN = "problem,model,outcome,cost,hours\n74,Modèle,disproved,1222.50,10.5\n12
         "sep=;\r\nproblem;model;outcome;cost;hours\r\n74;Modèle;disproved;1.222,50;10,5\r\n126;Modèle;failed;;\r\n".encode(
             "cp1252"
         ),
+        f"Attempts; as announced\nExported, 2026\n\n{CLEAN}".encode(),
         CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
         b'{"problem": 74, "model": "Mod\\u00e8le", "outcome": "disproved", "cost": 1222.5, "hours": 10.5}\n\n'
         b'{"problem": "126", "model": "Mod\\u00e8le", "outcome": false, "cost": null}',
     ],
-    ids=["excel", "european", "unicode_text", "jsonl"],
+    ids=["excel", "european", "titled", "unicode_text", "jsonl"],
 )
 def test_outside_claims_read_as_spreadsheets_save_them(lab, saved):
     lab.erdos("claims", lab.file("clean.csv", CLEAN), "--name=clean", "--source=A blog")

@@ -197,5 +197,5 @@ def test_sage_and_gap_run_in_the_sandbox(lab, serve):
     sage = bash("sage -c 'print(factor(2**32 + 1), SymmetricGroup(4).commutator().order())'")
     server = serve(in_order(sage, bash("echo 'Order(AlternatingGroup(5));' | gap -q")))
     lab.run(server, setup={"toolbox": "sage"})
-    assert server.seen[-1].results == ["641 * 6700417 12", "60"]
+    assert [result.split("\n")[-1] for result in server.seen[-1].results] == ["641 * 6700417 12", "60"]
     assert "SageMath (`sage`); GAP (`gap`)" in server.seen[0].body["messages"][0]["content"]

@@ -14,7 +14,8 @@ from harness.units import parse_duration, parse_usd
 
 _PROBLEM, _MODEL, _OUTCOME = ("problem", "problem_id", "id"), ("model",), ("outcome", "result", "status")
 _COST, _HOURS = ("cost", "cost_usd", "usd"), ("hours", "time_h", "time_hours", "time")
-_UNKNOWN = ("", "-", "–", "—", "?", "n/a", "na", "unknown")
+_CONTROLS = re.compile(r"\x1b\[[\d;]*m|\x00")
+_UNKNOWN = ("", "-", "–", "—", "?", "n/a", "na", "nan", "unknown")
 _WORDS = {
     **{outcome.value: outcome.value for outcome in Outcome},
     **dict.fromkeys(("proof", "proven"), Outcome.PROVED),
@@ -55,7 +56,9 @@ def import_claims(ledger: Ledger, name: str, file: Path, source: str) -> int:
 
 
 def _claim(row: SheetRow) -> dict[str, Any]:
-    problem, model, said = (" ".join(row.text(*names).split()) for names in (_PROBLEM, _MODEL, _OUTCOME))
+    problem, model, said = (
+        " ".join(_CONTROLS.sub(" ", row.text(*names)).split()) for names in (_PROBLEM, _MODEL, _OUTCOME)
+    )
     if not (problem and model and said):
         raise row.error("it needs a problem, a model and an outcome.")
     if (outcome := _WORDS.get(column_name(said))) is None:

@@ -1,6 +1,7 @@
 """The `erdos` command. Each command imports what it needs when it runs, which keeps `--help` and `check` quick."""
 
 import errno
+import io
 import os
 import sys
 from typing import Annotated
@@ -76,6 +77,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Lean is full of letters that some terminals lack.
     try:
         app()
     except ErdosError as error:

@@ -94,7 +94,9 @@ def headline(report: dict[str, Any]) -> Iterator[Block]:
         if model["metered"] and (unknown := model["attempts_of_unknown_cost"]):
             yield Note(f"The cost of {unknown} attempts of {model['model']} is unknown, and left out.", "warning")
         if others := model["other_campaigns"]:
-            yield Note(f"{len(others)} other campaign(s) ran {model['model']} on this set: {', '.join(others[:10])}.")
+            yield Note(
+                f"Other campaigns that ran {model['model']} on this set: {len(others)} ({', '.join(others[:10])})."
+            )
 
 
 def details(report: dict[str, Any], most_rows: int) -> Iterator[Block]:
