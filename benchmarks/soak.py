@@ -80,5 +80,7 @@ options = parser.parse_args()
 table(["kills", "attempts", "solved", "settled $", "billed $", "unconfirmed $"])
 runs = [campaign(kills, 1 + options.kills // 5, random.Random(options.seed)) for kills in (0, options.kills)]
 assert runs[1][0] == options.kills, "the campaign finished before the last kill"
-assert runs[0][1] == runs[1][1], "the outcomes differ"
+assert runs[0][1] == runs[1][1], (
+    f"outcomes differ: {[pair for pair in zip(runs[0][1], runs[1][1], strict=True) if len(set(pair)) > 1]}"
+)
 print("Every attempt ended exactly once, with the outcome that it has when undisturbed.")

@@ -11,7 +11,9 @@ from helpers import PROOF, TRUE, running, wait_until
 from scripted import Turn, bash, call, in_order, write
 
 from harness import files
+from harness.agent import conduct
 from harness.errors import BadInput
+from harness.models import Reply, ToolCall, ToolResult
 from harness.toolbox import Toolbox
 
 
@@ -63,6 +65,14 @@ def test_after_a_kill_during_a_command_the_agent_is_told_what_was_lost(lab, serv
     assert listing == "Solution.lean"
     assert attempt.spend.total == server.bill
     assert [seen.step for seen in server.seen[:3]] == [0, 1, 2]
+
+
+def test_a_command_that_is_lost_again_and_again_does_not_make_the_agent_stuck():
+    def steps(was_lost):
+        return [Reply("", (ToolCall("1", "bash", "{}"),)), ToolResult("1", "lost", True, was_lost)] * 30
+
+    assert conduct.ending_of(steps(False), bool, 25).outcome == "stuck"
+    assert conduct.ending_of(steps(True), bool, 25) is None
 
 
 def test_helpers_resume_where_they_were(lab, serve):

@@ -19,6 +19,8 @@ def _steps_backwards(entries: Sequence[Entry]) -> Iterator[Step]:
     results: list[str] = []
     for entry in reversed(entries):
         if isinstance(entry, ToolResult):
+            if entry.was_lost:  # Running a lost command again is what the model was told to do.
+                return
             results.append(entry.text)
         elif isinstance(entry, Reply):
             yield entry, results

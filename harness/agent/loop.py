@@ -114,7 +114,7 @@ class Agent:
         first, *rest = self.thread.pending
         if self._is_usable(first) and not self._tools[first.name].repeatable:
             lost = self._prompts["lost"].format(call=f"{first.name} {first.arguments[:500]}")
-            record_result(self.thread, self._workspace, first, Output(lost, True))
+            record_result(self.thread, self._workspace, first, Output(lost, True, was_lost=True))
             for call in rest:
                 record_result(self.thread, self._workspace, call, Output(self._prompts["not_run"], True))
 
@@ -157,6 +157,7 @@ class Agent:
 def record_result(thread: Thread, workspace: Workspace | None, call: ToolCall, output: Output) -> None:
     """A tool's result and its changes to the workspace, in one transaction."""
     data: dict[str, Any] = {"call": call.id, "name": call.name[:100], "is_error": output.is_error}
+    data |= {"lost": True} if output.was_lost else {}
     text, blobs = output.text, {}
     if workspace:
         require_space(workspace.folder)  # Otherwise the command may have failed through no fault of the agent's.

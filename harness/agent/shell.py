@@ -21,6 +21,7 @@ _MAX_TEXT = 40_000
 class Output:
     text: str
     is_error: bool = False
+    was_lost: bool = False
 
 
 def cut(text: str, size: int = 16_000) -> str:

@@ -92,7 +92,8 @@ class Thread:
             self._add(reply)
         elif "output" in content:
             self.had_background_jobs = event.data.get("busy", False)
-            self._add(ToolResult(event.data["call"], content["output"].decode(), event.data["is_error"]))
+            text, data = content["output"].decode(), event.data
+            self._add(ToolResult(data["call"], text, data["is_error"], data.get("lost", False)))
         elif "text" in content:
             self._add(Said(content["text"].decode()))
 

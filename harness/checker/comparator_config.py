@@ -95,7 +95,7 @@ def _validate(settings: object, file: Path) -> None:
         value = settings.get(key)
         if value is None and key in _OPTIONAL:
             continue
-        if not isinstance(value, kind) or (isinstance(value, list) and not _are_names(value)):
+        if not isinstance(value, kind) or value == "" or (isinstance(value, list) and not _are_names(value)):
             wanted = {str: "a name", list: "a list of names", bool: "true or false", dict: "an object"}[kind]
             raise BadInput(f"{file}: {key} must be {wanted}.")
     if not all(command and _are_names(command) for command in (settings.get("external_kernels") or {}).values()):

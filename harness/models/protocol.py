@@ -79,6 +79,8 @@ class ToolResult:
     call: str
     text: str
     is_error: bool = False
+    was_lost: bool = False
+    """The harness was interrupted, so this says nothing about the call."""
 
 
 Entry = Said | Reply | ToolResult
