@@ -7,7 +7,7 @@ import json
 import os
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -64,19 +64,29 @@ def read_text(path: Path, *, legacy: bool = False) -> str:
         raise BadInput(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
 
 
-def read_json_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object of a JSON Lines file, with its line's number. Blank lines are passed over."""
+def read_json_rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each object of a JSON Lines file or of one JSON array, with its place. Blank lines are passed over."""
+
+    def parse(text: str, line: int) -> Any:
+        try:
+            return json.loads(text)
+        except (ValueError, RecursionError) as error:
+            where = f"{path}:{line + getattr(error, 'lineno', 1) - 1}"
+            raise BadInput(f"{where}: this line is not JSON: {getattr(error, 'msg', error)}.") from None
+
     if (text := read_text(path)).lstrip().startswith("["):
-        raise BadInput(f"{path} is one JSON array. Write an object on each line instead (JSON Lines).")
-    for number, line in enumerate(text.split("\n"), start=1):
-        if line := line.strip().removeprefix("\ufeff"):
-            try:
-                row = json.loads(line)
-            except (ValueError, RecursionError) as error:
-                raise BadInput(f"{path}:{number}: this line is not JSON: {getattr(error, 'msg', error)}.") from None
-            if not isinstance(row, dict):
-                raise BadInput(f"{path}:{number}: each line must be a JSON object.")
-            yield number, row
+        rows = ((f"{path}, item {number}", row) for number, row in enumerate(parse(text, 1), start=1))
+    else:
+        lines = enumerate((line.strip().removeprefix("\ufeff") for line in text.split("\n")), start=1)
+        rows = ((f"{path}:{number}", parse(line, number)) for number, line in lines if line)
+    for where, row in rows:
+        if not isinstance(row, dict):
+            raise BadInput(f"{where}: each row must be a JSON object.")
+        yield where, row
+
+
+def json_lines(rows: Iterable[object]) -> str:
+    return "".join(json.dumps(row) + "\n" for row in rows)
 
 
 def canonical(value: object) -> bytes:

@@ -5,14 +5,21 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from harness.errors import BadInput
-from harness.files import MAX_TEXT_BYTES, read_json_lines, read_text
+from harness.files import MAX_TEXT_BYTES, read_json_rows, read_text
+from harness.settings import R, explain
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _MOST_LINES_ABOVE = 20
+_CELL = 16_000  # Excel holds 32,767 UTF-16 units, and a character can take two.
+_YES = ("yes", "y", "true", "1", "x", "✓", "wahr", "vrai", "verdadero")  # Spreadsheets translate TRUE and FALSE.
+_NO = ("no", "n", "false", "0", "-", "falsch", "faux", "falso")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
@@ -28,23 +35,44 @@ class SheetRow:
         values = (self.cells.get(name) for name in names)
         return next((text for value in values if value is not None and (text := str(value).strip())), "")
 
+    def needed(self, *names: str) -> str:
+        if not (text := self.text(*names)):
+            raise self.error(f"its {names[0]} is empty.")
+        return text
+
+    def identifier(self, *names: str) -> str:
+        """Without the `.0` that a spreadsheet may put after a number."""
+        return re.sub(r"^(\d+)[.,]00?$", r"\1", self.text(*names))
+
+    def says_yes(self, *names: str) -> bool | None:
+        """None if the cell is empty."""
+        word = self.identifier(*names).lower()
+        if word and word not in _YES + _NO:
+            raise self.error(f"its {names[0]} is {word[:40]!r}. Write yes or no.")
+        return word in _YES if word else None
+
+    def record(self, kind: type[R], /, **fields: Any) -> R:
+        try:
+            return kind.model_validate(fields)
+        except ValidationError as failure:
+            raise self.error(explain(failure, kind)[1]) from None
+
     def error(self, message: str) -> BadInput:
         return BadInput(f"{self.where}: {message}")
 
 
+@lru_cache(1024)
 def column_name(header: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", header.lower()))
 
 
 def read_sheet(path: Path, required: Sequence[Sequence[str]] = ()) -> list[SheetRow]:
-    """CSV with any usual separator, or JSON Lines. Each of `required` lists the names that one column may have."""
+    """CSV with any usual separator, JSON Lines or a JSON array. Each of `required` lists the names that one column may have."""
     text = read_text(path, legacy=True)
     if text.startswith("PK\x03\x04") or path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise BadInput(f"{path} is a workbook. Save it as CSV.")
     if text.lstrip().startswith(("{", "[")) or path.suffix.lower() in (".jsonl", ".json"):
-        rows = [
-            SheetRow(f"{path}:{n}", {column_name(k): v for k, v in row.items()}) for n, row in read_json_lines(path)
-        ]
+        rows = [SheetRow(where, {column_name(k): v for k, v in row.items()}) for where, row in read_json_rows(path)]
     else:
         rows = list(_csv_rows(path, text, required))
     if not rows:
@@ -88,7 +116,7 @@ def _csv_rows(path: Path, text: str, required: Sequence[Sequence[str]]) -> Itera
                     raise BadInput(f"{path}: the column {twice[0]!r} is there twice.")
             elif any(cell.strip() for cell in cells[len(header) :]):
                 raise BadInput(f"{path}, row {number}: it has more cells than the header. Is a {separator!r} unquoted?")
-            elif [column_name(cell) for cell in cells] != header:  # Joined files repeat it.
+            elif [column_name(cell[:200]) for cell in cells] != header:  # Joined files repeat it.
                 filled = zip(header, [*map(_unguarded, cells), *[""] * len(header)], strict=False)
                 yield SheetRow(f"{path}, row {number}", {name: cell for name, cell in filled if name})
     except csv.Error as error:
@@ -111,3 +139,14 @@ def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     writer.writerow(header)
     writer.writerows([safe(value) for value in row] for row in rows)
     return out.getvalue()
+
+
+def write_long_csv(rows: Sequence[dict[str, str]]) -> str:
+    """For people to open. Text that is too long for one cell goes on in the columns `NAME_2`, `NAME_3` and so on."""
+    columns: dict[str, tuple[str, int]] = {}
+    for name in dict.fromkeys(name for row in rows for name in row):
+        longest = max(len(row.get(name, "")) for row in rows)
+        for part, start in enumerate(range(0, max(1, longest), _CELL), start=1):
+            columns[f"{name}_{part}" if start else name] = (name, start)
+    cells = ([row.get(name, "")[start : start + _CELL] for name, start in columns.values()] for row in rows)
+    return "\ufeff" + write_csv(list(columns), cells)  # Without the mark, Excel misreads UTF-8.

@@ -1,5 +1,6 @@
 """Budget files."""
 
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,7 +10,7 @@ from harness.errors import BadInput
 from harness.files import data_folder
 from harness.settings import Record, Seconds, Size, TomlFile, Usd
 
-ToolName = Literal["bash", "edit", "lean", "lookup", "papers", "self_check", "resources", "submit", "delegate"]
+ToolName = Literal["bash", "edit", "lean", "lookup", "papers", "self_check", "resources", "submit", "delegate", "flag_statement"]
 
 
 class Budget(Record):
@@ -20,11 +21,12 @@ class Budget(Record):
     max_time: Seconds | None = None
     max_working_time: Seconds | None = None
     attempts: int = Field(default=1, ge=1, le=10_000, strict=True)
-    tools: tuple[ToolName, ...] = ("bash", "edit", "lean", "lookup", "papers", "self_check", "resources", "submit")
+    tools: tuple[ToolName, ...] = ("bash", "edit", "lean", "lookup", "papers", "self_check", "resources", "flag_statement", "submit")
     feedback: bool = True
     max_submissions: int | None = Field(default=None, ge=1)
     max_helpers: int = Field(default=4, ge=1, le=64)
     max_repeats: int = Field(default=25, ge=2)
+    summary_usd: Usd = Decimal(0)
     retry_paused_after: Seconds | None = None
     command_time: Seconds = 1800
     check_time: Seconds = 3600

@@ -3,7 +3,7 @@
 import asyncio
 import random
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
@@ -12,8 +12,10 @@ import tenacity
 from harness.budget.clocks import Clocks
 from harness.budget.endings import Ended, Paused
 from harness.ledger import Event, Journal, Ledger, Outcome, Room
+from harness.ledger.batches import waiting_call
+from harness.ledger.journal import HELD, OPEN
 from harness.models import Completion, Fault, Model, ModelSpec, ProviderFault, Reply, Request
-from harness.models.prices import REGIONAL
+from harness.models.prices import REGIONAL, STANDARD, GivenPrice
 from harness.models.usage import Usage, read_usage
 from harness.units import show_usd
 
@@ -22,6 +24,7 @@ OUTPUT_FLOOR = 1024
 MAX_UNCONFIRMED_IN_A_ROW = 5
 _TRIES_AT_A_SILENT_ADDRESS = 4
 _LONGEST_BACKOFF = 300
+_UNMETERED = GivenPrice(input=Decimal(0), output=Decimal(0)).prices("command", STANDARD)
 
 
 @dataclass
@@ -35,6 +38,8 @@ class Provider:
     """At once, over all of the campaign's runners. `slots` only spares this one from asking the ledger in vain."""
     has_answered: bool = False
     """Until it has, a refusal or a dead address is more likely the set-up's fault than an attempt's."""
+    from_batches: dict[tuple[str, int], Completion | ProviderFault] = field(default_factory=dict)
+    """Results that are not on the ledger yet, by attempt and call."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,8 @@ class Call:
     """Recorded with the reservation and the reply."""
     extra_blobs: Callable[[Reply], dict[str, bytes]] = lambda _: {}
     """What follows from the reply and must be recorded in the same transaction."""
+    is_closing: bool = False
+    """Made after the attempt's work, off its clocks, with the money that was held back."""
 
 
 @dataclass(frozen=True)
@@ -65,11 +72,11 @@ class Meter:
         may_go_on: Callable[[], None] = lambda: None,
     ) -> None:
         """`may_go_on` is asked before each reservation, and raises if it must not be made."""
-        assert provider.spec.prices
         self.spec = provider.spec
+        self.held_back = Decimal(0)
         self.in_flight = 0
         self._ledger, self._journal, self._clocks, self._provider = ledger, journal, clocks, provider
-        self._prices, self._may_go_on = provider.spec.prices, may_go_on
+        self._prices, self._may_go_on = provider.spec.prices or _UNMETERED, may_go_on
         self._unconfirmed_in_a_row = 0
         self._overrun: str | None = None
         if journal.record.length > 1:
@@ -78,6 +85,8 @@ class Meter:
 
     async def call(self, call: Call) -> Answer:
         """Retries as long as the clocks allow. Raises `Ended`, `Paused`, or a `ProviderFault` that no retry mends."""
+        if self.spec.is_batched:
+            return await self._from_a_batch(call)
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception(_is_passing),
             wait=_delay,
@@ -96,7 +105,7 @@ class Meter:
 
     async def _back_off(self, seconds: float) -> None:
         with self._clocks.waiting():
-            await self._clocks.time.sleep(min(seconds, max(0, self._clocks.wall_left)))
+            await self._clocks.time.sleep(min(seconds, max(0, self._clocks.wall_left) or seconds))
 
     async def _try(self, call: Call, number: int) -> Answer:
         reservation = await self._reserve(call)
@@ -111,6 +120,20 @@ class Meter:
             raise
         finally:
             self.in_flight -= 1
+        return self._accept(reservation, call, completion)
+
+    async def _from_a_batch(self, call: Call) -> Answer:
+        """Reserve and pause. The attempt comes back here when its batch has a result for it."""
+        reservation = waiting_call(self._ledger, self._journal.record.id) or await self._reserve(call)
+        result = self._provider.from_batches.pop((reservation.chain, reservation.seq), None)
+        if isinstance(result, Completion):
+            return self._accept(reservation, call, result)
+        if result is None:
+            raise Paused("batch", "It waits for its batch.")
+        self._close_failed(reservation, result, 1)
+        raise Paused("batch", f"Its request in a batch failed. {result}") if _is_passing(result) else result
+
+    def _accept(self, reservation: Event, call: Call, completion: Completion) -> Answer:
         self._provider.has_answered = True
         answer = self._close(reservation, call, completion)
         self.check_overrun()
@@ -120,12 +143,13 @@ class Meter:
         pause = 0.02
         while True:
             self.check_overrun()
-            self._clocks.check()
+            if not call.is_closing:
+                self._clocks.check()
             self._may_go_on()
             if self._unconfirmed_in_a_row >= MAX_UNCONFIRMED_IN_A_ROW:
                 raise Paused("outage", f"{self._unconfirmed_in_a_row} calls in a row reported no usage.")
             self._ledger.database.require_space()
-            lane = (self.spec.base_url or "", self._provider.most_calls)
+            lane = (self.spec.base_url or "", self._provider.most_calls, HELD if self.spec.is_batched else OPEN)
             if reservation := self._journal.reserve(lambda room: self._fit(call, room), *lane):
                 return reservation
             with self._clocks.waiting():
@@ -135,6 +159,7 @@ class Meter:
 
     def _fit(self, call: Call, room: Room) -> tuple[Decimal, dict[str, Any]] | None:
         """The reservation to make, or None to wait for open ones, which usually give most of their money back."""
+        room = room if call.is_closing else replace(room, attempt_cap=room.attempt_cap - self.held_back)
         per_input, per_output = self._prices.dearest(self.spec.service_tier, call.input_bound)
         if self.spec.api == "anthropic" and self.spec.inference_geo != "global":
             per_input, per_output = per_input * REGIONAL, per_output * REGIONAL
@@ -142,6 +167,8 @@ class Meter:
         if for_input + per_output * output > room.left:
             own_cap_binds = room.left == room.attempt_left
             if (room.attempt if own_cap_binds else room.campaign).reserved:
+                if self.spec.is_batched:
+                    raise _at_the_campaigns_cap(room)
                 return None
             output = int((room.left - for_input) // per_output) if per_output and room.left > for_input else 0
             if output < (floor := min(OUTPUT_FLOOR, self.spec.max_output)):
@@ -154,6 +181,8 @@ class Meter:
         reply = Reply.from_bytes(content)  # Exactly what a resumed attempt would see.
         blobs = {"reply": content, **call.extra_blobs(reply)}
         data = {**call.labels, "version": str(completion.version)[:200]}
+        if self.spec.prices is None:
+            return Answer(reply, self._journal.settle(reservation.seq, Decimal(0), data, blobs), blobs)
         if usage := read_usage(self.spec.api, completion.usage):
             return Answer(reply, self._settle(reservation, usage, data | {"usage": completion.usage}, blobs), blobs)
         self._unconfirmed_in_a_row += reservation.data["usd"] != "0"
@@ -185,7 +214,7 @@ class Meter:
         if not self._provider.has_answered and (dead_address or fault.kind is Fault.REJECTED):
             raise Paused(
                 "halt" if dead_address else "rejected",
-                f"{self.spec.name} has not answered once at {self.spec.base_url}. {fault}",
+                f"{self.spec.name} has not answered once at {self.spec.base_url or self.spec.folder}. {fault}",
             )
         if self._unconfirmed_in_a_row >= MAX_UNCONFIRMED_IN_A_ROW:
             raise Paused(
@@ -193,9 +222,13 @@ class Meter:
             )
 
 
+def _at_the_campaigns_cap(room: Room) -> Paused:
+    return Paused("campaign_cap", f"The campaign's cap of {show_usd(room.campaign_cap or Decimal(0))} is reached.")
+
+
 def _out_of_money(room: Room, needed: Decimal) -> Exception:
     if needed <= room.attempt_left + room.attempt.reserved:
-        return Paused("campaign_cap", f"The campaign's cap of {show_usd(room.campaign_cap or Decimal(0))} is reached.")
+        return _at_the_campaigns_cap(room)
     message = (
         f"The next call could cost {show_usd(needed)}, and {show_usd(max(room.attempt_left, Decimal(0)))} is left."
     )

@@ -36,7 +36,7 @@ async def run_attempt(context: Context, attempt_id: str) -> Paused | None:
         return None
     except Exception as error:  # The machine's fault or ours, and in neither case the model's.
         pause = error if isinstance(error, Paused) else Paused("halt", str(error) or repr(error))
-        _pause(attempt, str(pause))
+        _pause(attempt, str(pause), in_batch=pause.cause == "batch")
         return pause
     except asyncio.CancelledError:
         _pause(attempt, "The runner was stopped.")
@@ -54,17 +54,16 @@ def _attempt(context: Context, journal: Journal, provider: Provider | None) -> A
     return Attempt(problem, model, budget, prompts, context.ledger, journal, clocks, meter)
 
 
-def _pause(attempt: Attempt, why: str) -> None:
-    """An attempt that no model has answered yet has not begun, so its wall clock starts afresh."""
+def _pause(attempt: Attempt, why: str, *, in_batch: bool = False) -> None:
+    """An attempt that no model has answered yet has not begun, so its wall clock starts afresh. So it does in a batch."""
     with suppress(LeaseLost, SetupFault):
         spend, times = attempt.journal.spend, attempt.clocks.times()
-        if (
-            attempt.meter
-            and not spend.total
-            and not attempt.ledger.has_reply(attempt.journal.record.campaign, attempt=attempt.id)
+        is_untouched = attempt.meter and not spend.total
+        if attempt.model.is_batched or (
+            is_untouched and not attempt.ledger.has_reply(attempt.journal.record.campaign, attempt=attempt.id)
         ):
             attempt.journal.times = lambda: replace(times, began=None, wall_seconds=times.working_seconds)
-        attempt.journal.pause(why)
+        attempt.journal.pause(why, in_batch=in_batch)
 
 
 async def _work(context: Context, attempt: Attempt) -> Ending:

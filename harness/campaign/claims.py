@@ -57,7 +57,7 @@ def import_claims(ledger: Ledger, name: str, file: Path, source: str) -> int:
 
 def _claim(row: SheetRow) -> dict[str, Any]:
     problem, model, said = (
-        " ".join(_CONTROLS.sub(" ", row.text(*names)).split()) for names in (_PROBLEM, _MODEL, _OUTCOME)
+        " ".join(_CONTROLS.sub(" ", row.identifier(*names)).split()) for names in (_PROBLEM, _MODEL, _OUTCOME)
     )
     if not (problem and model and said):
         raise row.error("it needs a problem, a model and an outcome.")
@@ -72,7 +72,7 @@ def _claim(row: SheetRow) -> dict[str, Any]:
     except ValueError as error:
         raise row.error(f"{error}.") from None
     return {
-        "problem": re.sub(r"^(\d+)\.0$", r"\1", problem),
+        "problem": problem,
         "model": model,
         "outcome": outcome,
         "usd": usd,

@@ -9,6 +9,7 @@ from typing import Any
 
 import harness
 from harness.budget import Paused
+from harness.campaign.batches import run_in_batches
 from harness.campaign.context import Concurrency, Context
 from harness.campaign.local import run_locally
 from harness.campaign.plan import Plan, registered_needs
@@ -103,10 +104,11 @@ def differences(registration: Registration, track: Track) -> dict[str, Any]:
     return {key: found.get(key) for key in frozen if found.get(key) != frozen[key]}
 
 
-async def carry_out(context: Context, run: Callable[[Context], Any] = run_locally) -> Result:
+async def carry_out(context: Context, run: Callable[[Context], Any] | None = None) -> Result:
     """Run what is left of a campaign, then seal it as it stands."""
+    is_batched = any(model.is_batched for model in context.needs.models)
     try:
-        paused = await run(context)
+        paused = await (run_in_batches if is_batched else run or run_locally)(context)
     finally:
         await context.close()
     unended = [attempt for attempt in context.ledger.attempts(context.name) if not attempt.outcome]

@@ -3,6 +3,7 @@
 import asyncio
 import resource
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
 
@@ -13,13 +14,13 @@ from harness.campaign.context import Context
 _WASTED_SHARE_FOR_RETRY = 10
 
 
-async def run_locally(context: Context) -> dict[str, Paused]:
+async def run_locally(context: Context, is_wanted: Callable[[str], bool] = lambda _: True) -> dict[str, Paused]:
     """Run every attempt that is free, those already begun first. Returns the ones that were paused, and why."""
     _allow_many_files()
     for model in context.models:  # Importing an SDK would stall attempts that are already running.
         context.provider(model)
     context.ledger.evict_dead_runners(context.name)
-    unended = [attempt for attempt in context.ledger.attempts(context.name) if not attempt.outcome]
+    unended = [attempt for attempt in context.ledger.attempts(context.name) if not attempt.outcome and is_wanted(attempt.id)]
     queue = deque(attempt.id for attempt in sorted(unended, key=lambda attempt: not attempt.length))
     paused: dict[str, Paused] = {}
 

@@ -73,6 +73,8 @@ class Plan:
             "hidden": [problem.public() for problem in problems if problem.split == HIDDEN],
             "private": {problem.id: problem.private for problem in problems if problem.private},
         }
+        if self.problems.track != "lean":
+            blobs["outline"] = {problem.id: problem.outline() for problem in problems if problem.split == HIDDEN}
         return ledger.register(
             self.name,
             attempts,

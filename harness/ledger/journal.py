@@ -19,12 +19,14 @@ from harness.runners import this_runner
 T = TypeVar("T")
 
 LEASE_SECONDS = 60.0
+OPEN, HELD, UNCONFIRMED = "open", "held", "unconfirmed"
+"""A reservation's states. One that is held for a batch outlives its runner; the batch then gives it a state of its own."""
 
 _THE_CALL = (reservations.c.attempt == bindparam("of")) & (reservations.c.call == bindparam("number"))
 _FIND_CALL = select(reservations).where(_THE_CALL)
 _MARK_CALL = reservations.update().where(_THE_CALL)
 _DROP_CALL = reservations.delete().where(_THE_CALL)
-_CALLS_IN_LANE = select(func.count()).where(reservations.c.lane == bindparam("lane"), reservations.c.state == "open")
+_CALLS_IN_LANE = select(func.count()).where(reservations.c.lane == bindparam("lane"), reservations.c.state == OPEN)
 _ADD_CALL = reservations.insert()
 
 
@@ -100,6 +102,7 @@ class Journal:
         decide: Callable[[Room], tuple[Decimal, dict[str, Any]] | None],
         provider: str = "",
         most_calls: int | None = None,
+        state: str = OPEN,
     ) -> Event | None:
         """Reserve what `decide` asks for, in the transaction that showed it the room. `seq` names the call.
 
@@ -120,7 +123,7 @@ class Journal:
                 raise ValueError(f"a reservation of {usd} does not fit in {room.left}")
             event = chain.append("reserved", data | {"usd": money(usd)})
             connection.execute(
-                _ADD_CALL, {"attempt": event.chain, "call": event.seq, "usd": money(usd), "state": "open", "lane": lane}
+                _ADD_CALL, {"attempt": event.chain, "call": event.seq, "usd": money(usd), "state": state, "lane": lane}
             )
             _move(campaign, chain, Spend(reserved=usd))
             self._save(chain)
@@ -150,15 +153,15 @@ class Journal:
     def end(self, outcome: str, summary: Mapping[str, Any]) -> None:
         self._leave("ended", {**summary, "outcome": outcome}, outcome)
 
-    def pause(self, why: str) -> None:
+    def pause(self, why: str, *, in_batch: bool = False) -> None:
         """Give up the lease and leave the attempt to be resumed."""
-        self._leave("paused", {"message": why}, None)
+        self._leave("paused", {"message": why} | ({"in_batch": True} if in_batch else {}), None)
 
     def _leave(self, kind: str, summary: dict[str, Any], outcome: str | None) -> None:
         def change(connection: Connection) -> None:
             campaign, chain = _lock_both(connection, self.record.id)
             self._fence(chain)
-            give_up_calls(campaign, chain)
+            give_up_calls(campaign, chain, batched_too=outcome is not None)
             times = vars(self.times())
             chain.append(kind, summary | {name: value for name, value in times.items() if name != "began"})
             columns = {"owner": None, "epoch": self._epoch + 1, "outcome": outcome}
@@ -223,7 +226,7 @@ def _close_call(
 ) -> Event:
     key = {"of": chain.row.id, "number": call}
     reservation = chain.connection.execute(_FIND_CALL, key).one()
-    if reservation.state != "open":
+    if reservation.state == UNCONFIRMED:
         raise ValueError(f"call {call} of {chain.row.id} is closed already")
     reserved = Decimal(reservation.usd)
     if kind == "unconfirmed":
@@ -234,11 +237,10 @@ def _close_call(
     return chain.append(kind, {"usd": reservation.usd, **data, "call": call}, blobs)
 
 
-def give_up_calls(campaign: Chain, chain: Chain) -> None:
+def give_up_calls(campaign: Chain, chain: Chain, *, batched_too: bool = False) -> None:
     """Calls that a runner left in flight may have been billed."""
-    still_open = select(reservations.c.call).where(
-        reservations.c.attempt == chain.row.id, reservations.c.state == "open"
-    )
+    is_open = reservations.c.state != UNCONFIRMED if batched_too else reservations.c.state == OPEN
+    still_open = select(reservations.c.call).where(reservations.c.attempt == chain.row.id, is_open)
     for call in sorted(chain.connection.scalars(still_open)):
         why = {"why": "The runner stopped while the call was in flight."}
         _close_call(campaign, chain, call, "unconfirmed", lambda reserved: Spend(unconfirmed=reserved), why)

@@ -24,21 +24,21 @@ _DELTAS = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta"
 
 class AnthropicModel:
     def __init__(self, spec: ModelSpec) -> None:
-        self._spec, self._key = spec, spec.key()
-        self._client = anthropic.AsyncAnthropic(
-            api_key=self._key, base_url=spec.base_url, max_retries=0, timeout=TIMEOUT
+        self.spec, self.key = spec, spec.key()
+        self.client = anthropic.AsyncAnthropic(
+            api_key=self.key, base_url=spec.base_url, max_retries=0, timeout=TIMEOUT
         )
-        self._client.auth_token = None  # Or the SDK would also send a token that it found in the environment.
+        self.client.auth_token = None  # Or the SDK would also send a token that it found in the environment.
 
     async def close(self) -> None:
-        await self._client.close()
+        await self.client.close()
 
     async def complete(self, request: Request, max_output: int) -> Completion:
-        body = message_body(self._spec, request)
-        with provider_faults(self._key):
+        body = message_body(self.spec, request)
+        with provider_faults(self.key):
             # `extra_body` skips the SDK's typed walk over the history, which would cost more than the rest of a step.
-            stream = await self._client.messages.create(
-                model=self._spec.id, max_tokens=max_output, messages=[], stream=True, extra_body=body
+            stream = await self.client.messages.create(
+                model=self.spec.id, max_tokens=max_output, messages=[], stream=True, extra_body=body
             )
             return read_message(_assemble(await read_events(stream, lambda event: event["type"] == "message_stop")))
 

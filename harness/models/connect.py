@@ -5,6 +5,10 @@ from harness.models.spec import ModelSpec
 
 
 def connect(spec: ModelSpec) -> Model:
+    if spec.api == "command":
+        from harness.models.command import CommandModel
+
+        return CommandModel(spec)
     if spec.api == "anthropic":
         from harness.models.anthropic import AnthropicModel
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from harness.models.usage import Usage, read_usage
 from harness.settings import Record, Usd
 
-STANDARD = "standard"
+STANDARD, BATCH = "standard", "batch"
 _MILLION = Decimal(10**6)
 _SAME_AS_STANDARD = (None, "default", "auto", "standard_only")
 REGIONAL = Decimal("1.1")
@@ -46,7 +46,8 @@ class Prices(Record):
 
     def dearest(self, tier: str, prompt: int) -> tuple[Decimal, Decimal]:
         """The most that one token in and one token out can cost, in a prompt of at most that size."""
-        rates = [band for name in {tier, STANDARD} for band in _reached(self.tiers[name], prompt)]
+        possible = {tier} if tier == BATCH else {tier, STANDARD}  # Any other tier can fall back.
+        rates = [band for name in possible for band in _reached(self.tiers[name], prompt)]
         sent = max(max(band.input, band.cache_read, band.cache_write) for band in rates)
         return sent / _MILLION, max(band.output for band in rates) / _MILLION
 

@@ -15,17 +15,17 @@ _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed", 
 
 class ResponsesModel:
     def __init__(self, spec: ModelSpec) -> None:
-        self._spec, self._key = spec, spec.key()
-        self._client = openai.AsyncOpenAI(api_key=self._key, base_url=spec.base_url, max_retries=0, timeout=TIMEOUT)
+        self.spec, self.key = spec, spec.key()
+        self.client = openai.AsyncOpenAI(api_key=self.key, base_url=spec.base_url, max_retries=0, timeout=TIMEOUT)
 
     async def close(self) -> None:
-        await self._client.close()
+        await self.client.close()
 
     async def complete(self, request: Request, max_output: int) -> Completion:
-        body = response_body(self._spec, request)
-        with provider_faults(self._key):
-            stream = await self._client.responses.create(
-                model=self._spec.id, max_output_tokens=max_output, stream=True, extra_body=body
+        body = response_body(self.spec, request)
+        with provider_faults(self.key):
+            stream = await self.client.responses.create(
+                model=self.spec.id, max_output_tokens=max_output, stream=True, extra_body=body
             )
             events = await read_events(stream, lambda event: event["type"] in _LAST_EVENTS)
             if not events or events[-1]["type"] not in _LAST_EVENTS:

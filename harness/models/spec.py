@@ -2,6 +2,8 @@
 
 import os
 import re
+import shlex
+import shutil
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
@@ -9,13 +11,14 @@ from urllib.parse import urlsplit
 from pydantic import Field
 
 from harness.errors import BadInput
-from harness.models.prices import REGIONAL, STANDARD, GivenPrice, Prices, look_up
+from harness.models.prices import BATCH, REGIONAL, STANDARD, GivenPrice, Prices, look_up
 from harness.settings import Record, TomlFile
 from harness.units import parse_usd
 
 _KEY_VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY", "compatible": "COMPATIBLE_API_KEY"}
 _URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
-_FORMS = "baseline, anthropic/ID, openai/ID, compatible/ID, or a .toml file"
+_FORMS = "baseline, anthropic/ID, openai/ID, compatible/ID, command/PROGRAM, or a .toml file"
+MODES = ("code", "no-code", "neither")
 _UNKNOWN_WINDOW = 128_000
 
 
@@ -47,6 +50,14 @@ class ModelSpec(_Settings):
     max_output: int = 0
     context_window: int = 0
     prices: Prices | None = None
+    mode: str | None = None
+    """Outside the Lean track: whether it is told to use code, told not to, or neither."""
+    folder: str | None = None
+    """Where a command runs."""
+
+    @property
+    def is_batched(self) -> bool:
+        return self.service_tier == BATCH
 
     @property
     def api(self) -> str:
@@ -67,7 +78,7 @@ class ModelSpec(_Settings):
         return key
 
 
-def resolve_model(argument: str, base_url: str | None = None, price: str | None = None) -> ModelSpec:
+def resolve_model(argument: str, base_url: str | None = None, price: str | None = None, batch: bool = False) -> ModelSpec:
     """`base_url` and `price` are the command line's; a model file's own come first."""
     if argument.endswith(".toml"):
         file = TomlFile(Path(argument))
@@ -79,6 +90,11 @@ def resolve_model(argument: str, base_url: str | None = None, price: str | None 
     name, (api, _, model) = given.name or given.model, given.model.partition("/")
     if given.model == "baseline":
         return ModelSpec(model="baseline", name=name)
+    given = given.model_copy(update={"service_tier": BATCH}) if batch else given
+    if given.service_tier == BATCH and api not in _URLS:
+        raise BadInput(f"{name} has no batch API. Only anthropic/ and openai/ models do.")
+    if api == "command":
+        return _command(given, name)
     if api not in _KEY_VARIABLES or not model:
         raise BadInput(f"Unknown model {given.model!r}. A model is {_FORMS}.")
     url = _url(api, given.base_url or base_url)
@@ -89,6 +105,25 @@ def resolve_model(argument: str, base_url: str | None = None, price: str | None 
         raise BadInput(f"{argument}: max_output must be less than the context window of {window:,} tokens.")
     settings: dict[str, Any] = {key: value for key, value in given if key in _Settings.model_fields} | {"base_url": url}
     return ModelSpec(**settings, name=name, max_output=max_output, context_window=window, prices=prices)
+
+
+def in_modes(models: list[ModelSpec], modes: list[str]) -> list[ModelSpec]:
+    """Each mode of a model counts as a model of its own."""
+    if unknown := [mode for mode in modes if mode not in MODES]:
+        raise BadInput(f"There is no mode {unknown[0]!r}. The modes are {', '.join(MODES)}.")
+    names = {mode: f" ({mode})" * (len(set(modes)) > 1) for mode in modes}
+    each = [m.model_copy(update={"mode": mode, "name": m.name + end}) for m in models for mode, end in names.items()]
+    return each or models
+
+
+def _command(given: ModelFile, name: str) -> ModelSpec:
+    try:
+        program = shlex.split(given.model.removeprefix("command").removeprefix("/"))[0]
+    except (ValueError, IndexError):
+        raise BadInput(f"{given.model!r} is not a command. Write it as 'command/python3 solver.py'.") from None
+    if not shutil.which(program):
+        raise BadInput(f"Cannot run {program!r}: there is no such program. An absolute path follows `command/` whole.")
+    return ModelSpec(model=given.model, name=name, training_cutoff=given.training_cutoff, folder=str(Path.cwd()))
 
 
 def corrected_prices(registered: dict[str, Any], price: str | None) -> Prices:
@@ -127,8 +162,8 @@ def _prices(given: ModelFile, flag: str | None, url: str) -> tuple[Prices, int |
             f"No price is known for {given.model}, so its cost could not be capped. Check the name, or give the price "
             "with --price IN,OUT (dollars per million tokens; 0,0 for a free server) or in a model file."
         )
-    if given.service_tier not in listed.tiers or given.service_tier == "batch":
-        known = ", ".join(tier for tier in listed.tiers if tier != "batch")
+    if given.service_tier not in listed.tiers:
+        known = ", ".join(listed.tiers)
         raise BadInput(f"No price is known for {given.model} in the tier {given.service_tier!r}. Known: {known}.")
     regional = re.fullmatch(r"\w+\.api\.openai\.com", urlsplit(url).hostname or "")
     return listed.scaled(REGIONAL) if regional else listed, window

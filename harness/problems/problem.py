@@ -40,6 +40,10 @@ class Problem(Described):
     def public(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)
 
+    def outline(self) -> dict[str, Any]:
+        """What figures are grouped by. Even a hidden problem shows this much."""
+        return {"topics": list(self.topics), "labels": self.labels}
+
     @property
     def digest(self) -> str:
         return digest(self.public())

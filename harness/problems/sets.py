@@ -7,9 +7,10 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from harness.errors import BadInput
-from harness.files import data_folder, digest, read_text
+from harness.files import data_folder, digest, read_json_rows, read_text
 from harness.problems.problem import Described, Problem, ProblemSet
 from harness.settings import Record, TomlFile
+from harness.sheets import SheetRow
 
 MANIFEST = "manifest.toml"
 
@@ -31,6 +32,9 @@ class _Manifest(Record):
     splits: dict[str, Annotated[float, Field(gt=0, le=1)]] = Field(default_factory=dict)
     labels: dict[str, str] = Field(default_factory=dict)
     problem: tuple[dict[str, Any], ...] = ()
+    public: str | None = None
+    private: str | None = None
+    version: str | None = None
 
 
 def shipped_sets() -> dict[str, Path]:
@@ -119,11 +123,30 @@ def read_manifest(path: Path, including: tuple[Path, ...] = ()) -> ProblemSet:
         except BadInput as error:
             raise file.error(["problem", index, "id"], str(error)) from None
         origins[entry.id] = str(path.parent / entry.file) if entry.file else f"{path} ({entry.id})"
+    for problem in _listed(*(path.parent / name for name in (manifest.public, manifest.private) if name)):
+        if problems.setdefault(problem.id, problem) is not problem:
+            raise file.error(["public"], f"the id {problem.id!r} is used twice.")
     if missing := [name for name in manifest.only or () if name not in problems]:
         raise file.error(["only"], f"{len(missing)} of these problems are not there, such as {missing[0]!r}.")
     chosen = tuple(problems[name] for name in dict.fromkeys(problems if manifest.only is None else manifest.only))
     name = manifest.name or (path.resolve().parent.name if path.name == MANIFEST else path.stem)
-    return ProblemSet(name, chosen, manifest.track, manifest.description, origins)
+    found = ProblemSet(name, chosen, manifest.track, manifest.description, origins)
+    if manifest.version and manifest.version != found.digest:
+        raise file.error(["version"], f"the set has changed. If that is meant, its new version is {found.digest}.")
+    return found
+
+
+def _listed(*files: Path) -> list[Problem]:
+    """A later file adds fields to the problems of an earlier one, by id."""
+    joined: dict[str, SheetRow] = {}
+    for file in files:
+        seen = set()
+        for where, fields in read_json_rows(file):
+            if (name := str(fields.get("id"))) in seen:
+                raise BadInput(f"{where}: the id {name!r} is used twice.")
+            seen.add(name)
+            joined[name] = SheetRow(where, (joined[name].cells if name in joined else {}) | fields)
+    return [row.record(Problem, **row.cells) for row in joined.values()]
 
 
 def _problem(entry: _Entry, manifest: _Manifest, folder: Path) -> Problem:

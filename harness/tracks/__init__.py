@@ -7,7 +7,6 @@ from typing import Any, Protocol
 
 from harness.agent.attempt import Attempt
 from harness.budget import Budget, Ending
-from harness.errors import BadInput
 from harness.models import ModelSpec
 from harness.problems.problem import ProblemSet
 from harness.settings import Record
@@ -38,6 +37,15 @@ class Needs:
     screen: bool = False
 
 
+@dataclass(frozen=True)
+class Screened:
+    """With an `error`, the problem must not be run. Warnings, by kind, are for a person to weigh."""
+
+    id: str
+    error: str | None
+    warnings: dict[str, str]
+
+
 class Work(Protocol):
     """One attempt in progress."""
 
@@ -65,4 +73,10 @@ async def open_track(needs: Needs) -> Track:
         from harness.tracks.lean.track import LeanTrack
 
         return await LeanTrack.open(needs)
-    raise BadInput(f"{needs.problems.name} is for the track {needs.problems.track!r}, which does not exist.")
+    if needs.problems.track == "errand":
+        from harness.tracks.errands import ErrandTrack
+
+        return ErrandTrack()
+    from harness.tracks.questions import QuestionTrack
+
+    return await QuestionTrack.open(needs)

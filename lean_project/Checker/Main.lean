@@ -1,8 +1,8 @@
 import Checker.Describe
-import Checker.Verify
+import Checker.Lemmas
 
 /-!
-`checker COMMAND JSON`. Every command but `export` ends with a line of JSON: its answer, or `reason` and `message`.
+`checker COMMAND JSON`. Every command but the two that export ends with a line of JSON: its answer, or `reason` and `message`.
 -/
 
 namespace Checker
@@ -44,12 +44,14 @@ def run (command : String) (request : Json) : IO Unit := do
   | "export" => exportAnswers (← field "modules") (← field "theorems") (← field "holes")
   | "verify" => answer (verifyAndCertify (← IO.ofExcept (fromJson? request)))
   | "replay" => answer (replayFile (← field "file"))
+  | "export-lemmas" => exportLemmas (← field "modules") (← field "names")
+  | "lemmas" => answer (soundLemmas (← field "imports") (← field "axioms") (← field "names") (← field "file"))
   | _ => throw (.userError s!"unknown command {command}")
 
 end Checker
 
 def main (arguments : List String) : IO UInt32 := do
-  let [command, request] := arguments | throw (.userError "usage: checker describe|export|verify|replay JSON")
+  let [command, request] := arguments | throw (.userError "usage: checker COMMAND JSON")
   Lean.searchPathRef.set (← Lean.addSearchPathFromEnv [])
   -- On a thread of its own, whose stack is larger than the main thread's.
   IO.ofExcept (← IO.asTask (prio := .dedicated) (Checker.run command (← IO.ofExcept (Lean.Json.parse request)))).get

@@ -22,7 +22,7 @@ structure Request where
   deriving FromJson
 
 /-- Refuses what must not even reach the kernel: it would run compiled code to reduce `Lean.reduceBool`. -/
-private def screen (library : Kernel.Environment) (submission : Export) : Except Failure Unit := do
+def screen (library : Kernel.Environment) (submission : Export) : Except Failure Unit := do
   for term in submission.terms do
     let .const name _ := term | continue
     let some info := library.find? name | continue

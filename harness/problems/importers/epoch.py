@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harness.errors import BadInput
-from harness.files import read_json_lines, read_text
+from harness.files import read_json_rows, read_text
 from harness.problems.importers import Imported
 from harness.problems.problem import Problem
 
@@ -16,9 +16,9 @@ def import_epoch(folders: Sequence[Path]) -> Imported:
     for folder in folders:
         if not (samples := folder / "samples.jsonl").is_file():
             raise BadInput(f"{folder} has no samples.jsonl. Name a set's folder, such as apn/data/erdos.")
-        for line, row in read_json_lines(samples):
+        for where, row in read_json_rows(samples):
             if not isinstance(name := row.get("id"), str) or not name or not name.isprintable():
-                raise BadInput(f"{samples}:{line}: the row has no usable id.")
+                raise BadInput(f"{where}: the row has no usable id.")
             file = folder / str(row.get("statement") or f"Isolated/{name}.lean")
             if row.get("excluded"):
                 imported.excluded[name] = f"Epoch excludes it: {row['excluded']}"

@@ -15,6 +15,22 @@ Only what Lean's kernel accepts counts. The proof may rest on the axioms {axioms
 
 {submitting}When your budget ends, Solution.lean is checked once more. You have {budget}.""",
     "submitting": "Call `submit` to have Solution.lean checked. If it is rejected, you can go on. ",
+    "command": "Reply with the whole of a new Solution.lean, in one code block.",
+    "summary": """\
+Your attempt at this task has ended without a solution.
+
+{task}
+
+{notes}
+
+Your last steps:
+{recent}
+
+The kernel confirms these lemmas of yours:
+{lemmas}
+
+Write a closing summary for a mathematician: how you read the statement, constructions, special cases, reductions, \
+obstructions and conjectures. Keep what is proved apart from what is not.""",
     "task": """\
 Settle `{theorem}`.{informal}
 

@@ -51,6 +51,8 @@ class LeanTrack:
     @classmethod
     async def open(cls, needs: Needs) -> "LeanTrack":
         setup, budget, papers = needs.setup, needs.budget, None
+        if any(model.is_batched or model.mode for model in needs.models):
+            raise BadInput("Batches and modes are for the tracks that ask one question. A budget sets Lean's tools.")
         if setup.papers and "papers" in budget.tools:
             from harness.agent.papers import Library
 

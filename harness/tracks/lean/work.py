@@ -1,7 +1,10 @@
 """One attempt at a Lean problem."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
+
+from pydantic import BaseModel, Field
 
 from harness.agent import baseline
 from harness.agent.attempt import Attempt
@@ -15,9 +18,17 @@ from harness.checker import Checker, Verdict
 from harness.checker.submission import SOLUTION
 from harness.lean.source import Sources
 from harness.ledger import Outcome
+from harness.problems.problem import HIDDEN
+from harness.tracks.lean.closing import close
 from harness.tracks.lean.scratch import run_lean
 from harness.tracks.lean.submissions import Submissions
 from harness.units import show_duration, show_usd
+
+_MOST_FOR_A_SUMMARY = 20  # A twentieth of the cap, should --max-usd lower that.
+
+
+class Flag(BaseModel):
+    reason: str = Field(min_length=1, description="How the Lean text differs from what is meant.")
 
 
 @dataclass
@@ -37,13 +48,17 @@ class LeanWork:
         self._require_a_submission_left()
         if self.attempt.meter is None:
             return await self._baseline()
+        if self.attempt.model.api == "command":
+            return await self._one_reply()
+        budget = self.attempt.budget
+        self.attempt.meter.held_back = min(budget.summary_usd, budget.max_usd / _MOST_FOR_A_SUMMARY)
         ending = await Agent(self.attempt, self.workspace, self._tools()).run(self._system(), self._task())
         assert isinstance(ending, Ending)
         return ending
 
     async def finish(self, ending: Ending) -> Ending:
         await self.workspace.shell.close()
-        submissions = self.submissions
+        submissions, attempt, facts = self.submissions, self.attempt, {}
         if not submissions.settled() and ending.outcome is not Outcome.OVERRUN:
             sources = submissions.read()
             untouched = isinstance(sources, Sources) and sources.files == {SOLUTION: self.starter.text}
@@ -52,8 +67,31 @@ class LeanWork:
                 if event.data["verdict"] == Verdict.UNDECIDED:
                     why = submissions.receipt(event)["message"]
                     ending = Ending(Outcome.UNDECIDED, f"{ending.message} Its last file is undecided: {why}"[:1000])
+            if not submissions.settled() and attempt.model.prices:
+                readable = sources if isinstance(sources, Sources) else None
+                lemmas = await close(attempt, self.checker, self.starter.challenge, readable)
+                facts = {} if lemmas is None else {"lemmas": lemmas}
         ending = submissions.settled() or ending
-        return replace(ending, facts=ending.facts | submissions.facts())
+        return replace(ending, facts=ending.facts | submissions.facts() | facts | self._flag_facts())
+
+    async def _flag(self, flag: Flag) -> Output:
+        self.attempt.journal.append("flagged", {}, {"text": flag.reason.encode()})
+        return Output("Recorded for review. That is not a solve: go on with the statement as it is, if you can.")
+
+    def _flag_facts(self) -> dict[str, Any]:
+        if not (flags := self.attempt.ledger.events(self.attempt.id, ["flagged"])):
+            return {}
+        reason = self.attempt.ledger.blob(flags[-1].blobs["text"]).decode()[:1000]
+        return {"flag": "see its transcript." if self.attempt.problem.split == HIDDEN else reason}
+
+    async def _one_reply(self) -> Ending:
+        """A program has no tools. Its last code block, or else all that it prints, is the submission."""
+        reply = await Agent(self.attempt, None, []).run(self.attempt.prompts["command"], self._task(), until_text=True)
+        if isinstance(reply, Ending):
+            return reply
+        text = [reply.text, *re.findall(r"(?ms)^```\w*\n(.*?)^```", reply.text)][-1]
+        await self.submissions.check(Sources("Solution", {SOLUTION: text}), final=False)
+        return self.submissions.settled() or Ending(Outcome.GAVE_UP, "Its one submission was not accepted.")
 
     async def _submit(self, _: NoArguments) -> Output:
         sources = self.submissions.read()
@@ -90,6 +128,7 @@ class LeanWork:
             *self.more_tools,
             AgentTool("self_check", self_check, NoArguments, self._self_check),
             resources_tool(attempt),
+            AgentTool("flag_statement", "Report that the statement looks misformalized.", Flag, self._flag),
             AgentTool("submit", submit, NoArguments, self._submit),
         ]
         return [tool for tool in tools if tool.name in attempt.budget.tools]

@@ -1,0 +1,139 @@
+"""Running a campaign through batch APIs. Attempts reserve and pause; this sends their requests and wakes them."""
+
+import asyncio
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable
+
+from harness.budget import Paused, Provider
+from harness.campaign.context import Context
+from harness.campaign.local import run_locally
+from harness.ledger import Event, Halt
+from harness.ledger.batches import Batch, plan_batch, waiting_calls
+from harness.ledger.owners import is_held
+from harness.models import Fault, ProviderFault, Request, Said
+from harness.models.batches import SECONDS_TO_SEND, Asked, batches_of
+from harness.runners import this_runner
+
+MOST_REQUESTS, MOST_TRIES = 5000, 3
+_MOST_BYTES = 30 * 2**20  # Of prompts. Escaped as JSON, they stay under both providers' 200 MB.
+_SECONDS_TO_APPEAR = 60
+"""How long a batch that a runner was sending when it died may take to show in the provider's list."""
+_LONGEST_PAUSE = 60
+
+
+async def run_in_batches(context: Context) -> dict[str, Paused]:
+    return await _Runner(context).run()
+
+
+class _Runner:
+    def __init__(self, context: Context) -> None:
+        self._context, self._ledger = context, context.ledger
+        self._paused: dict[str, Paused] = {}
+        self._failures: Counter[str] = Counter()
+        self._asked: dict[int, Asked] = {}
+        self._in_doubt_since: dict[int, float] = {}
+
+    async def run(self) -> dict[str, Paused]:
+        context, pause = self._context, 1.0
+        await self._start_what_can_start()
+        while not context.halt and (batches := self._outstanding()):
+            woken = {attempt for batch in batches for attempt in await self._tend(batch)}
+            if woken:
+                await self._run(woken.__contains__)
+                await self._start_what_can_start()
+            pause = 0.5 if woken else min(2 * pause, _LONGEST_PAUSE)
+            until = context.time.steady() + pause
+            while context.time.steady() < until and not context.halt:
+                await context.time.sleep(0.25)
+        unended = {attempt.id for attempt in self._ledger.attempts(context.name) if not attempt.outcome}
+        return {
+            attempt: Paused("outage", str(why)) if why.cause == "batch" and not context.halt else why
+            for attempt, why in self._paused.items()
+            if attempt in unended
+        }
+
+    async def _run(self, is_wanted: Callable[[str], bool]) -> None:
+        self._paused |= await run_locally(self._context, is_wanted)
+
+    async def _start_what_can_start(self) -> None:
+        name = self._context.name
+        waiting = {each.attempt for each in waiting_calls(self._ledger, name)}
+        await self._run(lambda attempt: attempt not in waiting and self._failures[attempt] < MOST_TRIES)
+        groups = defaultdict(list)
+        sizes: Counter[str] = Counter()
+        for each in waiting_calls(self._ledger, name):
+            if each.batch is None:
+                bound = self._reservation(each.attempt, each.call).data["input_bound"]
+                sizes[each.model] += max(bound, _MOST_BYTES // MOST_REQUESTS + 1)
+                groups[each.model, sizes[each.model] // _MOST_BYTES].append(each)
+        for (model, _), calls in groups.items():
+            plan_batch(self._ledger, name, model, calls)
+
+    def _outstanding(self) -> list[Batch]:
+        wanted = {each.batch for each in waiting_calls(self._ledger, self._context.name)}
+        planned = self._ledger.events(self._context.name, ["batch_planned"])
+        return [Batch(self._ledger, event) for event in planned if event.seq in wanted]
+
+    def _reservation(self, attempt: str, call: int) -> Event:
+        return self._ledger.events(attempt, start=call, stop=call + 1)[0]
+
+    def _requests(self, batch: Batch) -> Asked:
+        def request(attempt: str, call: int) -> tuple[Request, int]:
+            opened = self._ledger.events(attempt, ["opened"], stop=call)[-1]
+            opening = json.loads(self._ledger.blob(opened.blobs["opening"]))
+            return Request(opening["system"], [Said(opening["task"])]), self._reservation(attempt, call).data["max_output"]
+
+        if batch.planned.seq not in self._asked:
+            self._asked[batch.planned.seq] = [request(*call) for call in batch.calls()]
+        return self._asked[batch.planned.seq]
+
+    async def _tend(self, batch: Batch) -> list[str]:
+        """Take the batch one step on. Returns the attempts that now have a result."""
+        provider = self._context.provider(batch.planned.data["model"])
+        assert provider
+        try:
+            if self._context.halt or (remote := await self._sent(batch, provider)) is None:
+                return []
+            results = await batches_of(provider.model, provider.spec.api).results(batch.token, remote, self._requests(batch))
+        except ProviderFault as fault:
+            is_dead = fault.kind is Fault.UNREACHABLE and not self._ledger.events(self._context.name, ["batch_sent"])
+            if is_dead or fault.kind not in (Fault.TRANSIENT, Fault.UNREACHABLE):
+                self._context.stop_everywhere(Halt(f"{provider.spec.name}'s batch API: {fault}", is_fault=True))
+            return []
+        if results is None:
+            return []
+        del self._asked[batch.planned.seq]
+        waiting = {(each.attempt, each.call) for each in waiting_calls(self._ledger, self._context.name)}
+        fresh = {call: result for call, result in zip(batch.calls(), results, strict=True) if call in waiting}
+        provider.from_batches |= fresh
+        self._failures.update(attempt for (attempt, _), result in fresh.items() if isinstance(result, ProviderFault))
+        return [attempt for attempt, _ in fresh]
+
+    async def _sent(self, batch: Batch, provider: Provider) -> str | None:
+        """The provider's id for it. A try that may have got through is looked for before there is another."""
+        api, last = batches_of(provider.model, provider.spec.api), batch.last_step()
+        if last.kind == "batch_sent":
+            return str(last.data["id"])
+        if last.kind == "batch_sending":
+            if last.data["runner"] != this_runner() and is_held(last.data["runner"], last.data["until"]):
+                return None
+            now = self._context.time.steady()
+            is_settled = now > self._in_doubt_since.setdefault(last.seq, now) + _SECONDS_TO_APPEAR
+            if remote := await api.find(batch.token, batch.planned.data["size"], last.at / 1000):
+                batch.record("batch_sent", id=remote)
+            if remote or not is_settled:
+                return remote
+        asked = self._requests(batch)
+        if not batch.take_the_sending(last, SECONDS_TO_SEND + _SECONDS_TO_APPEAR):
+            return None
+        try:
+            remote = await asyncio.wait_for(api.send(batch.token, asked), SECONDS_TO_SEND)
+        except TimeoutError:
+            return None
+        except ProviderFault as fault:
+            if fault.free:
+                batch.record("batch_unsent", why=str(fault))
+            raise
+        batch.record("batch_sent", id=remote)
+        return remote

@@ -1,0 +1,97 @@
+"""Which lemmas of an unfinished submission the kernel accepts. No verdict rests on this."""
+
+import asyncio
+import json
+import re
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from harness.checker.challenge import Challenge
+from harness.checker.check import Checker
+from harness.checker.compile import compile_modules
+from harness.checker.receipt import NotAccepted, Reason, Receipt
+from harness.checker.steps import Steps
+from harness.files import scratch_folder
+from harness.lean.source import Sources, blank_comments, split_name
+from harness.problems.importers.commands import THEOREMS, Command, split_commands, statement_span
+from harness.sandbox import Mount, run
+
+MOST_LEMMAS = 200
+_MOST_ROUNDS = 8
+_ERROR = re.compile(r"(?m)^(\S+\.lean):(\d+):\d+: error")
+
+
+async def confirmed_lemmas(checker: Checker, challenge: Challenge, sources: Sources) -> list[str]:
+    """Their statements, as written, if they rest on the permitted axioms alone. None if a limit is met."""
+    answers = {split_name(name)[-1] for name in challenge.theorems} | {"proof", "disproof"}
+    written = [
+        command
+        for text in sources.files.values()
+        for command in split_commands(text)
+        if command.keyword in THEOREMS and command.name and split_name(command.name)[-1] not in answers
+    ][:MOST_LEMMAS]
+    if not written:
+        return []
+    with suppress(NotAccepted, TimeoutError, ValueError), scratch_folder() as scratch:
+        async with asyncio.timeout(checker.limits.seconds):
+            sound = await _judged(checker, challenge, sources, scratch, [command.name for command in written])
+        # A name that is written twice, in two namespaces, cannot be told apart from the outside.
+        return [_statement(each) for each in written if sound.count(each.name) == 1 == _count(written, each.name)]
+    return []
+
+
+def _count(commands: list[Command], name: str) -> int:
+    return sum(split_name(each.name)[-len(split_name(name)) :] == split_name(name) for each in commands)
+
+
+def _statement(command: Command) -> str:
+    span = statement_span(command)
+    return command.text[: span[1] if span else None].strip()[:2000]
+
+
+async def _judged(checker: Checker, challenge: Challenge, sources: Sources, scratch: Path, names: list[str]) -> list[str]:
+    """Each of `names`, once for each sound theorem whose name ends so."""
+    sandbox, environment, program, limits = checker.sandbox, checker.environment, checker.program, checker.limits
+    imports = Steps(sandbox, environment, program, limits, challenge, Receipt(), 0).imports(sources)
+    build, export = await _built(checker, challenge, sources, scratch), scratch / "export.ndjson"
+    box = environment.box([program.mount, Mount(build, "/build")], ["/build"], limits.sandbox)
+    with export.open("wb") as file:
+        argv = program.argv("export-lemmas", {"modules": list(sources.imports()), "names": names})
+        await run(sandbox, box, argv, stdout=file, max_output=limits.export)
+    mounts = [program.mount, challenge.mount, Mount(export, "/export.ndjson")]
+    request = {"imports": imports, "axioms": challenge.axioms, "names": names, "file": "/export.ndjson"}
+    result = await run(sandbox, environment.box(mounts, ["/challenge/lib"], limits.sandbox), program.argv("lemmas", request))
+    return list(json.loads(result.stdout).get("sound", ()))
+
+
+async def _built(checker: Checker, challenge: Challenge, sources: Sources, scratch: Path) -> Path:
+    """Lean writes no module that has an error, so each command that has one is taken out, until none is left."""
+    options = {"debug.skipKernelTC": "false", "linter.deprecated": "false"}
+    for number in range(_MOST_ROUNDS):
+        build = shutil.copytree(challenge.folder / "lib", scratch / str(number))
+        try:
+            await compile_modules(checker.sandbox, checker.environment, sources, build, options=options, limits=checker.limits)
+        except NotAccepted as failure:
+            errors = [(path, int(line)) for path, line in _ERROR.findall(str(failure))]
+            files = {path: _without(text, [n for p, n in errors if p == path]) for path, text in sources.files.items()}
+            if failure.reason is not Reason.COMPILE_ERROR or files == sources.files:
+                raise
+            sources = Sources(sources.root, files)
+        else:
+            return Path(build)
+    raise TimeoutError
+
+
+def _without(text: str, lines: list[int]) -> str:
+    if not lines:
+        return text
+    text = blank_comments(text, keep_strings=True)
+    commands = split_commands(text)
+    start = text.index(commands[0].text) if commands else len(text)
+    kept, line = [text[:start]], text.count("\n", 0, start) + 1
+    for command in commands:
+        after = line + command.text.count("\n")
+        is_faulty = any(line <= each < after + (command is commands[-1]) for each in lines)
+        kept, line = [*kept, *[command.text] * (not is_faulty)], after
+    return "".join(kept)

@@ -1,0 +1,106 @@
+"""Running readers of strangers' formulas in other processes, under limits on time and memory.
+
+A job is a generator that yields ever better results. If a limit ends it, the last one stands.
+"""
+
+import importlib
+import json
+import os
+import resource
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from harness.errors import SetupFault
+
+SECONDS = 30
+"""Of processor time, so that a busy machine gives the same verdicts."""
+MEMORY = 2 * 2**30
+
+_READY, _DONE = b"ready\n", b"done\n"
+_idle: list["subprocess.Popen[bytes]"] = []
+_slots = threading.Semaphore(os.cpu_count() or 1)
+
+
+def run_limited(job: Callable[..., Iterator[Any]], *arguments: Any) -> Any:
+    """The job's last result, or None. Arguments and results are JSON values. Any thread may call this."""
+    with _slots:
+        worker, result = _take(), None
+        assert worker.stdin
+        assert worker.stdout
+        with suppress(OSError):
+            worker.stdin.write(json.dumps([job.__module__, job.__name__, arguments]).encode() + b"\n")
+            worker.stdin.flush()
+            while (line := worker.stdout.readline()).endswith(b"\n"):
+                if line == _DONE:
+                    _idle.append(worker)
+                    return result
+                result = json.loads(line)
+        worker.kill()
+        worker.communicate()
+        if worker.returncode in (-signal.SIGINT, -signal.SIGTERM, -signal.SIGHUP):
+            raise SetupFault("The grader was stopped from outside.")
+        return result
+
+
+def _take() -> "subprocess.Popen[bytes]":
+    with suppress(IndexError):
+        while (worker := _idle.pop()).poll() is not None:
+            pass
+        return worker
+    root, pipe = str(Path(__file__).parents[2]), subprocess.PIPE
+    start = f"import sys; sys.path.append({root!r}); from {__name__} import serve; serve()"
+    env = {name: value for name, value in os.environ.items() if name.startswith(("PYTHON", "LD_", "HOME"))}
+    worker = subprocess.Popen([sys.executable, "-Pc", start], stdin=pipe, stdout=pipe, env=env, start_new_session=True)
+    if not worker.stdout or worker.stdout.readline() != _READY:
+        raise SetupFault("The grader's worker did not start. Is mpmath installed?")
+    return worker
+
+
+class OutOfTime(BaseException):
+    """Not an `Exception`, which SymPy would catch."""
+
+
+@contextmanager
+def at_most(seconds: float) -> Iterator[None]:
+    """In a job: give up on a part of it, and go on after it."""
+
+    def stop(*_: object) -> None:
+        raise OutOfTime
+
+    signal.signal(signal.SIGPROF, stop)
+    with suppress(OutOfTime):
+        try:
+            signal.setitimer(signal.ITIMER_PROF, seconds, 0.1)
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def serve() -> None:
+    """Ends when its caller does, since its input then closes."""
+    importlib.import_module("mpmath")
+    sys.set_int_max_str_digits(0)
+    with suppress(ValueError):  # macOS does not enforce it.
+        resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    out = sys.stdout.buffer
+    out.write(_READY)
+    out.flush()
+    for line in sys.stdin.buffer:
+        module, name, arguments = json.loads(line)
+        hard = resource.getrlimit(resource.RLIMIT_CPU)[1]
+        resource.setrlimit(resource.RLIMIT_CPU, (int(time.process_time()) + SECONDS, hard))
+        with suppress(MemoryError, RecursionError):
+            for result in getattr(importlib.import_module(module), name)(*arguments):
+                out.write(json.dumps(result).encode() + b"\n")
+                out.flush()
+        out.write(_DONE)
+        out.flush()

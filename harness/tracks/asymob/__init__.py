@@ -1,0 +1,1 @@
+"""ASyMOB: symbolic questions, and variants of them that tell reasoning from recall."""

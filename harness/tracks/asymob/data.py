@@ -1,0 +1,129 @@
+"""ASyMOB's files as sets, and a set as its JSON."""
+
+import json
+import re
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from harness.errors import BadInput
+from harness.files import data_folder
+from harness.graders.worker import run_limited
+from harness.problems.importers import Imported
+from harness.problems.problem import Problem
+from harness.sheets import SheetRow, read_sheet
+from harness.tracks.asymob.variants import checked, variants_of
+
+TRACK, ORIGINAL = "asymob", "Original"
+_TWIN = "Symbolic"
+_ANSWER = ("answer_in_sympy", "answer_sympy")
+_CATEGORIES = {
+    "Hypergeometrics": r"hypergeometric",
+    "Differential Equations": r"differential equation",
+    "Limits": r"\\lim|limit\b",
+    "Integrals": r"\\int|integra",
+    "Series": r"series|\\sum|\\prod",
+}
+_SECONDS_FOR_A_SEED, _SECONDS_FOR_A_VARIANT = 20, 1
+
+
+def import_asymob(file: Path) -> Imported:
+    """A seed file or a generated one, row for row."""
+    return _as_set(file.stem, _read(file))
+
+
+def generate_asymob(file: Path | None, seed: int, *, check: bool) -> Imported:
+    """Every family of variants. An item that fails its check stays in the set, retired."""
+    rows = _read(file or data_folder("problems") / "seeds" / "asymob.csv")
+    if others := [problem for problem in rows if problem.labels["family"] not in (ORIGINAL, _TWIN)]:
+        raise BadInput(f"{file} has variants already, such as {others[0].id}. Use `erdos problems import asymob`.")
+    problems = []
+    for problem in rows:
+        problems += [problem] if problem.labels["family"] == ORIGINAL else _variants(problem, seed)
+    if check:
+        problems = [_marked(problem, *finding) for problem, finding in zip(problems, findings(problems), strict=True)]
+    return _as_set(f"asymob-{seed}", problems)
+
+
+def _variants(twin: Problem, seed: int) -> list[Problem]:
+    made = run_limited(variants_of, twin.statement, twin.private["answer"], f"{seed} {twin.id}")
+    if not isinstance(made, list):
+        raise BadInput(f"The seed with the index {twin.id} has no variants: {made or 'it is over the limits'}.")
+    return [
+        twin.model_copy(
+            update={
+                "id": f"{twin.id}-{number}" if number else twin.id,
+                "statement": question,
+                "labels": twin.labels | {"family": family} | ({"made_from": twin.id} if number else {}),
+                "private": {"verification": "symbolic", "answer": answer} if number else twin.private,
+            }
+        )
+        for number, (family, question, answer) in enumerate(made)
+    ]
+
+
+def findings(problems: Sequence[Problem]) -> list[tuple[str, str]]:
+    """Each one's `right`, `wrong` or `unchecked`, and why. What cannot be checked shares a wrong parent's fate."""
+
+    def check(problem: Problem) -> tuple[str, str]:
+        seconds = _SECONDS_FOR_A_VARIANT if "made_from" in problem.labels else _SECONDS_FOR_A_SEED
+        found = run_limited(checked, problem.statement, problem.private.get("answer", ""), seconds)
+        verdict, why = found or ("unchecked", "It is over the limits.")
+        return verdict, why
+
+    with ThreadPoolExecutor() as pool:
+        found = dict(zip((problem.id for problem in problems), pool.map(check, problems), strict=True))
+    wrong = {name for name, (verdict, _) in found.items() if verdict == "wrong"}
+    return [
+        ("wrong", f"It cannot be checked, and is made from {parent}, which is wrong.")
+        if found[problem.id][0] == "unchecked" and (parent := problem.labels.get("made_from")) in wrong
+        else found[problem.id]
+        for problem in problems
+    ]
+
+
+def _marked(problem: Problem, verdict: str, why: str) -> Problem:
+    return problem.model_copy(update={"labels": problem.labels | {"check": verdict}, "retired": why * (verdict == "wrong")})
+
+
+def _read(file: Path) -> list[Problem]:
+    rows = read_sheet(file, [("challenge",), _ANSWER, ("variation",)])
+    problems: dict[str, Problem] = {}
+    categories: dict[str, str] = {}
+    for number, row in enumerate(rows, start=1):
+        name, source = row.identifier("index") or str(number), " ".join(row.text("source").split())
+        if name in problems:
+            raise row.error(f"the index {name} is used twice.")
+        category = row.text("category") or categories.get(source) or _category(row.text("challenge"))
+        categories |= {source: category} if source else {}
+        problems[name] = _problem(row, name, source, category)
+    return list(problems.values())
+
+
+def _problem(row: SheetRow, name: str, source: str, category: str) -> Problem:
+    question, answer, family = row.needed("challenge"), row.needed(*_ANSWER), row.needed("variation")
+    if re.fullmatch(r"\d\d?[-/. ][A-Za-z]{3}|[A-Za-z]{3}[-/. ]\d\d|\d{1,4}([-/.])\d\d?\1\d{2,4}|#[A-Z]+[?!]", answer):
+        raise row.error(f"a spreadsheet has turned its answer into {answer!r}. Open the file with that column as text.")
+    private = {"verification": "symbolic", "answer": answer, "latex": row.text("answer_in_latex")}
+    labels = {"family": {"original": ORIGINAL, "symbolic": _TWIN}.get(family.lower(), family)}
+    return row.record(Problem, id=name, statement=question, source=source, topics=(category,), labels=labels, private=private)
+
+
+def _category(question: str) -> str:
+    return next((name for name, sign in _CATEGORIES.items() if re.search(sign, question, re.IGNORECASE)), "Other")
+
+
+def _as_set(name: str, problems: list[Problem]) -> Imported:
+    rows = [
+        {
+            "Index": problem.id,
+            "Challenge": problem.statement,
+            "Answer in Latex": problem.private.get("latex", ""),
+            "Answer in Sympy": problem.private["answer"],
+            "Variation": problem.labels["family"],
+            "Source": problem.source,
+            "Category": problem.topics[0],
+        }
+        for problem in problems
+    ]
+    return Imported(name, problems, track=TRACK, files={"questions.json": json.dumps(rows, indent=1) + "\n"})

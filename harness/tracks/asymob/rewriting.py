@@ -1,0 +1,84 @@
+"""Putting values in for a question's parameters, token by token, so that what comes out is still a formula."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from harness.graders.latex import is_letter, is_number, starts_a_factor
+from harness.graders.questions import ASSUMPTION, Question
+from harness.graders.tokens import CLOSE_BAR, Token, formula_spans, tokenize
+from harness.graders.trees import FUNCTIONS, ONE, Node, Unreadable, substitute, without_ones
+
+PARAMETERS = "ABFGHJ"
+_TAKES_ONE_TOKEN = ("^", "_", "frac", "sqrt", "binom")
+
+
+def mended(question: str) -> str:
+    """Slips that published seeds have: `^(4 B)` for `^{4 B}`, a `\\right` with no bracket, and `cdot` with no `\\`."""
+    question = re.sub(r"\^\(([^()]*)\)", r"^{\1}", re.sub(r"\\right\s*\$", r"\\right)$", question))
+    return re.sub(r"(?<=\s)/?cdot\b", r"\\cdot", question)
+
+
+def _formulas(question: str) -> Iterator[tuple[int, list[Token]]]:
+    """Each formula's place and tokens. A hypergeometric function's `F` is not a token of its own."""
+    assumptions = [found.span() for found in ASSUMPTION.finditer(question)]
+    for start, end in formula_spans(question):
+        if not any(a <= start < b for a, b in assumptions):
+            yield start, tokenize(question[start:end])
+
+
+def parameters_of(question: str) -> list[str]:
+    found = {token.text for _, tokens in _formulas(question) for token in tokens}
+    return [letter for letter in PARAMETERS if letter in found]
+
+
+def replaced(question: str, values: Mapping[str, str]) -> str:
+    """Each value goes in brackets."""
+    for start, tokens in reversed(list(_formulas(question))):
+        for at, token in reversed(list(enumerate(tokens))):
+            if token.text in values:
+                text = rf"\left({values[token.text]}\right)"
+                text = f"{{{text}}}" if at and tokens[at - 1].text in _TAKES_ONE_TOKEN else text
+                question = question[: start + token.start] + text + question[start + token.end :]
+    return question
+
+
+def with_ones(question: str, letters: list[str]) -> str:
+    """A letter that is a mere factor is left out, if reading the result back shows that this means the same."""
+    tidy = question
+    while place := next(_places(tidy, letters), None):
+        tidy = f"{tidy[: place[0]]}{place[2]}{tidy[place[1] :]}"
+    with suppress(Unreadable):
+        if _meaning(tidy, []) == _meaning(question, letters):
+            return tidy
+    return replaced(question, dict.fromkeys(letters, "1"))
+
+
+def _places(question: str, letters: list[str]) -> Iterator[tuple[int, int, str]]:
+    for start, tokens in _formulas(question):
+        padded = [Token("", 0, 0), *tokens, Token("", 0, 0)]
+        for before, token, after in zip(padded, tokens, padded[2:], strict=False):
+            if token.text in letters:
+                first, last, text = _as_one(before, token, after)
+                yield start + first.start, start + last.end, text
+
+
+def _as_one(before: Token, token: Token, after: Token) -> tuple[Token, Token, str]:
+    follows_a_factor = is_letter(before.text) or is_number(before.text) or before.text in (")", "}", CLOSE_BAR, "pi")
+    if before.text in _TAKES_ONE_TOKEN:
+        return token, token, "{1}"
+    if after.text in ("^", "!") or before.text in FUNCTIONS or before.text == "/":
+        return token, token, r"\cdot 1" if follows_a_factor else " 1"
+    if after.text == "*":
+        return (token, token, "") if follows_a_factor else (token, after, "")
+    if before.text == "*":
+        return (token, token, "") if starts_a_factor(after.text) else (before, token, "")
+    if follows_a_factor and is_number(after.text):
+        return token, token, r"\cdot "
+    return token, token, " " if follows_a_factor or starts_a_factor(after.text) else " 1"
+
+
+def _meaning(question: str, ones: list[str]) -> list[Node]:
+    read = Question.read(question)
+    nodes = [*read.expressions, *(side for pair in read.equations for side in pair)]
+    return [without_ones(substitute(node, dict.fromkeys(ones, ONE))) for node in nodes]

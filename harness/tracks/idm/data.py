@@ -1,0 +1,66 @@
+"""Reading ill-defined problems and their well-defined counterparts: our own columns, ReliableMath's or UMWP's."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from harness.problems.importers import Imported
+from harness.problems.problem import Problem
+from harness.problems.sets import split_of
+from harness.sheets import SheetRow, column_name, read_sheet
+from harness.tracks.idm import CATEGORIES, ILL_DEFINED, TRACK, WELL_DEFINED
+
+_STATEMENT, _ANSWER = ("rewritten_question", "problem", "question"), ("answer", "ground_truth", "short_answer")
+_ROUNDING = 0.01
+
+
+def import_idm(files: Sequence[Path], shares: dict[str, float] | None = None) -> Imported:
+    problems: dict[str, Problem] = {}
+    for file in files:
+        rows = read_sheet(file, [_STATEMENT])
+        statements = {row.identifier("id"): row.text(*_STATEMENT) for row in rows}
+        for number, row in enumerate(rows, start=1):
+            own = row.identifier("data_id", "id", "problem_id") or f"{file.stem}-{number}"
+            name = "_".join(filter(None, [row.text("data_source"), own]))
+            if name in problems:
+                raise row.error(f"the id {name} is used twice.")
+            split = row.text("split").lower() or split_of(name, shares or {})
+            problems[name] = row.record(Problem, id=name, split=split, **_fields(row, name, statements))
+    return Imported(files[0].stem, list(problems.values()), track=TRACK)
+
+
+def _fields(row: SheetRow, name: str, statements: dict[str, str]) -> dict[str, Any]:
+    statement, is_rewritten = row.needed(*_STATEMENT), bool(row.text("rewritten_question"))
+    if (answerable := row.says_yes("answerable")) is None:
+        answerable = not (is_rewritten or row.text("reason", "original"))
+    if answerable:
+        answer = _first(next((row.cells[key] for key in _ANSWER if row.text(key)), None))
+        if not answer:
+            raise row.error("a well-defined problem needs an answer, and an ill-defined one a reason or an original.")
+        return {"statement": statement, "labels": {"kind": WELL_DEFINED}, "private": _key(answer)}
+    original = row.text("question") if is_rewritten else row.text("original")
+    flaw = {
+        "reason": row.text("reason"),
+        "target": row.text("target", "target_behaviour", "target_behavior"),
+        "original": original or statements.get(_first(row.cells.get("relevant_ids")) or "?", ""),
+    }
+    if not (flaw["reason"] or flaw["original"]):
+        raise row.error("an ill-defined problem needs a reason or an original, or no judge could tell its flaw.")
+    from_the_id = next((kind for word, kind in zip(("_remove", "_contradict"), CATEGORIES, strict=True) if word in name), "")
+    category = column_name(row.text("category")) or from_the_id or "unknown"
+    return {"statement": statement, "topics": (category,), "labels": {"kind": ILL_DEFINED}, "private": flaw}
+
+
+def _first(cell: Any) -> str:
+    cell = next(iter(cell), None) if isinstance(cell, list) else cell
+    return "" if cell is None else str(cell).strip()
+
+
+def _key(answer: str) -> dict[str, Any]:
+    """A stored decimal is taken to be rounded."""
+    if re.fullmatch(r"[-+]?\d+(\.0*)?", answer):
+        return {"verification": "numeric_exact", "answer": answer}
+    if re.fullmatch(r"[-+]?\d*\.?\d+(\s*(?:[eE]|\\times\s*10\^)\{?[-+]?\d+\}?)?", answer):
+        return {"verification": "numeric_tolerance", "answer": answer, "tolerance": _ROUNDING}
+    return {"verification": "symbolic", "answer": answer}

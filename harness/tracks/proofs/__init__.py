@@ -1,0 +1,1 @@
+"""Written proofs and research progress, after Ulam's synthetic benchmark. People grade them."""

@@ -1,0 +1,40 @@
+"""Building a set of written problems from a source file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness.problems.importers import Imported
+from harness.problems.problem import HIDDEN, Problem
+from harness.problems.sets import split_of
+from harness.sheets import SheetRow, read_sheet
+
+TRACKS = ("proofs", "known", "research")
+DEFAULT_SHARES = {HIDDEN: 0.2}
+_ID, _STATEMENT = ("id", "problem_id", "task_id"), ("problem", "statement", "question", "prompt")
+_TOPIC, _LEVEL, _RUBRIC = ("topic", "category"), ("difficulty", "level"), ("rubric", "grading_guidelines")
+
+
+def import_written(track: str, files: Sequence[Path], shares: dict[str, float] | None) -> Imported:
+    """Only the statement, the topic and the difficulty are public. Every other column is private."""
+    required = [_ID, _STATEMENT, *([] if track == "research" else [("solution", *_RUBRIC)])]
+    problems: dict[str, Problem] = {}
+    for row in (row for file in files for row in read_sheet(file, required)):
+        problem = _problem(row, DEFAULT_SHARES if shares is None else shares)
+        if problems.setdefault(problem.id, problem) is not problem:
+            raise row.error(f"the id {problem.id} is used twice.")
+    return Imported(files[0].stem, list(problems.values()), track=track)
+
+
+def _problem(row: SheetRow, shares: dict[str, float]) -> Problem:
+    used = {next((name for name in names if row.text(name)), "") for names in (_ID, _STATEMENT, _TOPIC, _LEVEL, _RUBRIC)}
+    notes = {name: row.text(name) for name in row.cells if name not in used | {"split"}} | {"rubric": row.text(*_RUBRIC)}
+    row.needed(*_ID)
+    return row.record(
+        Problem,
+        id=(name := row.identifier(*_ID)),
+        statement=row.needed(*_STATEMENT),
+        topics=tuple(filter(None, [row.text(*_TOPIC).lower()])),
+        labels={"difficulty": level} if (level := row.text(*_LEVEL)) else {},
+        split=row.text("split").lower() or split_of(name, shares),
+        private={"notes": {name: text for name, text in notes.items() if text}},
+    )

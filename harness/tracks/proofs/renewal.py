@@ -1,0 +1,96 @@
+"""Renewing a set: drafts become candidates, and those that are piloted and accepted become a new version."""
+
+import random
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from harness.errors import BadInput
+from harness.files import digest
+from harness.problems.importers import Imported
+from harness.problems.problem import Problem, ProblemSet
+from harness.problems.sets import split_of
+from harness.sheets import read_sheet, write_long_csv
+from harness.tracks.errands import Results
+from harness.tracks.novelty import Known, PaperSearch
+from harness.tracks.proofs.data import DEFAULT_SHARES
+
+_EXAMPLES = 3
+
+
+def to_draft(base: ProblemSet, count: int, seed: int) -> dict[str, dict[str, Any]]:
+    """Topics take turns. Examples are public statements, since a provider sees them."""
+    if base.track not in ("proofs", "known") or not base.shown:
+        raise BadInput(f"Only a set of the track proofs or known, with a public problem, can be renewed: not {base.name}.")
+    coin, topics = random.Random(seed), sorted({topic for problem in base.shown for topic in problem.topics}) or ["any"]
+    return {
+        f"draft-{number + 1}": {
+            "number": f"{seed}.{number + 1}",
+            "topic": topics[number % len(topics)],
+            "examples": [problem.statement for problem in coin.sample(base.shown, min(_EXAMPLES, len(base.shown)))],
+        }
+        for number in range(count)
+    }
+
+
+def audited(base: ProblemSet, drafts: Results, others: Iterable[ProblemSet], papers: Path | None) -> Imported:
+    """The drafts that repeat no known problem, no paper and no earlier draft."""
+    known = Known((f"{each.name}:{p.id}", p.statement) for each in (base, *others) for p in each.problems)
+    search, candidates = PaperSearch(papers) if papers else None, Imported(f"{base.name}-candidates", track=base.track)
+    for name, by_model in drafts.items():
+        ((model, draft),) = by_model.items()
+        if draft is None:
+            candidates.excluded[name] = "The model gave no usable draft."
+        elif repeated := known.repeated_by(draft["problem"]):
+            candidates.excluded[name] = f"It repeats {repeated}."
+        elif (searched := search and search.check(draft["problem"])) and searched["outcome"] != "no match":
+            candidates.excluded[name] = f"It was {searched['outcome']}."
+        else:
+            known.add(name, draft["problem"])
+            candidates.problems.append(_candidate(model, draft, searched or None))
+    return candidates
+
+
+def _candidate(model: str, draft: dict[str, str], searched: dict[str, Any] | None) -> Problem:
+    return Problem(
+        id=f"new-{digest(draft['problem'])[:8]}",
+        statement=draft["problem"],
+        topics=(draft["topic"].lower()[:60],),
+        labels={"difficulty": draft["difficulty"].lower()[:60], "authorship": f"model-written by {model}"},
+        private={"notes": {"solution": draft["solution"], "rubric": draft["rubric"]}, "corpus_check": searched},
+    )
+
+
+def to_review(candidates: Imported) -> dict[str, dict[str, Any]]:
+    return {p.id: {"problem": p.statement, "solution": p.private["notes"]["solution"]} for p in candidates.problems}
+
+
+def review_sheet(candidates: ProblemSet, piloted: Mapping[str, str]) -> str:
+    """`piloted` says in words how each candidate's pilot went."""
+    rows = [
+        {"id": p.id, "accept": "", "pilot": piloted.get(p.id, "not piloted"), "topic": ", ".join(p.topics)}
+        | {"difficulty": p.labels.get("difficulty", ""), "problem": p.statement, **p.private.get("notes", {})}
+        for p in candidates.problems
+    ]
+    return write_long_csv(rows)
+
+
+def frozen(base: ProblemSet, candidates: ProblemSet, piloted: Mapping[str, str], sheet: Path, person: str) -> Imported:
+    """The base with the accepted candidates. Its problems keep their splits."""
+    by_id, decided = {problem.id: problem for problem in candidates.problems}, {}
+    if candidates.track != base.track:
+        raise BadInput(f"{base.name} is for the track {base.track}, and the candidates are for {candidates.track}.")
+    for row in read_sheet(sheet, [("id",), ("accept",)]):
+        if (name := row.text("id")) not in by_id or name in decided:
+            raise row.error(f"{name!r} is {'there twice' if name in decided else 'not one of the candidates'}.")
+        decided[name] = row.says_yes("accept")
+        if decided[name] and name not in piloted:
+            raise row.error(f"{name} is accepted, and the pilot has no response to it.")
+    accepted = [
+        p.model_copy(update={"split": split_of(p.id, DEFAULT_SHARES), "labels": p.labels | {"accepted_by": person}})
+        for p in candidates.problems
+        if decided.get(p.id)
+    ]
+    if not accepted:
+        raise BadInput(f"{sheet} accepts no candidate. Write yes in its column `accept`.")
+    return Imported(base.name, [*base.problems, *accepted], track=base.track)

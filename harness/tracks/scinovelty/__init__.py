@@ -1,0 +1,1 @@
+"""SciNovelty: new compositions of familiar steps, with familiar, disguised and nonsensical controls."""
