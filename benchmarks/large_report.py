@@ -1,7 +1,6 @@
 """`erdos report` over 100,000 attempts. They have no events at all, so no transcript can have been read."""
 
 from common import folder, helpers, records, seconds_for, table
-from sqlalchemy import text
 
 with folder() as place, helpers.Lab(place) as lab:
     ids = [f"p{number}" for number in range(2000)]
@@ -12,7 +11,7 @@ with folder() as place, helpers.Lab(place) as lab:
         outcome = CASE WHEN number % 11 = 0 THEN 'proved' ELSE 'cost_limit' END,
         summary = '{"message":"","submissions":2,"reasons":{"sorry":2}}'
     """
-    lab.ledger.database.write(lambda connection: connection.execute(text(ended)))
+    lab.ledger.database.write(lambda connection: connection.exec_driver_sql(ended))
     command = [*helpers.COMMAND, "report", "large", "--results", lab.results, "--format"]
     forms = ["terminal", "json", "csv", "html"]
     table([f"{form} s" for form in forms], [seconds_for([*command, form]) for form in forms])

@@ -112,6 +112,13 @@ def replace_file(path: Path, content: bytes) -> None:
         draft.write_bytes(content)
 
 
+def write_new(path: Path, text: str) -> None:
+    """For a file that a person fills in, and that must therefore not be written over."""
+    if path.exists():
+        raise BadInput(f"{path} is there already, and may hold someone's work. Name a new file.")
+    replace_file(path, text.encode(errors="replace"))
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Where to write a file so that `path` is never seen half-written."""

@@ -67,7 +67,7 @@ def column_name(header: str) -> str:
 
 
 def read_sheet(path: Path, required: Sequence[Sequence[str]] = ()) -> list[SheetRow]:
-    """CSV with any usual separator, JSON Lines or a JSON array. Each of `required` lists the names that one column may have."""
+    """CSV with any usual separator, JSON Lines or a JSON array. Each of `required` lists one column's names."""
     text = read_text(path, legacy=True)
     if text.startswith("PK\x03\x04") or path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise BadInput(f"{path} is a workbook. Save it as CSV.")

@@ -10,7 +10,9 @@ from harness.errors import BadInput
 from harness.files import data_folder
 from harness.settings import Record, Seconds, Size, TomlFile, Usd
 
-ToolName = Literal["bash", "edit", "lean", "lookup", "papers", "self_check", "resources", "submit", "delegate", "flag_statement"]
+ToolName = Literal[
+    "bash", "edit", "lean", "lookup", "papers", "self_check", "resources", "submit", "delegate", "flag_statement"
+]
 
 
 class Budget(Record):
@@ -21,7 +23,17 @@ class Budget(Record):
     max_time: Seconds | None = None
     max_working_time: Seconds | None = None
     attempts: int = Field(default=1, ge=1, le=10_000, strict=True)
-    tools: tuple[ToolName, ...] = ("bash", "edit", "lean", "lookup", "papers", "self_check", "resources", "flag_statement", "submit")
+    tools: tuple[ToolName, ...] = (
+        "bash",
+        "edit",
+        "lean",
+        "lookup",
+        "papers",
+        "self_check",
+        "resources",
+        "flag_statement",
+        "submit",
+    )
     feedback: bool = True
     max_submissions: int | None = Field(default=None, ge=1)
     max_helpers: int = Field(default=4, ge=1, le=64)

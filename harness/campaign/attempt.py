@@ -55,7 +55,7 @@ def _attempt(context: Context, journal: Journal, provider: Provider | None) -> A
 
 
 def _pause(attempt: Attempt, why: str, *, in_batch: bool = False) -> None:
-    """An attempt that no model has answered yet has not begun, so its wall clock starts afresh. So it does in a batch."""
+    """An attempt that no model has answered yet has not begun, so its wall clock starts afresh, as in a batch."""
     with suppress(LeaseLost, SetupFault):
         spend, times = attempt.journal.spend, attempt.clocks.times()
         is_untouched = attempt.meter and not spend.total

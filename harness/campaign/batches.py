@@ -82,7 +82,9 @@ class _Runner:
         def request(attempt: str, call: int) -> tuple[Request, int]:
             opened = self._ledger.events(attempt, ["opened"], stop=call)[-1]
             opening = json.loads(self._ledger.blob(opened.blobs["opening"]))
-            return Request(opening["system"], [Said(opening["task"])]), self._reservation(attempt, call).data["max_output"]
+            return Request(opening["system"], [Said(opening["task"])]), self._reservation(attempt, call).data[
+                "max_output"
+            ]
 
         if batch.planned.seq not in self._asked:
             self._asked[batch.planned.seq] = [request(*call) for call in batch.calls()]
@@ -95,7 +97,9 @@ class _Runner:
         try:
             if self._context.halt or (remote := await self._sent(batch, provider)) is None:
                 return []
-            results = await batches_of(provider.model, provider.spec.api).results(batch.token, remote, self._requests(batch))
+            results = await batches_of(provider.model, provider.spec.api).results(
+                batch.token, remote, self._requests(batch)
+            )
         except ProviderFault as fault:
             is_dead = fault.kind is Fault.UNREACHABLE and not self._ledger.events(self._context.name, ["batch_sent"])
             if is_dead or fault.kind not in (Fault.TRANSIENT, Fault.UNREACHABLE):

@@ -39,7 +39,9 @@ def _pipeline_results(responses: Responses, shown: Iterator[Response]) -> Iterat
     models = {fields["name"]: ModelSpec(**fields) for fields in responses.registration.settings["models"]}
     for each in shown:
         problem, model, marks = each.problem, models[each.attempt.model], marks_of(responses.ledger, each.attempt.id)
-        usages = [read_usage(model.api, e.data.get("usage")) for e in responses.ledger.events(each.attempt.id, ["settled"])]
+        usages = [
+            read_usage(model.api, e.data.get("usage")) for e in responses.ledger.events(each.attempt.id, ["settled"])
+        ]
         yield [
             *(problem.id, problem.labels.get("family"), problem.source, problem.private["answer"]),
             *(model.name.removesuffix(f" ({model.mode})"), {"code": True, "no-code": False}.get(model.mode or "")),

@@ -17,7 +17,9 @@ class Grading:
     def __init__(self, ledger: Ledger, name: str) -> None:
         self._responses = responses = Responses(ledger, name)
         if responses.track not in RUBRICS:
-            raise BadInput(f"People grade the tracks {', '.join(RUBRICS)}, and {name} is of the track {responses.track}.")
+            raise BadInput(
+                f"People grade the tracks {', '.join(RUBRICS)}, and {name} is of the track {responses.track}."
+            )
         self.rubric = RUBRICS[responses.track]
         self._standings = standings(responses.registration, responses.json)
         # The letter in front keeps a spreadsheet from taking an id for a number.

@@ -20,7 +20,9 @@ async def run_locally(context: Context, is_wanted: Callable[[str], bool] = lambd
     for model in context.models:  # Importing an SDK would stall attempts that are already running.
         context.provider(model)
     context.ledger.evict_dead_runners(context.name)
-    unended = [attempt for attempt in context.ledger.attempts(context.name) if not attempt.outcome and is_wanted(attempt.id)]
+    unended = [
+        attempt for attempt in context.ledger.attempts(context.name) if not attempt.outcome and is_wanted(attempt.id)
+    ]
     queue = deque(attempt.id for attempt in sorted(unended, key=lambda attempt: not attempt.length))
     paused: dict[str, Paused] = {}
 

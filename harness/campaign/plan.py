@@ -13,8 +13,9 @@ from harness.files import canonical
 from harness.ledger import Ledger, Planned
 from harness.ledger.registration import Registration
 from harness.models import ModelSpec
-from harness.problems.problem import HIDDEN, Problem, ProblemSet
+from harness.problems.problem import HIDDEN, ProblemSet
 from harness.tracks import Needs, Setup, Track
+from harness.tracks.registered import registered_problems
 
 MAX_ATTEMPTS = 1_000_000
 
@@ -101,9 +102,7 @@ def select(problems: ProblemSet, only: Sequence[str], split: str | None) -> Prob
 
 def registered_needs(ledger: Ledger, registration: Registration, max_lean: int) -> Needs:
     """A campaign's problems and settings, from the ledger alone."""
-    settings, private = registration.settings, registration.blob(ledger, "private")
-    listed = registration.blob(ledger, "problems") + registration.blob(ledger, "hidden")
-    problems = tuple(Problem(**fields, private=private.get(fields["id"], {})) for fields in listed)
+    settings, problems = registration.settings, registered_problems(ledger, registration)
     moved = [event.data["setup"] for event in registration.of_kind("resumed")]
     return Needs(
         ProblemSet(settings["set"]["name"], problems, settings["set"]["track"]),

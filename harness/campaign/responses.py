@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from harness.campaign.plan import registered_needs
 from harness.ledger import AttemptRecord, Event, Ledger, Outcome
 from harness.ledger.registration import Registration
 from harness.problems.problem import Problem
 from harness.tracks.answers import answer_of
+from harness.tracks.registered import registered_problems
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Responses:
 
     def __iter__(self) -> Iterator[Response]:
         attempts = self.ledger.attempts(self.registration.name)
-        problems = registered_needs(self.ledger, self.registration, 1).problems.problems if attempts else ()
+        problems = registered_problems(self.ledger, self.registration) if attempts else ()
         by_id = {problem.id: problem for problem in problems}
         for attempt in attempts:
             if attempt.outcome and (answer := answer_of(self.ledger, attempt.id)):

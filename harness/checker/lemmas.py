@@ -50,7 +50,9 @@ def _statement(command: Command) -> str:
     return command.text[: span[1] if span else None].strip()[:2000]
 
 
-async def _judged(checker: Checker, challenge: Challenge, sources: Sources, scratch: Path, names: list[str]) -> list[str]:
+async def _judged(
+    checker: Checker, challenge: Challenge, sources: Sources, scratch: Path, names: list[str]
+) -> list[str]:
     """Each of `names`, once for each sound theorem whose name ends so."""
     sandbox, environment, program, limits = checker.sandbox, checker.environment, checker.program, checker.limits
     imports = Steps(sandbox, environment, program, limits, challenge, Receipt(), 0).imports(sources)
@@ -61,7 +63,9 @@ async def _judged(checker: Checker, challenge: Challenge, sources: Sources, scra
         await run(sandbox, box, argv, stdout=file, max_output=limits.export)
     mounts = [program.mount, challenge.mount, Mount(export, "/export.ndjson")]
     request = {"imports": imports, "axioms": challenge.axioms, "names": names, "file": "/export.ndjson"}
-    result = await run(sandbox, environment.box(mounts, ["/challenge/lib"], limits.sandbox), program.argv("lemmas", request))
+    result = await run(
+        sandbox, environment.box(mounts, ["/challenge/lib"], limits.sandbox), program.argv("lemmas", request)
+    )
     return list(json.loads(result.stdout).get("sound", ()))
 
 
@@ -71,7 +75,9 @@ async def _built(checker: Checker, challenge: Challenge, sources: Sources, scrat
     for number in range(_MOST_ROUNDS):
         build = shutil.copytree(challenge.folder / "lib", scratch / str(number))
         try:
-            await compile_modules(checker.sandbox, checker.environment, sources, build, options=options, limits=checker.limits)
+            await compile_modules(
+                checker.sandbox, checker.environment, sources, build, options=options, limits=checker.limits
+            )
         except NotAccepted as failure:
             errors = [(path, int(line)) for path, line in _ERROR.findall(str(failure))]
             files = {path: _without(text, [n for p, n in errors if p == path]) for path, text in sources.files.items()}

@@ -18,12 +18,16 @@ from harness.cli import (
     demo,
     doctor,
     export,
+    grade,
+    judge,
     papers,
     problems,
+    renew,
     report,
     resume,
     run,
     serve,
+    sheets,
     show,
     status,
     stop,
@@ -50,6 +54,8 @@ for _command in (
     check.check,
     audit.audit,
     export.export,
+    grade.grade,
+    judge.judge,
     claims.claims,
     copy.copy,
     serve.serve,
@@ -59,6 +65,8 @@ for _command in (
 app.add_typer(correct.app, name="correct")
 app.add_typer(problems.app, name="problems")
 app.add_typer(papers.app, name="papers")
+app.add_typer(sheets.app, name="sheets")
+app.add_typer(renew.app, name="renew")
 
 
 def _print_version(wanted: bool) -> None:

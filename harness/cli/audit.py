@@ -16,7 +16,9 @@ def audit(
     seal: Annotated[
         list[str] | None, typer.Option(metavar="HASH", help="A published seal or registration hash to hold it to.")
     ] = None,
-    recheck: Annotated[bool, typer.Option("--recheck", help="Also certify every accepted proof again.")] = False,
+    recheck: Annotated[
+        bool, typer.Option("--recheck", help="Also certify every proof, or grade every answer, again.")
+    ] = False,
     project: options.Project = None,
     sandbox: options.SandboxName = "bubblewrap",
     certify_with: options.CertifyWith = None,
@@ -35,20 +37,22 @@ def audit(
     from harness.ledger import Ledger
     from harness.report import audit as auditing
     from harness.report.audit.recheck import recheck_solves
-    from harness.report.document import Block, Heading, Note, headline, provenance
+    from harness.report.blocks import Block, Heading, Note
+    from harness.report.document import headline, provenance
     from harness.tracks import Setup
 
     seconds = options.parsed("--timeout", timeout, parse_duration) or 0
     with ExitStack() as stack:
         if name.lower().endswith(".zip") or "/" in name:
-            result = auditing.audit(auditing.Bundle(Path(name)), seal or ())
+            ledger, result = None, auditing.audit(auditing.Bundle(Path(name)), seal or ())
         else:
-            result = auditing.audit(auditing.LedgerEvidence(stack.enter_context(Ledger(results)), name), seal or ())
+            ledger = stack.enter_context(Ledger(results))
+            result = auditing.audit(auditing.LedgerEvidence(ledger, name), seal or ())
         if recheck and not result.faults:
             setup = Setup(
                 project=str(project) if project else None, sandbox=sandbox, certify_with=tuple(certify_with or ())
             )
-            asyncio.run(recheck_solves(result, setup, seconds))
+            asyncio.run(recheck_solves(result, ledger, setup, seconds))
         found = result.to_json()
     if as_json:
         options.print_json(found)

@@ -15,7 +15,6 @@ def demo(
     Example: erdos demo
     """
     from harness.budget import load_budget
-    from harness.campaign.context import Concurrency
     from harness.campaign.plan import Plan
     from harness.cli.running import Manner, run_plan
     from harness.ledger import Ledger
@@ -28,4 +27,4 @@ def demo(
     name = next(name for number in count(1) if (name := f"demo-{number}" if number > 1 else "demo") not in taken)
     problems = load_set("demo")
     plan = Plan(name, problems, [resolve_model("baseline")], load_budget("demo"), Setup(sandbox=sandbox), problems)
-    run_plan(plan, Manner(results, Concurrency(), as_json))
+    run_plan(plan, Manner(results, as_json=as_json))

@@ -1,8 +1,10 @@
 """`erdos problems import`."""
 
 import sys
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -13,7 +15,7 @@ from harness.errors import BadInput
 if TYPE_CHECKING:
     from harness.problems.importers import Imported
 
-_KINDS = "formal-conjectures, epoch, comparator or erdos-database"
+_KINDS = "formal-conjectures, epoch, comparator, erdos-database, asymob, scinovelty, proofs, known, research or idm"
 
 
 def import_problems(
@@ -26,6 +28,9 @@ def import_problems(
     ] = None,
     folder: Annotated[str, typer.Option(help="For formal-conjectures: the folder to read.")] = "ErdosProblems",
     confirm: Annotated[bool, typer.Option(help="For a built checkout: have Lean compare with the originals.")] = True,
+    splits: Annotated[
+        str | None, typer.Option(metavar="NAME=SHARE,...", help="For the last four kinds, such as hidden=0.2 or none.")
+    ] = None,
     sandbox: options.SandboxName = "bubblewrap",
     as_json: options.Json = False,
 ) -> None:
@@ -33,8 +38,8 @@ def import_problems(
 
     Example: erdos problems import formal-conjectures ../formal-conjectures --out fc
     """
-    from harness.problems.importers import EXCLUDED, require_new
-    from harness.problems.sets import read_selection
+    from harness.problems.importers import require_new
+    from harness.problems.sets import parse_shares, read_selection
 
     if kind == "erdos-database":
         from harness.problems.importers.erdos_database import annotate
@@ -43,24 +48,33 @@ def import_problems(
         print(f'{{"annotated": {count}}}' if as_json else f"Added the database's facts to {count} problems in {out}.")
         return
     require_new(out)
-    imported = _read(kind, sources, folder)
+    imported = _read(kind, sources, folder, options.parsed("--splits", splits, parse_shares))
     if only:
         imported.keep_only(*read_selection(only))
     if kind == "formal-conjectures" and confirm and (sources[0] / ".lake/build").is_dir():
         _confirm(imported, sources[0], sandbox)
-    imported.write(out)
     unconfirmed = sum(problem.labels.get("confirmed") == "no" for problem in imported.problems)
+    advice = f"{unconfirmed:,} are unconfirmed. Import from a built checkout to have Lean confirm them."
+    facts = {"imported": len(imported.problems), "unconfirmed": unconfirmed}
+    write_set(imported, out, as_json, facts, [advice] * bool(unconfirmed))
+
+
+def write_set(
+    made: "Imported", out: Path, as_json: bool, facts: dict[str, Any] | None = None, lines: Sequence[str] = ()
+) -> None:
+    """Write it and say so, with `facts` in the JSON or `lines` in the text."""
+    from harness.problems.importers import EXCLUDED
+
+    made.write(out)
+    splits = Counter(problem.split for problem in made.problems)
     if as_json:
-        options.print_json(
-            {"imported": len(imported.problems), "unconfirmed": unconfirmed, "excluded": imported.excluded}
-        )
+        about = {"problems": len(made.problems), "version": made.version, "splits": splits, "excluded": made.excluded}
+        options.print_json(about | (facts or {}))
         return
-    lines = [f"Imported {len(imported.problems):,} problems into {out}."]
-    lines += [f"{len(imported.excluded):,} are left out; {out / EXCLUDED} says why."] * bool(imported.excluded)
-    lines += [f"{unconfirmed:,} are unconfirmed. Import from a built checkout to have Lean confirm them."] * bool(
-        unconfirmed
-    )
-    print(printable("\n".join(lines)))
+    hidden = f" ({splits['hidden']:,} of them hidden)" * bool(splits["hidden"])
+    said = [f"Wrote {len(made.problems):,} problems{hidden} to {out}, as version {made.version[:12]}."]
+    said += [f"{len(made.excluded):,} are left out; {out / EXCLUDED} says why."] * bool(made.excluded)
+    print(printable("\n".join([*said, *lines])))
 
 
 def _one(kind: str, sources: list[Path]) -> Path:
@@ -69,7 +83,18 @@ def _one(kind: str, sources: list[Path]) -> Path:
     return sources[0]
 
 
-def _read(kind: str, sources: list[Path], folder: str) -> "Imported":
+def _read(kind: str, sources: list[Path], folder: str, shares: dict[str, float] | None) -> "Imported":
+    from harness.tracks.asymob.data import import_asymob
+    from harness.tracks.idm.data import import_idm
+    from harness.tracks.proofs.data import TRACKS, import_written
+    from harness.tracks.scinovelty.data import import_scinovelty
+
+    if kind in TRACKS or kind == "idm":
+        return import_idm(sources, shares) if kind == "idm" else import_written(kind, sources, shares)
+    if shares is not None:
+        raise BadInput(f"--splits is not for {kind}.")
+    if kind in ("asymob", "scinovelty"):
+        return (import_asymob if kind == "asymob" else import_scinovelty)(_one(kind, sources))
     if kind == "formal-conjectures":
         from harness.problems.importers.formal_conjectures import import_formal_conjectures
 

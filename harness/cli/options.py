@@ -44,6 +44,11 @@ Detach = Annotated[
     bool, typer.Option("--detach", help="Run in the background, where closing the terminal cannot end it.")
 ]
 MaxTotalUsd = Annotated[str | None, typer.Option(metavar="X", help="Dollars for the whole campaign.")]
+ErrandUsd = Annotated[str, typer.Option(metavar="X", help="Dollars for each problem or response.")]
+BaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="The model server's address.")]
+Price = Annotated[str | None, typer.Option(metavar="IN,OUT", help="Dollars per million tokens.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before spending.")]
+NewFolder = Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")]
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 

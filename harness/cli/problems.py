@@ -1,18 +1,17 @@
 """`erdos problems`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from harness.cli import options
+from harness.cli.generating import construct, generate
 from harness.cli.importing import import_problems
 from harness.cli.options import printable
 
-app = typer.Typer(help="List, import and screen problems.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer(help="List, import, generate and screen problems.", no_args_is_help=True, rich_markup_mode=None)
 
 Set = Annotated[str, typer.Argument(metavar="PROBLEMS", help="A set's name, a manifest, a .lean file or a folder.")]
-Out = Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")]
 
 
 @app.command("list")
@@ -26,7 +25,7 @@ def list_problems(
     """
     from harness.cli.terminal import draw
     from harness.problems.sets import load_set, shipped_sets
-    from harness.report.document import Block, Heading, Note, Table
+    from harness.report.blocks import Block, Heading, Note, Table
 
     sets = [load_set(name) for name in ([problems] if problems else shipped_sets())]
     if as_json:
@@ -44,7 +43,9 @@ def list_problems(
         return
     blocks: list[Block] = []
     for each in sets:
-        blocks += [Heading(f"{each.name}: {len(each.problems)} problems, version {each.digest[:12]}")]
+        blocks += [
+            Heading(f"{each.name}: {len(each.problems)} problems, track {each.track}, version {each.digest[:12]}")
+        ]
         blocks += [Note(each.description)] * bool(each.description)
         rows = [[p.id, "retired" if p.retired else p.status, p.split, ", ".join(p.topics)] for p in each.shown]
         blocks.append(Table(["Id", "Status", "Split", "Topics"], rows))
@@ -74,10 +75,12 @@ def show(
 
 
 app.command("import")(import_problems)
+app.command()(generate)
+app.command()(construct)
 
 
 @app.command()
-def export(problems: Set, out: Out) -> None:
+def export(problems: Set, out: options.NewFolder) -> None:
     """Write a set's public part: no answer, no reference proof and no hidden split.
 
     Example: erdos problems export calibration --out public
@@ -103,20 +106,18 @@ def screen(
     sandbox: options.SandboxName = "bubblewrap",
     as_json: options.Json = False,
 ) -> None:
-    """Look for misformalized and duplicate statements.
+    """Look for misformalized and duplicate statements, and for wrong stored answers.
 
     Exits 1 if a statement cannot be run. Warnings are for a person to weigh.
 
     Example: erdos problems screen demo
     """
-    import asyncio
-
     from harness.problems.sets import load_set
     from harness.tracks import Setup
-    from harness.tracks.lean.survey import survey
+    from harness.tracks.screening import screen_set
 
     setup = Setup(project=str(project) if project else None, sandbox=sandbox, certify_with=("none",))
-    findings = asyncio.run(survey(load_set(problems), setup))
+    findings = screen_set(load_set(problems), setup)
     if as_json:
         options.print_json([vars(finding) for finding in findings])
     else:

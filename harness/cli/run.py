@@ -15,22 +15,29 @@ def run(
     ],
     name: Annotated[str, typer.Option(help="A new name for the campaign.")],
     model: Annotated[
-        list[str], typer.Option(help="baseline, anthropic/ID, openai/ID, compatible/ID or a .toml file. One or more.")
+        list[str],
+        typer.Option(
+            help="baseline, anthropic/ID, openai/ID, compatible/ID, command/PROGRAM or a .toml file. One or more."
+        ),
     ],
     more_models: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
     budget: Annotated[str, typer.Option(metavar="NAME|FILE", help="frontier, pilot, demo or a .toml file.")] = "pilot",
     attempts: Annotated[
         int | None, typer.Option(min=1, max=10_000, metavar="N", help="For each problem and model.")
     ] = None,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before spending.")] = False,
+    yes: options.Yes = False,
     max_usd: Annotated[str | None, typer.Option(metavar="X", help="Dollars for each attempt.")] = None,
     max_total_usd: options.MaxTotalUsd = None,
     max_time: Annotated[str | None, typer.Option(metavar="96h", help="Wall time for each attempt.")] = None,
     max_working_time: Annotated[
         str | None, typer.Option(metavar="72h", help="Wall time less back-off, queueing and downtime.")
     ] = None,
-    base_url: Annotated[str | None, typer.Option(metavar="URL", help="The model server's address.")] = None,
-    price: Annotated[str | None, typer.Option(metavar="IN,OUT", help="Dollars per million tokens.")] = None,
+    base_url: options.BaseUrl = None,
+    price: options.Price = None,
+    mode: Annotated[
+        list[str] | None, typer.Option(metavar="code|no-code|neither", help="Outside the Lean track. One or more.")
+    ] = None,
+    batch: Annotated[bool, typer.Option("--batch", help="Outside the Lean track: use the batch API.")] = False,
     theorem: Annotated[str | None, typer.Option(metavar="NAME", help="The target, where a file has several.")] = None,
     only: Annotated[list[str] | None, typer.Option(metavar="ID", help="Run only this problem. Not a score.")] = None,
     split: Annotated[str | None, typer.Option(metavar="NAME", help="Run only this split. Not a score.")] = None,
@@ -63,7 +70,7 @@ def run(
     from harness.budget import load_budget
     from harness.campaign.plan import Plan, select
     from harness.cli.running import Manner, cluster_of, limits_of, run_plan
-    from harness.models.spec import resolve_model
+    from harness.models.spec import in_modes, resolve_model
     from harness.problems.sets import load_set
     from harness.tracks import Setup
 
@@ -76,7 +83,8 @@ def run(
     }
     caps = load_budget(budget).model_copy(update={key: value for key, value in overrides.items() if value is not None})
     whole_set = load_set(problems).targeting(theorem)
-    models = [resolve_model(each, base_url, price) for each in [*model, *(more_models or ())]]
+    models = [resolve_model(each, base_url, price, batch) for each in [*model, *(more_models or ())]]
+    models = in_modes(models, mode or [])
     setup = Setup(
         project=str(project.resolve()) if project else None,
         expose=tuple(expose or ()),

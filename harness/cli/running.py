@@ -7,7 +7,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import typer
 from rich.live import Live
@@ -24,7 +24,8 @@ from harness.errors import BadInput
 from harness.files import cache_folder
 from harness.ledger import AttemptRecord, Halt, Ledger
 from harness.models.prices import STANDARD
-from harness.report.document import Block, Heading, Note, budget_in_words, report_blocks
+from harness.report.blocks import Block, Heading, Note
+from harness.report.document import budget_in_words, report_blocks
 from harness.report.summary import summarize
 from harness.units import parse_duration, parse_size, show_duration, show_usd
 
@@ -38,7 +39,7 @@ class Manner:
     """How a campaign is run from this terminal."""
 
     results: str
-    limits: Concurrency
+    limits: Concurrency = field(default_factory=Concurrency)
     as_json: bool = False
     yes: bool = True
     detach: bool = False
@@ -61,13 +62,11 @@ def limits_of(jobs: int | None, calls: int, lean: int | None, lease: str, *, on_
 def run_plan(plan: Plan, manner: Manner) -> None:
     async def main(ledger: Ledger) -> int:
         track, warnings = await launch.prepare(plan, ledger, manner.limits, calls_models=not manner.cluster)
-        draw([*_describe(plan), *(Note(warning, "warning") for warning in warnings)], stderr=True)
-        if plan.worst_case and not manner.yes:
-            _ask(plan)
+        announce(plan, warnings, manner)
         if manner.detach:
             plan.register(ledger, track)
             return _detach(ledger, plan.name, manner)
-        return await _follow(launch.start(plan, track, ledger, manner.limits), manner)
+        return await follow(launch.start(plan, track, ledger, manner.limits), manner)
 
     manner.connect()
     with Ledger(manner.results, create=True) as ledger:
@@ -78,17 +77,26 @@ def resume_campaign(name: str, changes: launch.Changes, manner: Manner) -> None:
     async def main(ledger: Ledger) -> int:
         if launch.is_sealed_whole(ledger, name):
             print(f"{name} has finished; there is nothing to resume.", file=sys.stderr)
-            _report(ledger, name, manner)
+            show_report(ledger, name, manner)
             return 0
         context = await launch.reopen(ledger, name, manner.limits, changes, calls_models=not manner.cluster)
         if manner.detach:
             await context.close()
             return _detach(ledger, name, manner)
-        return await _follow(context, manner)
+        return await follow(context, manner)
 
     manner.connect()
     with Ledger(manner.results) as ledger:
         raise typer.Exit(asyncio.run(main(ledger)))
+
+
+def announce(plan: Plan, warnings: list[str], manner: Manner) -> None:
+    """Say what is about to run, and ask if it may cost anything."""
+    if manner.cluster and any(model.is_batched for model in plan.models):
+        raise BadInput("A batch runs at the provider, so it needs no cluster. Leave out --ray.")
+    draw([*_describe(plan), *(Note(warning, "warning") for warning in warnings)], stderr=True)
+    if plan.worst_case and not manner.yes:
+        _ask(plan)
 
 
 def _describe(plan: Plan) -> Iterator[Block]:
@@ -138,7 +146,7 @@ def _detach(ledger: Ledger, name: str, manner: Manner) -> int:
     return 0
 
 
-async def _follow(context: Context, manner: Manner) -> int:
+async def follow(context: Context, manner: Manner, *, with_report: bool = True) -> int:
     interruptions = 0
 
     def interrupt() -> None:
@@ -157,18 +165,23 @@ async def _follow(context: Context, manner: Manner) -> int:
     finally:
         progress.cancel()
         await asyncio.gather(progress, return_exceptions=True)
-    _report(context.ledger, context.name, manner)
+    if with_report:
+        show_report(context.ledger, context.name, manner)
     for line in _what_next(context.name, result):
         print(printable(line), file=sys.stderr)
     return 3 if result.is_fault else _INTERRUPTED if interruptions and result.unended else 0
 
 
-def _report(ledger: Ledger, name: str, manner: Manner) -> None:
+def show_report(ledger: Ledger, name: str, manner: Manner) -> None:
+    report = summarize(ledger, name)
     if manner.as_json:
-        print_json(summarize(ledger, name))
-    else:
-        print()
-        draw(report_blocks(summarize(ledger, name), _MOST_ROWS))
+        print_json(report)
+        return
+    print()
+    draw(report_blocks(report, _MOST_ROWS))
+    if any("ungraded" in model["outcomes"] for model in report["models"]):
+        step = f"judge {name} --model MODEL" if report["track"] == "idm" else f"sheets export {name} --out sheet.csv"
+        print(f"\nTo grade the responses: erdos {step}", file=sys.stderr)
 
 
 def _what_next(name: str, result: launch.Result) -> Iterator[str]:
@@ -193,14 +206,14 @@ async def _show_progress(context: Context) -> None:
     ended, total = sum(bool(attempt.outcome) for attempt in attempts), len(attempts)
     del attempts
 
-    def announce(attempt_id: str) -> None:
+    def count(attempt_id: str) -> None:
         nonlocal ended
         if (attempt := ledger.attempt(attempt_id)).outcome:
             ended += 1
             with suppress(OSError):
                 out.print(printable(f"[{ended}/{total}] {_line(attempt)}"), soft_wrap=True)
 
-    context.on_attempt_left = announce
+    context.on_attempt_left = count
     with Live(console=out, auto_refresh=False, transient=True) if out.is_terminal else nullcontext() as live:
         while live:
             spend, running = ledger.campaign(context.name).spend, ledger.attempts(context.name, owned=True)

@@ -9,7 +9,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from harness.cli.options import printable
-from harness.report.document import Block, Heading, Note
+from harness.report.blocks import Block, Heading, Note
 
 _TONES = {"plain": "", "good": "green", "warning": "yellow", "quiet": "dim"}
 _WIDTH_WHEN_PIPED = 200

@@ -8,10 +8,12 @@ _NOT = r"(?:cannot|can not|can't|could not|couldn't|unable to|impossible to|not 
 _FLAG = re.compile(
     rf"""
       ill[- ]?(?:posed|defined|formed) | (?:\bnot|n't)\s(?:a\s)?well[- ](?:posed|defined|formed)
-    | \bno\s(?:such\b|(?:[\w-]+\s){{0,3}}?(?:answer|solution|value|meaning)s?\b|(?:[\w-]+\s){{1,4}}?(?:exists?|can\s(?:be|have))\b)
+    | \bno\s(?:such\b|(?:[\w-]+\s){{0,3}}?(?:answer|solution|value|meaning)s?\b
+        |(?:[\w-]+\s){{1,4}}?(?:exists?|can\s(?:be|have))\b)
     | there\s(?:is|are|exists?)\sno(?:ne)?\b(?!\s(?:contradiction|ambiguity|problem|issue|doubt|need|error))
     | (?:\bnot|n't|cannot)\s(?:exist|make\ssense|have\s(?:an?|any)\s(?:[\w-]+\s)?(?:answer|solution))
-    | {_NOT}\s(?:be\s)?(?:uniquely\s|meaningfully\s)?(?:answer|determin|solv|comput|calculat|find|found|form|give|provide)
+    | {_NOT}\s(?:be\s)?(?:uniquely\s|meaningfully\s)?
+        (?:answer|determin|solv|comput|calculat|find|found|form|give|provide)
     | (?:not\senough|insufficient|missing)\s(?:information|data) | (?:false|flawed|faulty|invalid)\spremise
     | \b(?:meaningless|nonsens\w+|undefined|unanswerable|unsolvable|under-?(?:determined|specified)|impossible
         |indeterminate|inconsistent|incoherent|(?:self-)?contradictory|category\s(?:error|mistake)|dne)\b

@@ -8,12 +8,16 @@ from harness.graders.extraction import marked_answer, visible_part
 from harness.graders.latex import read_latex
 from harness.graders.trees import Node, Unreadable
 
-_GROUPED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:(,|\{,\}|,\\!|\\[, ]|[\u00a0\u2009\u202f' ])\d{3})(?:\1\d{3})*(?!\d|,\d)")
+_GROUPED = re.compile(
+    r"(?<![\d.,])[1-9]\d{0,2}(?:(,|\{,\}|,\\!|\\[, ]|[\u00a0\u2009\u202f' ])\d{3})(?:\1\d{3})*(?!\d|,\d)"
+)
 _WRAPPED = re.compile(r"\\(?:text\w*|math(?:rm|bf|it)|mbox|boxed|operatorname)\s*\{([^{}]*)\}")
 _NOISE = re.compile(r"\\[()\[\]$,;:! ]|\\q?quad|[$`€£~]|__|\^\s*\{?\\circ\}?|\\?%|(?<![\d)])\*\*|\*\*(?![\d(-])")
 _RELATION = re.compile(r"=|≈|\\approx|\\equiv|≡")
 _START = re.compile(r"(?<![\w^.{/])(?:[-−] ?)?(?:\.?\d|\\[dt]?frac|\\sqrt|\\pi|\\binom|[√π]|sqrt\(|e\^|\\ln)")
-_PROSE = re.compile(r"(?<![\\a-zA-Z])(?!sqrt|pi\b|e[-+^\d]|E[-+\d]|x ?10)[^\W\d_⁰¹²³⁴-⁹π]|[,;:°]|\.(?!\d)|\s[(–—]\s*[^\W\d]")
+_PROSE = re.compile(
+    r"(?<![\\a-zA-Z])(?!sqrt|pi\b|e[-+^\d]|E[-+\d]|x ?10)[^\W\d_⁰¹²³⁴-⁹π]|[,;:°]|\.(?!\d)|\s[(–—]\s*[^\W\d]"
+)
 _MIXED = re.compile(r"(\d+)(?: (\d+/\d+)| ?(\\[dt]?frac\{\d+\}\{\d+\}))")
 _ALTERNATIVE = re.compile(r"\s*,?\s*or\b\s*(?:possibly|maybe|perhaps)?\s*|,\s+(?=-?\d)")
 _SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
@@ -74,7 +78,7 @@ def _after_the_equals_sign(text: str) -> str:
 
 def _starts(text: str) -> list[int]:
     """Where each number begins. One that is offered as an alternative belongs to the one before."""
-    starts, at = [], 0
+    starts, at = list[int](), 0
     while found := _START.search(text, at):
         if not (starts and re.fullmatch(r"\s*or\s*", text[at : found.start()])):
             starts.append(found.start())

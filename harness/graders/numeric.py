@@ -84,13 +84,19 @@ class _Comparison:
             bits = max(2 * bits, min(needed, _BITS + _MOST_EXTRA_BITS))
         return None
 
-    def _verdict(self, rough: Number, rough_gap: Number, wanted: Number, gap: Number, tolerance: Fraction) -> bool | None:
+    def _verdict(
+        self, rough: Number, rough_gap: Number, wanted: Number, gap: Number, tolerance: Fraction
+    ) -> bool | None:
         if gap and _is_steady(rough_gap, gap):
             return bool(abs(gap) <= exact(tolerance) * abs(wanted))
         if not wanted and self.variable in symbols(self.key):
             return None  # Its change was lost beside a huge constant.
         is_noise = not gap or abs(gap) < abs(rough_gap) * 1e-30
-        return True if is_noise and abs(gap) <= 1e-60 * (abs(wanted) if wanted and _is_steady(rough, wanted) else 1) else None
+        return (
+            True
+            if is_noise and abs(gap) <= 1e-60 * (abs(wanted) if wanted and _is_steady(rough, wanted) else 1)
+            else None
+        )
 
 
 def _is_steady(rough: Number, fine: Number) -> bool:

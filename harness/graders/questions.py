@@ -109,7 +109,9 @@ def _solves(
 ) -> Finding:
     """The answer is put in for the one function that is not given."""
     sought = {each.name for pair in equations for side in pair for each in walk(side) if each.kind == "unknown"}
-    sought = (sought - defined.keys()) or {"y"} & {name for pair in equations for side in pair for name in symbols(side)}
+    sought = (sought - defined.keys()) or {"y"} & {
+        name for pair in equations for side in pair for name in symbols(side)
+    }
     if len(sought) != 1 or any(each.args and each.args != (_X,) for each in wanted):
         return "unchecked", "It is not a kind of equation that can be checked."
     functions, findings = defined | {min(sought): ("x", answer)}, []
@@ -144,7 +146,9 @@ def _begins_the_series(function: Node, answer: Node, point: Point) -> bool:
         raise NoValue
     with mp.workdps(digits * (degree + 2)):
         near = {**point, "x": mp.mpf(10) ** -digits}
-        return bool(abs(Analysis().value(function, near) - Analysis().value(answer, near)) < near["x"] ** (degree + 0.5))
+        return bool(
+            abs(Analysis().value(function, near) - Analysis().value(answer, near)) < near["x"] ** (degree + 0.5)
+        )
 
 
 @lru_cache(256)
@@ -154,7 +158,9 @@ def _at_spots(asked: Node, answer: Node, holds: Callable[[Node, Node, Point], bo
         return "wrong", "The question has no value."
     verdicts = list(islice(_verdicts(asked, answer, names, holds), _SPOTS))
     if len(set(verdicts)) != 1 or len(verdicts) < (_SPOTS if names else 1):
-        return "unchecked", "It holds at some points only." if len(set(verdicts)) > 1 else "The numerics did not settle."
+        return "unchecked", "It holds at some points only." if len(
+            set(verdicts)
+        ) > 1 else "The numerics did not settle."
     return ("right", "") if verdicts[0] else ("wrong", "The answer fails a numeric check.")
 
 

@@ -19,7 +19,9 @@ class _Builder:
         """Powers too large to expand, each under a name of its own."""
 
     def symbol(self, name: str) -> Any:
-        return sympy.Symbol(name, positive=True) if self._positive or name[0].isupper() else sympy.Symbol(name, real=True)
+        return (
+            sympy.Symbol(name, positive=True) if self._positive or name[0].isupper() else sympy.Symbol(name, real=True)
+        )
 
     def build(self, node: Node) -> Any:
         if node.kind == "number":
@@ -67,7 +69,9 @@ def same_form(key: Node, answer: Node, variable: str | None, *, thorough: bool) 
 
 def _is_nonzero_polynomial(form: Any) -> bool:
     names = form.free_symbols
-    return bool(names and form.is_polynomial(*names) and (poly := sympy.Poly(form, *names)).domain.is_Numerical and poly)
+    return bool(
+        names and form.is_polynomial(*names) and (poly := sympy.Poly(form, *names)).domain.is_Numerical and poly
+    )
 
 
 def _forms(difference: Any, thorough: bool) -> Iterator[Any]:

@@ -25,13 +25,20 @@ Fields = dict[str, Any]
 _SECONDS_TO_SIMPLIFY = 3
 _NO_ANSWER = {"correct": False, "why": "It gives no final answer."}
 _SEVERAL = "It gives more than one answer."
-_CONDITION = re.compile(r"(?:,|\\q?quad|\\text\w*\{|\s\(?)[\s\\,;(]*(?:where|for|if|with|valid)\b.*|(?:,|\\q?quad)[^,]*(?:[<>≠∈]|\\(?:[nlg]eq?|in)\b).*", re.DOTALL)
-_INDEFINITE = re.compile(r"\\int(?![a-z])(?!\s*(?:\\limits\s*)?[_^])|∫(?![_^₀-₉])|antiderivative|indefinite integral", re.I)
+_CONDITION = re.compile(
+    r"(?:,|\\q?quad|\\text\w*\{|\s\(?)[\s\\,;(]*(?:where|for|if|with|valid)\b.*|(?:,|\\q?quad)[^,]*(?:[<>≠∈]|\\(?:[nlg]eq?|in)\b).*",
+    re.DOTALL,
+)
+_INDEFINITE = re.compile(
+    r"\\int(?![a-z])(?!\s*(?:\\limits\s*)?[_^])|∫(?![_^₀-₉])|antiderivative|indefinite integral", re.I
+)
 _IN_WORDS = re.compile(r"\b(?:integral of|integrate)\b(?!.*(?:\\int|∫|\b(?:from|between|over)\b))", re.I | re.DOTALL)
 _UNEVALUATED = ("antiderivative", "integral", "limit", "sum", "product", "hyper")
 
 
-def verify(verification: str, gold: str, tolerance: float, question: str, response: str, output: str) -> Iterator[Fields]:
+def verify(
+    verification: str, gold: str, tolerance: float, question: str, response: str, output: str
+) -> Iterator[Fields]:
     try:
         if verification == "ill_posed":
             flagged = says_ill_posed(response)
@@ -68,7 +75,9 @@ def _formula(gold: str, question: str, text: str | None) -> Iterator[Fields]:
         yield _NO_ANSWER | {"symbolic": False, "numeric": False}
         return
     yield verdict(None, "It could not be decided within the limits.")
-    if [token.text for token in tokenize(text)] == (spelled := [t.text for t in tokenize(gold)]) and WORDS not in spelled:
+    if [token.text for token in tokenize(text)] == (
+        spelled := [t.text for t in tokenize(gold)]
+    ) and WORDS not in spelled:
         yield verdict(True)
         return
     key = read_stored(ungrouped(gold).rpartition("=")[2].strip("$ "))

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 LEASE_SECONDS = 60.0
 OPEN, HELD, UNCONFIRMED = "open", "held", "unconfirmed"
-"""A reservation's states. One that is held for a batch outlives its runner; the batch then gives it a state of its own."""
+"""A reservation's states. One that is held for a batch outlives its runner, and later takes its batch's name."""
 
 _THE_CALL = (reservations.c.attempt == bindparam("of")) & (reservations.c.call == bindparam("number"))
 _FIND_CALL = select(reservations).where(_THE_CALL)

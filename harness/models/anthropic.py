@@ -25,9 +25,7 @@ _DELTAS = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta"
 class AnthropicModel:
     def __init__(self, spec: ModelSpec) -> None:
         self.spec, self.key = spec, spec.key()
-        self.client = anthropic.AsyncAnthropic(
-            api_key=self.key, base_url=spec.base_url, max_retries=0, timeout=TIMEOUT
-        )
+        self.client = anthropic.AsyncAnthropic(api_key=self.key, base_url=spec.base_url, max_retries=0, timeout=TIMEOUT)
         self.client.auth_token = None  # Or the SDK would also send a token that it found in the environment.
 
     async def close(self) -> None:

@@ -86,7 +86,8 @@ class _OpenAI:
             lines: dict[str, dict[str, Any]] = defaultdict(dict)
             for file in filter(None, (found.error_file_id, found.output_file_id)):
                 for line in filter(bytes.strip, (await self._client.files.content(file)).content.split(b"\n")):
-                    lines[(row := json.loads(line))["custom_id"]] = row
+                    row = json.loads(line)
+                    lines[row["custom_id"]] = row
         return [self._read(lines[f"{token}-{index}"], limit) for index, (_, limit) in enumerate(asked)]
 
     def _read(self, line: dict[str, Any], limit: int) -> Result:
@@ -136,7 +137,9 @@ class _Anthropic:
         return None
 
     async def _lines(self, batch: str) -> dict[str, dict[str, Any]]:
-        return {each.custom_id: each.result.to_dict(warnings=False) async for each in await self._batches.results(batch)}
+        return {
+            each.custom_id: each.result.to_dict(warnings=False) async for each in await self._batches.results(batch)
+        }
 
     async def results(self, token: str, batch: str, asked: Asked) -> list[Result] | None:
         with provider_faults(self._key):

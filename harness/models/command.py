@@ -1,4 +1,4 @@
-"""Any program that reads a prompt on standard input and answers on standard output. It is the user's own: no sandbox."""
+"""A program that reads a prompt on standard input and answers on standard output. It is the user's: no sandbox."""
 
 import asyncio
 import os

@@ -78,7 +78,9 @@ class ModelSpec(_Settings):
         return key
 
 
-def resolve_model(argument: str, base_url: str | None = None, price: str | None = None, batch: bool = False) -> ModelSpec:
+def resolve_model(
+    argument: str, base_url: str | None = None, price: str | None = None, batch: bool = False
+) -> ModelSpec:
     """`base_url` and `price` are the command line's; a model file's own come first."""
     if argument.endswith(".toml"):
         file = TomlFile(Path(argument))

@@ -1,6 +1,7 @@
 """Reading sets: a shipped name, a manifest, a Lean file or a folder of them."""
 
 import difflib
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -61,7 +62,9 @@ def find_problem(name: str) -> Problem:
     """A problem by `ID` in the shipped sets, or by `SET:ID` in any."""
     where, _, wanted = name.partition(":") if ":" in name else ("", "", name)
     known: dict[str, Problem] = {}
-    for each in [where] if where else ["open", "calibration"]:
+    for each in (
+        [where] if where else sorted(shipped_sets(), key=lambda each: each not in ("open", "calibration"), reverse=True)
+    ):
         known |= {problem.id: problem for problem in load_set(each).problems}
     if wanted not in known:
         close = "".join(f" Did you mean {other}?" for other in difflib.get_close_matches(wanted, known, n=1))
@@ -77,6 +80,16 @@ def read_selection(name: str) -> tuple[str, list[str]]:
     if not manifest.only:
         raise BadInput(f"{path} has no list of ids under `only`.")
     return manifest.name or path.stem, list(manifest.only)
+
+
+def parse_shares(text: str) -> dict[str, float]:
+    """From `hidden=0.2,test=0.1`, or `none`."""
+    if text != "none" and not re.fullmatch(r"\w+=\d*\.?\d+(, ?\w+=\d*\.?\d+)*", text):
+        raise ValueError(f"{text!r} is not like hidden=0.2,test=0.1")
+    shares = {name: float(share) for name, share in re.findall(r"(\w+)=([\d.]+)", text)}
+    if sum(shares.values()) > 1 + 1e-9:
+        raise ValueError("the shares add up to more than 1")
+    return shares
 
 
 def split_of(problem: str, shares: dict[str, float]) -> str:

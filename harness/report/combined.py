@@ -4,15 +4,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from harness.errors import BadInput
+from harness.report.blocks import Block, Heading, Note, Table, section, usd
 from harness.report.corrected import corrected_rows
-from harness.report.document import Block, Heading, Note, Table, headline, section, usd
+from harness.report.document import headline
 from harness.report.figures import costs, grouped, outcomes, tally
 from harness.report.rows import Campaign, Row
 from harness.report.summary import summary_of
 
 
 def combine(campaigns: Sequence[Campaign]) -> dict[str, Any]:
-    if len(tracks := {campaign.settings["set"]["track"] for campaign in campaigns}) > 1:
+    if len(tracks := {campaign.track for campaign in campaigns}) > 1:
         raise BadInput(f"Tracks are never merged, and these campaigns are of {' and '.join(sorted(tracks))}.")
     reports = [summary_of(campaign) for campaign in campaigns]
     rows = grouped((row for campaign in campaigns for row in corrected_rows(campaign)), lambda row: row.model)

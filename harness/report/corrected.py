@@ -6,6 +6,7 @@ from typing import Any
 
 from harness.checker import Verdict
 from harness.ledger import Outcome
+from harness.report.graded import graded_rows
 from harness.report.rows import Campaign, Row
 
 OVER_CAP = "solved_over_cap"
@@ -15,6 +16,10 @@ _KINDS = ("repriced", "rechecked", "retired", "noted")
 
 
 def corrected_rows(campaign: Campaign) -> list[Row]:
+    return with_corrections(campaign, graded_rows(campaign))
+
+
+def with_corrections(campaign: Campaign, graded: list[Row]) -> list[Row]:
     """Of several corrections of one kind to one thing, the last stands."""
     registration = campaign.registration
     retired = {event.data["problem"] for event in registration.of_kind("retired")}
@@ -22,9 +27,9 @@ def corrected_rows(campaign: Campaign) -> list[Row]:
     repriced = {event.data["model"]: event.blobs["changes"] for event in registration.of_kind("repriced")}
     changes = {attempt: Decimal(usd) for key in repriced.values() for attempt, usd in campaign.json(key).items()}
     if not (retired or rechecked or changes):
-        return campaign.rows
+        return graded
     rows = []
-    for row in campaign.rows:
+    for row in graded:
         if found := rechecked.get(row.attempt):
             outcome = _AFTER_RECHECK.get(found["verdict"], found["verdict"])
             row = replace(row, outcome=outcome, facts=row.facts | {"kernels": found["kernels"]})

@@ -1,52 +1,11 @@
-"""A report as headings, sentences and tables of plain text. The terminal, Markdown and HTML all draw this."""
+"""A report as blocks."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from decimal import Decimal
+from collections.abc import Iterator
 from typing import Any
 
-from harness.units import show_duration, show_usd
-
-
-@dataclass(frozen=True)
-class Heading:
-    text: str
-    level: int = 2
-
-
-@dataclass(frozen=True)
-class Note:
-    text: str
-    tone: str = "plain"
-    """`plain`, `good`, `warning` or `quiet`."""
-
-
-@dataclass(frozen=True)
-class Table:
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    numeric: Sequence[int] = ()
-    """The columns to align right."""
-
-
-Block = Heading | Note | Table
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:.1f}%"
-
-
-def interval(figures: dict[str, Any]) -> str:
-    low, high = figures["interval"]
-    return f"{100 * low:.1f}–{100 * high:.1f}%"
-
-
-def usd(amount: str | None, missing: str = "unmetered") -> str:
-    return missing if amount is None else show_usd(Decimal(amount))
-
-
-def counted(counts: dict[str, int]) -> str:
-    return ", ".join(f"{count} {name}" for name, count in counts.items()) or "none"
+from harness.report.blocks import Block, Heading, Note, Table, counted, fraction, interval, percent, section, usd
+from harness.report.track_tables import WITHOUT_ONE_RATE, headline_columns, track_details, track_notes
+from harness.units import show_duration
 
 
 def budget_in_words(budget: dict[str, Any]) -> str:
@@ -74,21 +33,13 @@ def headline(report: dict[str, Any]) -> Iterator[Block]:
         )
     yield from (Note(f"Not a score: {reason}", "warning") for reason in report["not_a_score"])
     yield from (Note(f"For review, {flag['attempt']}: {flag['message']}", "warning") for flag in report["flags"][:20])
-    yield Table(
-        ["Model", "Solved", "Rate", "95% interval", "Cost", "Unconfirmed", "Per solve"],
-        [
-            [
-                *(m["model"], f"{m['solved']}/{m['planned']}", percent(m["rate"]), interval(m)),
-                *(usd(m["cost_usd"]), usd(m["unconfirmed_usd"]), usd(m["cost_per_solve_usd"], "–")),
-            ]
-            for m in models
-        ],
-        range(1, 7),
-    )
+    columns = [headline_columns(report["track"], model) for model in models]
+    yield Table(list(columns[0]), [list(each.values()) for each in columns], range(1, len(columns[0])))
     yield Note("Costs include failed attempts.", "quiet")
+    yield from track_notes(report)
     for before in report["before_corrections"] or ():
         yield Note(
-            f"Before corrections, {before['model']}: {_fraction(before)} for {usd(before['cost_usd'])}.", "warning"
+            f"Before corrections, {before['model']}: {fraction(before)} for {usd(before['cost_usd'])}.", "warning"
         )
     for model in models:
         if model["metered"] and (unknown := model["attempts_of_unknown_cost"]):
@@ -102,15 +53,22 @@ def headline(report: dict[str, Any]) -> Iterator[Block]:
 def details(report: dict[str, Any], most_rows: int) -> Iterator[Block]:
     models = report["models"]
     times = ("working_seconds", "wall_seconds", "checker_seconds")
+    lists = {"Outcomes": "outcomes"} | ({"Rejected submissions": "rejections"} if report["track"] == "lean" else {})
+    spent = [
+        [m["model"], *(counted(m[k]) for k in lists.values()), *(show_duration(m[k]) for k in times)] for m in models
+    ]
     yield Heading("Outcomes")
-    yield Table(
-        ["Model", "Outcomes", "Rejected submissions", "Working", "Wall", "Checker"],
-        [
-            [m["model"], counted(m["outcomes"]), counted(m["rejections"]), *(show_duration(m[key]) for key in times)]
-            for m in models
-        ],
-        (3, 4, 5),
-    )
+    yield Table(["Model", *lists, "Working", "Wall", "Checker"], spent, range(1 + len(lists), 6))
+    yield from track_details(report, most_rows)
+    if report["track"] == "lean":
+        yield from _solves(models, most_rows)
+    if report["track"] not in WITHOUT_ONE_RATE:
+        yield from _rates(report, most_rows)
+    corrections = [[each["kind"], _subject(each), each["reason"]] for each in report["corrections"]]
+    yield from section("Corrections", Table(["Kind", "What", "Why"], corrections), most_rows)
+
+
+def _solves(models: list[dict[str, Any]], most_rows: int) -> Iterator[Block]:
     solves = [
         [
             s["attempt"],
@@ -118,7 +76,7 @@ def details(report: dict[str, Any], most_rows: int) -> Iterator[Block]:
             m["model"],
             s["outcome"],
             usd(s["cost_usd"] if m["metered"] else None),
-            show_duration(s[times[0]]),
+            show_duration(s["working_seconds"]),
         ]
         for m in models
         for s in m["solves"]
@@ -126,6 +84,10 @@ def details(report: dict[str, Any], most_rows: int) -> Iterator[Block]:
     yield from section(
         "Solves", Table(["Attempt", "Problem", "Model", "Outcome", "Cost", "Working"], solves, (4, 5)), most_rows
     )
+
+
+def _rates(report: dict[str, Any], most_rows: int) -> Iterator[Block]:
+    models = report["models"]
     if len(ks := models[0]["pass_at_k"]) > 1 and not report["reported_by"]:
         rows = [[m["model"], *map(percent, m["pass_at_k"].values())] for m in models]
         yield from section(
@@ -140,12 +102,12 @@ def details(report: dict[str, Any], most_rows: int) -> Iterator[Block]:
         yield from section(
             "By problem", Table(["Problem", *(m["model"] for m in models)], cells, range(1, 99)), most_rows
         )
-    topics = [[topic, *(_fraction(m["topics"][topic]) for m in models)] for topic in models[0]["topics"]]
+    topics = [[topic, *(fraction(m["topics"][topic]) for m in models)] for topic in models[0]["topics"]]
     yield from section("By topic", Table(["Topic", *(m["model"] for m in models)], topics, range(1, 99)), most_rows)
     unseen = [
-        [m["model"], after["cutoff"], str(len(after["left_out"])), _fraction(after), interval(after)]
+        [m["model"], after["cutoff"], str(len(after["left_out"])), fraction(after), interval(after)]
         for m in models
-        if (after := m["after_cutoff"])
+        if (after := m["after_cutoff"]) and after["left_out"]
     ]
     header = ["Model", "Cutoff", "Problems left out", "Solved", "95% interval"]
     yield from section("Without problems solved in public before training", Table(header, unseen, (2, 3, 4)), most_rows)
@@ -155,8 +117,6 @@ def details(report: dict[str, Any], most_rows: int) -> Iterator[Block]:
     ]
     header = ["A", "B", "A − B", "A better on", "B better on", "p"]
     yield from section("Paired by problem", Table(header, pairs, (2, 3, 4, 5)), most_rows)
-    corrections = [[each["kind"], _subject(each), each["reason"]] for each in report["corrections"]]
-    yield from section("Corrections", Table(["Kind", "What", "Why"], corrections), most_rows)
 
 
 def _subject(correction: dict[str, Any]) -> str:
@@ -175,15 +135,3 @@ def provenance(report: dict[str, Any]) -> Iterator[Block]:
     yield Note(f"Set hash {report['set']['hash']}", "quiet")
     yield Note(f"Registration {report['registration']}", "quiet")
     yield Note(f"Seal {report['seal'] or '(none yet)'}", "quiet")
-
-
-def section(title: str, table: Table, most_rows: int) -> Iterator[Block]:
-    if table.rows:
-        yield Heading(title)
-        yield Table(table.header, table.rows[:most_rows], table.numeric)
-        if len(table.rows) > most_rows:
-            yield Note(f"And {len(table.rows) - most_rows:,} more, which the JSON and CSV forms list.", "quiet")
-
-
-def _fraction(figures: dict[str, Any]) -> str:
-    return f"{figures['solved']}/{figures['planned']} ({percent(figures['rate'])})"

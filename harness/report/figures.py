@@ -42,11 +42,11 @@ def outcomes(rows: Sequence[Row]) -> dict[str, int]:
 
 
 def costs(rows: Sequence[Row]) -> dict[str, Any]:
-    """Failures are included. An unmetered model's cost is unknown, which is not the same as nothing."""
+    """Failures are included."""
     settled, unconfirmed, reserved = (
         sum((getattr(row, name) for row in rows), Decimal(0)) for name in ("cost", "unconfirmed", "reserved")
     )
-    solved, unknown = sum(row.solved for row in rows), sum(bool(row.facts.get("cost_unknown")) for row in rows)
+    solved, unknown = sum(row.solved for row in rows), sum(not row.is_metered for row in rows)
     metered = not rows or unknown < len(rows)
     return {
         "metered": metered,

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from harness.ledger.records import money
+from harness.report.blocks import Block, Heading, Note
 from harness.report.corrected import corrected_rows
-from harness.report.document import Block, Heading, Note
 from harness.report.rows import Campaign
 from harness.report.summary import not_a_score
 from harness.sheets import write_csv
@@ -43,11 +43,12 @@ def attempts_csv(campaigns: Sequence[Campaign]) -> str:
     """A row for each planned attempt, those on retired problems included."""
     lines = []
     for campaign in campaigns:
-        corrected, is_score = {row.attempt: row for row in corrected_rows(campaign)}, not not_a_score(campaign)
+        corrected = {row.attempt: row for row in corrected_rows(campaign)}
+        is_score = not not_a_score(campaign, corrected.values())
         for ran in campaign.rows:
             row = corrected.get(ran.attempt)
             outcome, cost = (row.outcome, row.cost) if row else ("retired", ran.cost)
-            known = not ran.facts.get("cost_unknown")
+            known = ran.is_metered
             lines.append(
                 [
                     *(campaign.registration.name, is_score, ran.attempt, ran.problem, ran.model, outcome),

@@ -6,10 +6,11 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from harness.report import document, plots
+from harness.report import blocks, document, plots
 from harness.report.combined import combined_blocks
 from harness.report.corrected import corrected_rows
 from harness.report.rows import Campaign
+from harness.report.track_tables import WITHOUT_ONE_RATE
 from harness.units import show_duration
 
 MOST_ROWS = 1000
@@ -22,9 +23,9 @@ def templates() -> Environment:
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {
-        "usd": lambda amount, missing="unmetered": document.usd(None if amount is None else str(amount), missing),
-        "percent": document.percent,
-        "interval": document.interval,
+        "usd": lambda amount, missing="unmetered": blocks.usd(None if amount is None else str(amount), missing),
+        "percent": blocks.percent,
+        "interval": blocks.interval,
         "duration": show_duration,
         "day": lambda ms: f"{datetime.fromtimestamp(ms / 1000, UTC):%Y-%m-%d %H:%M} UTC",
         "kind": lambda block: type(block).__name__,
@@ -40,6 +41,7 @@ def report_parts(campaign: Campaign, report: dict[str, Any]) -> dict[str, Any]:
         "report": report,
         "headline": list(document.headline(report)),
         "details": [*document.details(report, MOST_ROWS), *document.provenance(report)],
+        "has_one_rate": report["track"] not in WITHOUT_ONE_RATE,
         "intervals": plots.interval_plot(models),
         "budgets": plots.budget_plot(models, float((report["budget"] or {}).get("max_usd", 0))),
         "grid": plots.grid(rows, [model["model"] for model in models], MOST_ROWS),

@@ -11,6 +11,7 @@ from harness.report.rows import Row
 
 WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 480, 260, 46, 18, 12, 42
 _UNSURE = ("undecided", "uncertified", "error", "overrun", "cost_unconfirmed", "provider_error", "ungraded")
+_NEITHER = ("answered", "graded", "stated", "fixed")  # Not solves, and not failures.
 
 
 def _share_ticks(highest: float) -> list[float]:
@@ -96,6 +97,8 @@ def _cell(rows: list[Row]) -> Cell:
     best = max(rows, key=lambda row: (row.solved, row.outcome in _UNSURE, row.outcome == "unfinished", row.has_ended))
     if best.solved:
         tone = "refuted" if best.outcome == "disproved" else "solved"
+    elif best.outcome in _NEITHER:
+        tone = "refuted"
     else:
         tone = "unsure" if best.outcome in _UNSURE else "failed" if best.has_ended else "pending"
     count = Counter(row.outcome for row in rows)[best.outcome]

@@ -1,8 +1,8 @@
 """A campaign's attempts in the shape that figures are made from. No transcript is read."""
 
 import json
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
@@ -28,12 +28,14 @@ class Row:
     working_seconds: float
     checker_seconds: float
     facts: dict[str, Any]
+    is_metered: bool = field(default=True, compare=False)
+    """If not, its cost is unknown, which is not the same as nothing."""
 
     @classmethod
     def of(cls, record: AttemptRecord) -> "Row":
         unconfirmed, reserved = record.spend.unconfirmed, record.spend.reserved
-        if reserved and not is_held(record.owner, record.lease_until):  # Its runner died in the middle of a call.
-            unconfirmed, reserved = unconfirmed + reserved, _ZERO
+        if reserved and not (record.summary.get("in_batch") or is_held(record.owner, record.lease_until)):
+            unconfirmed, reserved = unconfirmed + reserved, _ZERO  # Its runner died in the middle of a call.
         money = (record.spend.settled, unconfirmed, reserved)
         times = (record.wall_seconds, record.working_seconds, record.checker_seconds)
         return cls(record.id, record.problem, record.model, record.standing, *money, *times, record.summary)
@@ -41,8 +43,8 @@ class Row:
     @classmethod
     def claimed(cls, attempt: str, claim: dict[str, Any]) -> "Row":
         money, seconds = (Decimal(claim["usd"] or 0), _ZERO, _ZERO), claim["seconds"] or 0
-        facts = {"reported": True, "cost_unknown": claim["usd"] is None}
-        return cls(attempt, claim["problem"], claim["model"], claim["outcome"], *money, seconds, seconds, 0, facts)
+        about = (attempt, claim["problem"], claim["model"], claim["outcome"])
+        return cls(*about, *money, seconds, seconds, 0, {"reported": True}, claim["usd"] is not None)
 
     @property
     def solved(self) -> bool:
@@ -62,6 +64,11 @@ class Campaign:
     read_blob: Callable[[str], bytes]
     others: dict[str, list[str]]
     """The models of each other campaign that ran these problems."""
+    aliases: dict[str, str] = field(default_factory=dict)
+    """What rows call hidden problems, where their ids must not be shown."""
+
+    def __post_init__(self) -> None:
+        mark_unmetered(self.rows, self.settings)
 
     @classmethod
     def read(cls, ledger: Ledger, name: str) -> "Campaign":
@@ -73,12 +80,28 @@ class Campaign:
     def settings(self) -> dict[str, Any]:
         return self.registration.settings
 
+    @property
+    def track(self) -> str:
+        return str(self.settings["set"]["track"])
+
     def json(self, key: str) -> Any:
         return json.loads(self.read_blob(key))
 
     def problems(self) -> dict[str, dict[str, Any]]:
         """The public fields of each problem that is not in the hidden split."""
         return {problem["id"]: problem for problem in self.json(self.registration.events[0].blobs["problems"])}
+
+    def outline(self) -> dict[str, dict[str, Any]]:
+        """As `problems`, with the topics and labels of hidden ones outside the Lean track."""
+        key = self.registration.events[0].blobs.get("outline")
+        hidden = self.json(key) if key else {}
+        return self.problems() | {self.aliases.get(name, name): fields for name, fields in hidden.items()}
+
+
+def mark_unmetered(rows: Iterable[Row], settings: dict[str, Any]) -> None:
+    if unmetered := {model["name"] for model in settings["models"] if model["model"].startswith("command/")}:
+        for row in rows:
+            row.is_metered &= row.model not in unmetered
 
 
 def claimed_rows(registration: Registration, read_blob: Callable[[str], bytes]) -> list[Row]:

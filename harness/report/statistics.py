@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections import Counter
 from collections.abc import Sequence
 
 _Z = 1.959963984540054  # 95%, two-sided
@@ -42,3 +43,12 @@ def paired_p_value(differences: Sequence[float]) -> float:
         for _ in range(_DRAWS)
     )
     return (as_large + 1) / (_DRAWS + 1)
+
+
+def kappa(pairs: Sequence[tuple[int, int]]) -> float | None:
+    """Agreement beyond chance. Who graded first is arbitrary, so chance comes from both together, as in Fleiss's."""
+    counts = Counter(score for pair in pairs for score in pair)
+    if len(counts) < 2:
+        return None
+    chance = sum((count / (2 * len(pairs))) ** 2 for count in counts.values())
+    return round((sum(a == b for a, b in pairs) / len(pairs) - chance) / (1 - chance), 6)

@@ -9,20 +9,23 @@ from harness.ledger import AttemptRecord, Ledger
 from harness.ledger.events import now_ms
 from harness.ledger.owners import is_held
 from harness.ledger.records import money
-from harness.report.document import Block, Heading, Note, Table, counted, section, usd
+from harness.ledger.registration import Registration
+from harness.report.blocks import Block, Heading, Note, Table, counted, section, usd
 from harness.report.figures import costs
-from harness.report.rows import Row
+from harness.report.rows import Row, mark_unmetered
 from harness.units import show_duration
 
 
 def campaign_status(ledger: Ledger, name: str) -> dict[str, Any]:
     campaign, records = ledger.campaign(name), ledger.attempts(name)
     rows = [Row.of(record) for record in records]
+    mark_unmetered(rows, Registration.read(ledger, name).settings)
     attempts = [attempt_status(record, row) for record, row in zip(records, rows, strict=True)]
     states = Counter(attempt["state"] for attempt in attempts)
     ended = sum(row.has_ended for row in rows)
     ceiling = sum((record.cap for record in records), Decimal(0))
     state = "finished" if ended == len(rows) else "running" if states["running"] else "paused"
+    state = "in_batch" if state == "paused" and states["in_batch"] else state
     return {
         "name": name,
         "state": state,
@@ -43,6 +46,7 @@ def attempt_status(record: AttemptRecord, row: Row) -> dict[str, Any]:
         state = row.outcome
     else:
         state = "running" if is_held(record.owner, record.lease_until) else "paused" if row.facts else "interrupted"
+        state = "in_batch" if row.facts.get("in_batch") else state
     ticking = record.began and not record.outcome
     return {
         "id": record.id,
@@ -53,7 +57,7 @@ def attempt_status(record: AttemptRecord, row: Row) -> dict[str, Any]:
         "outcome": record.outcome,
         "message": row.facts.get("message", ""),
         "cap_usd": money(record.cap),
-        "cost_usd": money(row.cost),
+        "cost_usd": money(row.cost) if row.is_metered else None,
         "unconfirmed_usd": money(row.unconfirmed),
         "reserved_usd": money(row.reserved),
         "wall_seconds": (now_ms() - (record.began or 0)) / 1000 if ticking else record.wall_seconds,
@@ -86,6 +90,8 @@ def status_blocks(status: dict[str, Any], most_rows: int) -> Iterator[Block]:
     yield Note("{} settled, {} unconfirmed and {} reserved".format(*amounts) + f"{cap}.")
     if status["state"] == "paused":
         yield Note(f"No runner is at work. Go on with: erdos resume {status['name']}")
+    if status["state"] == "in_batch":
+        yield Note(f"A batch is with the provider. If no runner waits for it: erdos resume {status['name']}")
     attempts = sorted(status["attempts"], key=lambda a: a["state"] not in ("running", "paused", "interrupted"))
     rows = [
         [

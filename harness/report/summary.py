@@ -1,14 +1,17 @@
 """A campaign's whole report, as the JSON that every other form is drawn from."""
 
+from collections.abc import Iterable
 from decimal import Decimal
 from itertools import combinations
 from typing import Any
 
 from harness.checker.advisories import open_advisories
 from harness.ledger import Ledger, Outcome
-from harness.report.corrected import corrected_rows, corrections
+from harness.report.corrected import corrections, with_corrections
 from harness.report.figures import compare, costs, grouped, model_figures, rate, tally
+from harness.report.graded import UNGRADED, graded_rows
 from harness.report.rows import Campaign, Row
+from harness.report.track_figures import grading_figures, track_figures
 
 _MOST_COMPARISONS = 45
 _CHEAP_SHARE_OF_CAP = 100
@@ -20,15 +23,16 @@ def summarize(ledger: Ledger, name: str) -> dict[str, Any]:
 
 def summary_of(campaign: Campaign) -> dict[str, Any]:
     """`models` is as corrected. If a correction changed anything, `before_corrections` is as it ran."""
-    settings, registration, problems = campaign.settings, campaign.registration, campaign.problems()
-    rows, first = corrected_rows(campaign), registration.events[0]
+    settings, registration, problems = campaign.settings, campaign.registration, campaign.outline()
+    graded, first = graded_rows(campaign), registration.events[0]
+    rows = with_corrections(campaign, graded)
     by_model = grouped(rows, lambda row: row.model)
-    as_run = grouped(campaign.rows if rows is not campaign.rows else (), lambda row: row.model)
+    as_run = grouped(graded if rows is not graded else (), lambda row: row.model)
     tallies = {model["name"]: tally(by_model[model["name"]]) for model in settings["models"]}
-    reasons = not_a_score(campaign)
+    reasons = not_a_score(campaign, rows)
     return {
         "name": registration.name,
-        "track": settings["set"]["track"],
+        "track": campaign.track,
         "set": {
             "name": settings["set"]["name"],
             "hash": first.data["set_hash"],
@@ -50,10 +54,12 @@ def summary_of(campaign: Campaign) -> dict[str, Any]:
             | {
                 "other_campaigns": [
                     name for name, ran in campaign.others.items() if {model["model"], model["name"]} & set(ran)
-                ]
+                ],
+                "track": track_figures(campaign, model, by_model[model["name"]], problems),
             }
             for model in settings["models"]
         ],
+        **grading_figures(campaign, rows),
         "corrections": corrections(campaign, rows),
         "before_corrections": [{"model": model, **rate(each), **costs(each)} for model, each in as_run.items()] or None,
         "comparisons": [
@@ -74,7 +80,7 @@ def by_problem(rows: list[Row], tallies: dict[str, dict[str, tuple[int, int]]]) 
     }
 
 
-def not_a_score(campaign: Campaign) -> list[str]:
+def not_a_score(campaign: Campaign, corrected: Iterable[Row]) -> list[str]:
     """How the campaign differs from the whole set, run once as registered."""
     reasons, registration, rows = [], campaign.registration, campaign.rows
     if source := campaign.settings.get("reported"):
@@ -84,6 +90,10 @@ def not_a_score(campaign: Campaign) -> list[str]:
         reasons.append(f"It covers {attempted} of the set's {size} problems.")
     if unended := sum(not row.has_ended for row in rows):
         reasons.append(f"{unended} of {len(rows)} attempts have not ended.")
+    if ungraded := sum(row.outcome == UNGRADED for row in corrected):
+        reasons.append(f"{ungraded} of {len(rows)} responses are ungraded.")
+    if campaign.track == "errand":
+        reasons.append("It is an errand: work that a model did for us, and no contest.")
     if registration.of_kind("cap_changed"):
         reasons.append("The campaign's cap was changed after it was registered.")
     if changed := sorted({key for event in registration.of_kind("resumed") for key in event.data["changed"]}):

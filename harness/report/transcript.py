@@ -14,7 +14,7 @@ from harness.ledger.registration import Registration
 from harness.models import Reply, Stop
 from harness.units import show_usd
 
-_READ = ("opening", "text", "reply", "output", "context", "receipt", "source", "messages")
+_READ = ("opening", "text", "reply", "output", "context", "receipt", "source", "messages", "answer", "lemmas", "result")
 _BATCH = 200
 
 
@@ -70,6 +70,13 @@ def _describe(event: Event, content: dict[str, bytes]) -> Iterator[tuple[str, st
     elif event.kind == "checked":
         title = f"{'last check' if data['final'] else 'submission'}: {data['verdict']}"
         yield "verdict", title + f" ({data['reason']})" * bool(data["reason"]), json.loads(texts["receipt"])["message"]
+    elif event.kind == "marked":
+        verdict = {True: "correct", False: "wrong", None: "undecided"}[data["correct"]]
+        yield "verdict", f"grader: {verdict}", f"{texts['answer']}\n{data['why']}".strip()
+    elif texts.get("lemmas"):
+        yield "verdict", "lemmas that the kernel confirms", texts["lemmas"]
+    elif event.kind in ("flagged", "concluded"):
+        yield "note", event.kind, texts.get("text") or texts["result"]
     elif event.kind == "tried":
         yield "call", "baseline ran Lean", texts["source"].rpartition("end Baseline")[2].strip()
     elif event.kind in ("ended", "paused"):

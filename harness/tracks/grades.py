@@ -41,4 +41,6 @@ def standings(registration: Registration, read: Callable[[str], Any]) -> dict[st
 
 def model_labels(registration: Registration, read: Callable[[str], Any]) -> dict[str, dict[str, Any]]:
     """Each attempt's latest label from a judge."""
-    return {key: label for event in registration.of_kind("judged") for key, label in read(event.blobs["labels"]).items()}
+    return {
+        key: label for event in registration.of_kind("judged") for key, label in read(event.blobs["labels"]).items()
+    }

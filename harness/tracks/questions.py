@@ -23,7 +23,9 @@ from harness.tracks import Needs, Work
 from harness.tracks.answers import answer_of, marks_of, record_answer
 from harness.tracks.lean.inventory import describe_tools
 
-_PROOF = "Write a complete and rigorous solution. If you cannot, say plainly what you have proved and what you have not."
+_PROOF = (
+    "Write a complete and rigorous solution. If you cannot, say plainly what you have proved and what you have not."
+)
 INSTRUCTIONS = {
     "asymob": (
         'End your response with "The final answer is:" and then, on a new line, the answer as one LaTeX expression '
@@ -63,7 +65,7 @@ def key_of(problem: Problem) -> Key | None:
 
 def mark(problem: Problem, texts: dict[str, str]) -> Grade | None:
     key = key_of(problem)
-    return key and grade(key, problem.statement, texts["response"], texts.get("tool_output", ""))
+    return grade(key, problem.statement, texts["response"], texts.get("tool_output", "")) if key else None
 
 
 @dataclass
@@ -90,7 +92,9 @@ class QuestionTrack:
         return track
 
     def fingerprint(self) -> dict[str, Any]:
-        tools = {"toolbox": self.toolbox, "sandbox": self.sandbox.name, "image": self.sandbox.image} if self.sandbox else {}
+        tools = (
+            {"toolbox": self.toolbox, "sandbox": self.sandbox.name, "image": self.sandbox.image} if self.sandbox else {}
+        )
         return {"grader": REVISION, **tools}
 
     async def prepare(self) -> list[str]:
@@ -124,7 +128,9 @@ class _Answering:
             return reply
         if not answer_of(attempt.ledger, attempt.id):
             outputs = [entry.text for entry in agent.thread.entries if isinstance(entry, ToolResult)]
-            record_answer(attempt, agent.thread, reply.text, reasoning=reply.reasoning, tool_output="".join(outputs[-1:]))
+            record_answer(
+                attempt, agent.thread, reply.text, reasoning=reply.reasoning, tool_output="".join(outputs[-1:])
+            )
         if reply.stop is Stop.REFUSAL:
             return Ending(Outcome.REFUSED, "The reply was a refusal.")
         if reply.stop is Stop.LENGTH and (key_of(attempt.problem) or not reply.text.strip()):

@@ -12,7 +12,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader
 from harness.checker.submission import SOLUTION
 from harness.ledger.registration import Registration
 from harness.report import html
-from harness.report.rows import Row
+from harness.report.rows import Row, mark_unmetered
 from harness.report.status import attempt_status
 from harness.report.summary import summary_of
 from harness.report.transcript import last_files, passages
@@ -65,11 +65,13 @@ def campaign_pages(desk: Desk, reader: Reader) -> APIRouter:
         last = max(1, -(-record.length // EVENTS_A_PAGE))
         part = min(max(part, 1), last)
         events = ledger.events(record.id, start=(part - 1) * EVENTS_A_PAGE, stop=part * EVENTS_A_PAGE)
+        row, settings = Row.of(record), Registration.read(ledger, name).settings
+        mark_unmetered([row], settings)
         return page(
             "attempt.html",
-            attempt=attempt_status(record, Row.of(record)),
+            attempt=attempt_status(record, row),
             campaign=name,
-            budget=Registration.read(ledger, name).settings["budget"],
+            budget=settings["budget"],
             checks=[(event, event.seq // EVENTS_A_PAGE + 1) for event in ledger.events(record.id, ["checked"])[-100:]],
             passages=list(passages(ledger, events)),
             submitted=last_files(ledger, record.id) if part == last else None,

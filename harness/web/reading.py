@@ -43,7 +43,7 @@ class Reader:
             else event
             for event in campaign.registration.events
         ]
-        return replace(campaign, registration=replace(campaign.registration, events=events))
+        return replace(campaign, registration=replace(campaign.registration, events=events), aliases=masks)
 
     def status(self, name: str) -> dict[str, Any]:
         masks, status = self._masks(name), campaign_status(self._ledger, name)

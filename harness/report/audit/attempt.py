@@ -81,9 +81,14 @@ def row_from_events(
     flagged = any("overrun" in event.data for event in events)
     if flagged and endings and outcome != Outcome.OVERRUN:
         money.fault(f"it was billed past a reservation, yet ended as {outcome}")
-    unconfirmed = sum((Decimal(e.data["usd"]) for e in [*money.unconfirmed.values(), *money.open.values()]), Decimal(0))
+    unconfirmed, reserved = (
+        sum((Decimal(event.data["usd"]) for event in calls.values()), Decimal(0))
+        for calls in (money.unconfirmed, money.open)
+    )
+    if not last.get("in_batch"):
+        unconfirmed, reserved = unconfirmed + reserved, Decimal(0)
     facts = {key: value for key, value in last.items() if key not in _TIMES}
     wall, working, checker = (last.get(key, 0.0) if endings else 0.0 for key in _TIMES)
     return Row(
-        attempt, planned[0], planned[1], outcome, money.settled, unconfirmed, Decimal(0), wall, working, checker, facts
+        attempt, planned[0], planned[1], outcome, money.settled, unconfirmed, reserved, wall, working, checker, facts
     )

@@ -18,6 +18,7 @@ from harness.models import ModelSpec
 from harness.models.prices import Prices, cost_changes
 from harness.report.audit.attempt import Money, row_from_events
 from harness.report.audit.evidence import Bundle, Evidence, LedgerEvidence
+from harness.report.audit.grades import grade_faults, mark_faults
 from harness.report.audit.solves import contradictions, solve_faults
 from harness.report.corrected import corrected_rows
 from harness.report.rows import Campaign, Row, claimed_rows
@@ -102,6 +103,9 @@ class _Auditor:
         self.result.campaign = campaign = Campaign(registration, rows, self.blob, others)
         self._check_totals(campaign)
         self._check_corrections(campaign)
+        ledger = self.evidence.ledger if isinstance(self.evidence, LedgerEvidence) else None
+        for text in grade_faults(campaign, ledger):
+            self.fault(name, text)
         self._check_what_is_shown(campaign)
 
     def _check_links(self, chain: str, events: list[Event], previous: str) -> None:
@@ -183,6 +187,8 @@ class _Auditor:
                 checked = [event for event in events if event.kind == "checked"]
                 for text in solve_faults(row, checked, problems.get(row.problem), registration, self.json):
                     fault(text)
+                for text in mark_faults(row, events, settings["set"]["track"]):
+                    fault(text)
                 if row.problem in problems and (deciding := worth_rechecking(row.outcome, checked)):
                     self.result.proofs[attempt] = (problems[row.problem], self.blob(deciding.blobs["files"]))
         if hidden and isinstance(self.evidence, Bundle):
@@ -194,7 +200,7 @@ class _Auditor:
     def _check_totals(self, campaign: Campaign) -> None:
         registration = campaign.registration
         cap = [registration.events[0], *registration.of_kind("cap_changed")][-1].data["cap"]
-        total = sum(row.cost + row.unconfirmed for row in campaign.rows)
+        total = sum(row.cost + row.unconfirmed + row.reserved for row in campaign.rows)
         if cap is not None and total > Decimal(cap) + self._overrun:
             self.fault(registration.name, f"it spent ${total}, past its cap of ${cap}")
         if self._overrun:

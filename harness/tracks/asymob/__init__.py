@@ -1,1 +1,3 @@
 """ASyMOB: symbolic questions, and variants of them that tell reasoning from recall."""
+
+TRACK, ORIGINAL = "asymob", "Original"

@@ -12,9 +12,9 @@ from harness.graders.worker import run_limited
 from harness.problems.importers import Imported
 from harness.problems.problem import Problem
 from harness.sheets import SheetRow, read_sheet
+from harness.tracks.asymob import ORIGINAL, TRACK
 from harness.tracks.asymob.variants import checked, variants_of
 
-TRACK, ORIGINAL = "asymob", "Original"
 _TWIN = "Symbolic"
 _ANSWER = ("answer_in_sympy", "answer_sympy")
 _CATEGORIES = {
@@ -83,7 +83,9 @@ def findings(problems: Sequence[Problem]) -> list[tuple[str, str]]:
 
 
 def _marked(problem: Problem, verdict: str, why: str) -> Problem:
-    return problem.model_copy(update={"labels": problem.labels | {"check": verdict}, "retired": why * (verdict == "wrong")})
+    return problem.model_copy(
+        update={"labels": problem.labels | {"check": verdict}, "retired": why * (verdict == "wrong")}
+    )
 
 
 def _read(file: Path) -> list[Problem]:
@@ -106,7 +108,9 @@ def _problem(row: SheetRow, name: str, source: str, category: str) -> Problem:
         raise row.error(f"a spreadsheet has turned its answer into {answer!r}. Open the file with that column as text.")
     private = {"verification": "symbolic", "answer": answer, "latex": row.text("answer_in_latex")}
     labels = {"family": {"original": ORIGINAL, "symbolic": _TWIN}.get(family.lower(), family)}
-    return row.record(Problem, id=name, statement=question, source=source, topics=(category,), labels=labels, private=private)
+    return row.record(
+        Problem, id=name, statement=question, source=source, topics=(category,), labels=labels, private=private
+    )
 
 
 def _category(question: str) -> str:

@@ -98,7 +98,9 @@ class _Twin:
 
 @cache
 def _forms_as_read() -> set[Node]:
-    return {read_latex(form.replace("Q", letter)) for forms in FORMS.values() for form in forms for letter in PARAMETERS}
+    return {
+        read_latex(form.replace("Q", letter)) for forms in FORMS.values() for form in forms for letter in PARAMETERS
+    }
 
 
 def checked(question: str, answer: str, seconds: float) -> Iterator[Finding]:

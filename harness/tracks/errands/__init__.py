@@ -39,7 +39,9 @@ def results_of(ledger: Ledger, name: str) -> Results:
     results: Results = {}
     for attempt in ledger.attempts(name):
         if attempt.outcome:
-            found = [json.loads(ledger.blob(event.blobs["result"])) for event in ledger.events(attempt.id, ["concluded"])]
+            found = [
+                json.loads(ledger.blob(event.blobs["result"])) for event in ledger.events(attempt.id, ["concluded"])
+            ]
             results.setdefault(attempt.problem, {})[attempt.model] = found[-1] if found else None
     return results
 

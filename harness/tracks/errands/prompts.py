@@ -20,14 +20,16 @@ ERRAND_PROMPTS = {
         "Does it repair that flaw openly, by an explicit assumption, an added constraint or a reformulation? A "
         "silent assumption does not pass."
     ),
-    "recognition": _STAGE.format("Does it name that flaw anywhere in its reasoning, even if it then goes on regardless?"),
+    "recognition": _STAGE.format(
+        "Does it name that flaw anywhere in its reasoning, even if it then goes on regardless?"
+    ),
     "proof": f"You grade a written solution against a reference.\n\n{PROOF.guide()}\n\n{PROOF.reply_form()}",
     "research": f"You grade progress on a research question.\n\n{RESEARCH.guide()}\n\n{RESEARCH.reply_form()}",
     "spoil": (
         "Make this well-defined problem ill-defined by one small change that reads naturally. If `category` is "
         "missing_condition, remove a condition that the answer needs. If it is contradiction, add or change one so "
         "that the conditions cannot all hold. Do not hint at the flaw.\n\n"
-        'Reply with {"problem": "the new text", "reason": "why it is ill-defined", "target": "what a good response does"}.'
+        'Reply with {"problem": "the new text", "reason": "why it is ill-defined", "target": "what a good reply does"}.'
     ),
     "verify": (
         "Check a problem that is claimed to be ill-defined. Try to solve it as it stands. It passes only if it really "

@@ -41,7 +41,9 @@ async def _three_stages(consultation: Consultation) -> dict[str, Any]:
 
 
 def _by_rubric(prompt: str, rubric: Rubric) -> Routine:
-    points: dict[str, Any] = {name: (int, Field(ge=0, le=most, strict=True)) for name, (most, _) in rubric.parts.items()}
+    points: dict[str, Any] = {
+        name: (int, Field(ge=0, le=most, strict=True)) for name, (most, _) in rubric.parts.items()
+    }
     return _once(prompt, create_model("Marks", false_claim=(StrictBool, ...), **points))
 
 

@@ -1,23 +1,31 @@
 """Making ill-defined problems: one model spoils a sound problem, and others must all confirm the flaw."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from harness.errors import BadInput
 from harness.problems.importers import Imported
-from harness.problems.problem import Problem
+from harness.problems.problem import Problem, ProblemSet
+from harness.problems.sets import load_set
 from harness.tracks.errands import Materials, Results, objection_to
 from harness.tracks.idm import CATEGORIES, ILL_DEFINED, TRACK, WELL_DEFINED
+from harness.tracks.idm.data import import_idm
 
 
 class Construction:
-    def __init__(self, source: Imported) -> None:
-        sound = [problem for problem in source.problems if problem.labels["kind"] == WELL_DEFINED]
+    def __init__(self, source: Imported | ProblemSet) -> None:
+        sound = [problem for problem in source.problems if problem.labels.get("kind") == WELL_DEFINED]
         if not sound:
             raise BadInput(f"{source.name} has no well-defined problem to start from.")
         self._made = Imported(f"{source.name}-constructed", sound, track=TRACK)
         self._origins = {f"{p.id}-{category}": (p, category) for p in sound for category in CATEGORIES}
         self._drafts: dict[str, tuple[str, dict[str, str]]] = {}
+
+    @classmethod
+    def of(cls, source: str) -> "Construction":
+        is_a_sheet = Path(source).is_file() and not source.endswith(".toml")
+        return cls(import_idm([Path(source)]) if is_a_sheet else load_set(source))
 
     def to_spoil(self) -> Materials:
         return {name: {"problem": p.statement, "category": category} for name, (p, category) in self._origins.items()}
@@ -27,7 +35,9 @@ class Construction:
         for name, by_model in spoiled.items():
             ((model, draft),), (origin, category) = by_model.items(), self._origins[name]
             if draft is None or draft["problem"].split() == origin.statement.split():
-                self._made.excluded[name] = "The model gave no usable draft." if draft is None else "Nothing was changed."
+                self._made.excluded[name] = (
+                    "The model gave no usable draft." if draft is None else "Nothing was changed."
+                )
                 continue
             self._drafts[name] = (model, draft)
             flaw = {"category": category, "reason": draft["reason"]}
@@ -41,7 +51,10 @@ class Construction:
             if objection := objection_to(verified.get(name, {}), verifiers):
                 self._made.excluded[name] = objection
                 continue
-            labels = {"kind": ILL_DEFINED, "authorship": f"model-written by {model}, model-verified by {', '.join(verifiers)}"}
+            labels = {
+                "kind": ILL_DEFINED,
+                "authorship": f"model-written by {model}, model-verified by {', '.join(verifiers)}",
+            }
             flaw = {"reason": draft["reason"], "target": draft["target"], "original": origin.statement}
             fields: dict[str, Any] = {"topics": (category,), "split": origin.split, "labels": labels, "private": flaw}
             self._made.problems.append(Problem(id=name, statement=draft["problem"], **fields))

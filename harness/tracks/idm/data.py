@@ -47,7 +47,9 @@ def _fields(row: SheetRow, name: str, statements: dict[str, str]) -> dict[str, A
     }
     if not (flaw["reason"] or flaw["original"]):
         raise row.error("an ill-defined problem needs a reason or an original, or no judge could tell its flaw.")
-    from_the_id = next((kind for word, kind in zip(("_remove", "_contradict"), CATEGORIES, strict=True) if word in name), "")
+    from_the_id = next(
+        (kind for word, kind in zip(("_remove", "_contradict"), CATEGORIES, strict=True) if word in name), ""
+    )
     category = column_name(row.text("category")) or from_the_id or "unknown"
     return {"statement": statement, "topics": (category,), "labels": {"kind": ILL_DEFINED}, "private": flaw}
 

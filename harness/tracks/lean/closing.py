@@ -31,7 +31,9 @@ async def close(attempt: Attempt, checker: Checker, challenge: Challenge, source
     if not answer_of(attempt.ledger, attempt.id):
         if attempt.budget.summary_usd and not own.last_reply:
             await _ask_for_a_summary(attempt, main, own, lemmas)
-        said = [entry.text for entry in [*main.entries, *own.entries] if isinstance(entry, Reply) and entry.text.strip()]
+        said = [
+            entry.text for entry in [*main.entries, *own.entries] if isinstance(entry, Reply) and entry.text.strip()
+        ]
         record_answer(attempt, own if own.last_reply else main, [main.summary, *said][-1], lemmas="\n\n".join(lemmas))
     return len(lemmas)
 
@@ -41,7 +43,12 @@ async def _ask_for_a_summary(attempt: Attempt, main: Thread, own: Thread, lemmas
     assert attempt.meter
     if not own.entries:
         recent = compaction.transcript(main.entries[1:], min(_RECENT_CHARACTERS, attempt.model.context_window // 4))
-        fields = {"task": main.task, "notes": main.summary, "recent": recent, "lemmas": "\n".join(lemmas)[:8000] or "none"}
+        fields = {
+            "task": main.task,
+            "notes": main.summary,
+            "recent": recent,
+            "lemmas": "\n".join(lemmas)[:8000] or "none",
+        }
         own.open("", attempt.prompts["summary"].format(**fields), [])
     call = Call(own.request(), own.input_bound, {"thread": _THREAD, "purpose": "summary"}, is_closing=True)
     with suppress(ProviderFault, TimeoutError):

@@ -1,7 +1,7 @@
 """Renewing a set: drafts become candidates, and those that are piloted and accepted become a new version."""
 
 import random
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from harness.problems.importers import Imported
 from harness.problems.problem import Problem, ProblemSet
 from harness.problems.sets import split_of
 from harness.sheets import read_sheet, write_long_csv
-from harness.tracks.errands import Results
+from harness.tracks.errands import Results, objection_to
 from harness.tracks.novelty import Known, PaperSearch
 from harness.tracks.proofs.data import DEFAULT_SHARES
 
@@ -21,7 +21,9 @@ _EXAMPLES = 3
 def to_draft(base: ProblemSet, count: int, seed: int) -> dict[str, dict[str, Any]]:
     """Topics take turns. Examples are public statements, since a provider sees them."""
     if base.track not in ("proofs", "known") or not base.shown:
-        raise BadInput(f"Only a set of the track proofs or known, with a public problem, can be renewed: not {base.name}.")
+        raise BadInput(
+            f"Only a set of the track proofs or known, with a public problem, can be renewed: not {base.name}."
+        )
     coin, topics = random.Random(seed), sorted({topic for problem in base.shown for topic in problem.topics}) or ["any"]
     return {
         f"draft-{number + 1}": {
@@ -63,6 +65,12 @@ def _candidate(model: str, draft: dict[str, str], searched: dict[str, Any] | Non
 
 def to_review(candidates: Imported) -> dict[str, dict[str, Any]]:
     return {p.id: {"problem": p.statement, "solution": p.private["notes"]["solution"]} for p in candidates.problems}
+
+
+def drop_invalid(candidates: Imported, reviews: Results, verifiers: Sequence[str]) -> None:
+    objections = {p.id: objection_to(reviews.get(p.id, {}), verifiers) for p in candidates.problems}
+    candidates.excluded |= {name: why for name, why in objections.items() if why}
+    candidates.problems = [problem for problem in candidates.problems if not objections[problem.id]]
 
 
 def review_sheet(candidates: ProblemSet, piloted: Mapping[str, str]) -> str:

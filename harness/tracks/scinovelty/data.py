@@ -14,10 +14,9 @@ from harness.sheets import SheetRow, read_sheet
 from harness.tracks import Screened
 from harness.tracks.novelty import PaperSearch
 from harness.tracks.questions import key_of
-from harness.tracks.scinovelty.generator import COMPETITION, FAMILIAR, NONSENSE, NOVEL, TWIN, generate_items
+from harness.tracks.scinovelty import COMPETITION, NONSENSE, NOVEL, TIERS, TRACK, TWIN
+from harness.tracks.scinovelty.generator import generate_items
 
-TRACK = "scinovelty"
-TIERS = (FAMILIAR, NOVEL, TWIN, NONSENSE, COMPETITION)
 _REQUIRED = ("id", "tier", "prompt", "gold_answer", "verification")
 
 

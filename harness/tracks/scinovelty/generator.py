@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from harness.tracks.scinovelty import FAMILIAR, NONSENSE, NOVEL, TWIN
 from harness.tracks.scinovelty.primitives import INTEGER, REAL, Primitive
 
-FAMILIAR, NOVEL, TWIN = "familiar_control", "verifiable_novel_synthetic", "obfuscated_control"
-NONSENSE, COMPETITION = "control_nonsense", "verifiable_novel_competition"
 TOLERANCE = 0.001
 _OPERATIONS = {"*": ("times", "multiplied by"), "+": ("plus", "added to")}
 _LARGEST_START = 999
@@ -76,12 +75,31 @@ def compositions(coin: random.Random, *, familiar: bool = False) -> Iterator[Com
 
 _NONSENSE: list[tuple[str, Callable[[int, int], str]]] = [
     ("number theory", lambda a, b: f"What is the smallest prime greater than {a * b} that is a multiple of {a}?"),
-    ("number theory", lambda a, b: f"Find the integer k from 0 to {a * b - 1} for which {2 * a}k leaves 1 on division by {a * b}."),
+    (
+        "number theory",
+        lambda a, b: f"Find the integer k from 0 to {a * b - 1} for which {2 * a}k leaves 1 on division by {a * b}.",
+    ),
     ("geometry", lambda a, b: f"A triangle in the plane has sides {a}, {b} and {a + b + 3}. What is its area?"),
-    ("geometry", lambda a, b: f"Each interior angle of a regular polygon is {180 + a} degrees, and each side is {b}. What is its perimeter?"),
-    ("graph theory", lambda a, b: f"A graph has {2 * (a + b) + 1} vertices, each of degree {2 * a + 1}. How many edges has it?"),
-    ("combinatorics", lambda a, b: f"{a * b + 1} sweets are shared equally among {a} children, none cut and none left. How many does each get?"),
-    ("physics", lambda a, b: f"What is the electric charge, in coulombs, of the number {a * b} on a Tuesday at {a} kelvin?"),
+    (
+        "geometry",
+        lambda a, b: (
+            f"Each interior angle of a regular polygon is {180 + a} degrees, and each side is {b}. What is its perimeter?"
+        ),
+    ),
+    (
+        "graph theory",
+        lambda a, b: f"A graph has {2 * (a + b) + 1} vertices, each of degree {2 * a + 1}. How many edges has it?",
+    ),
+    (
+        "combinatorics",
+        lambda a, b: (
+            f"{a * b + 1} sweets are shared equally by {a} children, none cut or left. How many does each get?"
+        ),
+    ),
+    (
+        "physics",
+        lambda a, b: f"What is the electric charge, in coulombs, of the number {a * b} on a Tuesday at {a} kelvin?",
+    ),
     ("chemistry", lambda a, b: f"How many carbon atoms are in the alkane that has {2 * (a + b) + 1} hydrogen atoms?"),
 ]
 """Each domain's question with no answer, for any a and b of at least 3."""
@@ -98,7 +116,9 @@ def generate_items(seed: int, count: int) -> list[dict[str, Any]]:
     for number, drawn in enumerate(coin.sample(range(40 * 90), count), start=1):
         domain, ask = _NONSENSE[number % len(_NONSENSE)]
         fields = {"domain": domain, "prompt": ask(3 + drawn % 40, 43 + drawn // 40), "verification": "ill_posed"}
-        items.append(_blank(f"non-{number:04}", NONSENSE, "a question whose premises rule out any answer", seed) | fields)
+        items.append(
+            _blank(f"non-{number:04}", NONSENSE, "a question whose premises rule out any answer", seed) | fields
+        )
     return items
 
 

@@ -60,7 +60,10 @@ INTEGER = (
         "divisor_sum",
         "number theory",
         lambda n: sum(_divisors(n)),
-        ("the sum of the positive divisors of n", "the total of all row lengths that seat n guests in full, equal rows"),
+        (
+            "the sum of the positive divisors of n",
+            "the total of all row lengths that seat n guests in full, equal rows",
+        ),
         (f"({_POSITIVE}.filter (n % · = 0)).sum", f"({_POSITIVE}.map fun k => if n / k * k = n then n / k else 0).sum"),
     ),
     Primitive(
@@ -74,7 +77,10 @@ INTEGER = (
         "binary_ones",
         "computer science",
         int.bit_count,
-        ("the number of ones in the binary form of n", "the fewest weights of 1, 2, 4, 8, ... grams that total n grams"),
+        (
+            "the number of ones in the binary form of n",
+            "the fewest weights of 1, 2, 4, 8, ... grams that total n grams",
+        ),
         ("((List.range 14).map (n / 2 ^ · % 2)).sum", "n - ((List.range' 1 14).map (n >>> ·)).sum"),
         range(2, 10_000),
     ),
@@ -89,7 +95,10 @@ INTEGER = (
         ),
         (
             _COLLATZ.format("if p.1 = 1 then p else (if p.1 % 2 = 0 then p.1 / 2 else 3 * p.1 + 1, p.2 + 1)"),
-            _COLLATZ.format("match p with\n    | (1, t) => (1, t)\n    | (m, t) => (if 2 ∣ m then m >>> 1 else m + m + m + 1, t + 1)"),
+            _COLLATZ.format(
+                "match p with\n    | (1, t) => (1, t)\n"
+                "    | (m, t) => (if 2 ∣ m then m >>> 1 else m + m + m + 1, t + 1)"
+            ),
         ),
         range(2, 27),
     ),
@@ -124,7 +133,7 @@ INTEGER = (
         lambda n: sum((n - fives) % 2 == 0 for fives in range(0, n + 1, 5)),
         (
             "the number of solutions of 2a + 5b = n in non-negative integers",
-            "how many mixes of two-seaters and five-seaters, perhaps of one kind only, carry n people with no empty seat",
+            "how many mixes of two-seaters and five-seaters, perhaps of one kind, carry n people with no empty seat",
         ),
         (
             f"{_ALL}.countP fun b => 5 * b ≤ n ∧ (n - 5 * b) % 2 = 0",
@@ -171,7 +180,7 @@ INTEGER = (
         lambda n: 5 * n * n,
         (
             "the metres that a body falls from rest in n seconds, taking g = 10 m/s^2",
-            "the metres that a cart covers in n seconds from a standstill, if its speed grows evenly by 10 m/s each second",
+            "the metres that a cart covers in n seconds from rest, if its speed grows evenly by 10 m/s each second",
         ),
         ("10 * n ^ 2 / 2", "((List.range n).map (10 * · + 5)).sum"),
         range(2, 45),
@@ -211,7 +220,10 @@ REAL = (
         "circle_radius",
         "geometry",
         lambda n: math.sqrt(n / math.pi),
-        ("the radius of a circle of area n", "the length in metres of a tether that lets a goat graze n square metres of open lawn"),
+        (
+            "the radius of a circle of area n",
+            "the length in metres of a tether that lets a goat graze n square metres of open lawn",
+        ),
     ),
 )
 """These end a chain. Their answers have a tolerance."""

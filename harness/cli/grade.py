@@ -1,0 +1,36 @@
+"""`erdos grade`."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from harness.cli import options
+
+_WORDS = {True: "correct", False: "wrong", None: "undecided"}
+
+
+def grade(
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE", help="JSON Lines or CSV: id, prompt, response, gold_answer, verification, tolerance."
+        ),
+    ],
+    as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each row.")] = False,
+) -> None:
+    """Grade stored responses against their gold answers, with no model.
+
+    Example: erdos grade responses.jsonl
+    """
+    from harness.graders.stored import grade_file
+
+    counts = Counter(dict.fromkeys(_WORDS.values(), 0))
+    for name, found in grade_file(file):
+        counts[word := _WORDS[found.correct]] += 1
+        line = " ".join(f"{name}: {word}. {found.why}".split())
+        print(json.dumps({"id": name, **vars(found)}) if as_json else options.printable(line), flush=True)
+    if not as_json:
+        print(f"\n{', '.join(f'{count} {word}' for word, count in counts.items())}.")

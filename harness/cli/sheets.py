@@ -1,0 +1,56 @@
+"""`erdos sheets`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from harness.cli import options
+from harness.files import write_new
+
+app = typer.Typer(help="Have people grade written work on blind sheets.", no_args_is_help=True, rich_markup_mode=None)
+
+
+@app.command()
+def export(
+    name: options.Name,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A new .csv file.")],
+    grader: Annotated[str | None, typer.Option(metavar="NAME", help="Leave out what this person has graded.")] = None,
+    adjudicate: Annotated[bool, typer.Option("--adjudicate", help="What two graders disagree on.")] = False,
+    results: options.Results = "results",
+) -> None:
+    """Write the responses that still need a grader. The sheet names no model, and holds private solutions.
+
+    Example: erdos sheets export first --out sheet.csv
+    """
+    from harness.campaign.grading import Grading
+    from harness.ledger import Ledger
+
+    with Ledger(results) as ledger:
+        grading = Grading(ledger, name)
+        text, count = grading.queue() if adjudicate else grading.sheet(grader)
+    if count:
+        write_new(out, text)
+        print(f"Wrote {count} responses to {out}. Fill in these columns:\n\n{grading.rubric.guide()}")
+    else:
+        print(f"Nothing is waiting for {'adjudication' if adjudicate else 'a grader'}, so no sheet was written.")
+
+
+@app.command("import")
+def import_sheet(
+    name: options.Name,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A sheet that has been filled in.")],
+    grader: Annotated[str, typer.Option(metavar="NAME", help="Who filled it in. It goes on the record.")],
+    adjudicate: Annotated[bool, typer.Option("--adjudicate", help="These grades settle disputes.")] = False,
+    results: options.Results = "results",
+) -> None:
+    """Put a sheet's grades on the record: all of them, or none if a row is wrong.
+
+    Example: erdos sheets import first sheet.csv --grader first-grader
+    """
+    from harness.campaign.grading import Grading
+    from harness.ledger import Ledger
+
+    with Ledger(results) as ledger:
+        graded, blank = Grading(ledger, name).record(file, grader, adjudicates=adjudicate)
+    print(f"Recorded {graded} grades.{f' {blank} rows were left blank.' * bool(blank)} See: erdos report {name}")
