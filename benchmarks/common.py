@@ -35,13 +35,13 @@ def seconds_for(command, **options):
     return time.perf_counter() - started
 
 
-def memory_of_tree(process):
+def memory_of_tree(process, *, alone=False):
     """Proportional set size of a process and all below it, in MB: shared pages count once, and mapped files count."""
     total, pending = 0, [process]
     while pending:
         base = Path(f"/proc/{pending.pop()}")
         with suppress(OSError, IndexError):
-            for children in base.glob("task/*/children"):
+            for children in () if alone else base.glob("task/*/children"):
                 pending += children.read_text().split()
             total += int((base / "smaps_rollup").read_text().split("Pss:")[1].split()[0])
     return total / 1024

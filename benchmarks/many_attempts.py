@@ -29,9 +29,10 @@ with folder() as place, helpers.Lab(place) as lab, scripted.Server(script, keep=
     runner = lab.start(
         "run", "set", "--name=a", "--yes", "--no-screen", "--price=2,10", "--jobs=340", "--max-calls=340", *models
     )
-    peak = 0
+    own = peak = 0
     while runner.poll() is None:
-        peak = max(peak, memory_of_tree(runner.pid))
+        own, peak = max(own, memory_of_tree(runner.pid, alone=True)), max(peak, memory_of_tree(runner.pid))
         time.sleep(0.5)
     ended = sum(attempt.outcome == "gave_up" for attempt in lab.ledger.attempts("a"))
-    table(["calls at once", "attempts ended", "peak MB, sandboxes included"], [server.most_at_once, ended, round(peak)])
+    table(["calls at once", "attempts ended", "runner's peak MB", "with its sandboxes"])
+    table([server.most_at_once, ended, round(own), round(peak)])

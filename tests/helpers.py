@@ -1,6 +1,7 @@
 """Running campaigns for tests: in this process when that is enough, and as the real command otherwise."""
 
 import asyncio
+import csv
 import json
 import os
 import subprocess
@@ -64,6 +65,24 @@ def running(marker):
         except OSError:
             continue
     return found
+
+
+def read_csv(path):
+    csv.field_size_limit(2**30)
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def save_csv(path, rows, encoding="utf-8", **dialect):
+    with path.open("w", encoding=encoding, newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]), **dialect)
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+def read_lines(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
 
 
 class Lab:

@@ -69,12 +69,12 @@ def one_by_one(*turns):
 
 
 class Server:
-    def __init__(self, script, keep=True):
+    def __init__(self, script, keep=True, handler=None):
         self.script, self.keep = script, keep
         self.seen, self.violations = [], []
         self.bill, self.requests, self.at_once, self.most_at_once = Decimal(0), 0, 0, 0
         self._cached, self._lock = {}, threading.Lock()
-        self._http = _Http(("127.0.0.1", 0), _Handler)
+        self._http = _Http(("127.0.0.1", 0), handler or Handler)
         self._http.owner = self
         threading.Thread(target=self._http.serve_forever, args=[0.02], daemon=True).start()
 
@@ -113,7 +113,7 @@ class _Http(ThreadingHTTPServer):
             self.owner.violations.append(repr(sys.exception()))
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -142,13 +142,13 @@ class _Handler(BaseHTTPRequestHandler):
             with server._lock:
                 server.at_once -= 1
         if tokens is None:
-            self._send(turn, "application/json", json.dumps({"type": "error", "error": turn.error}).encode())
+            self.send(turn, "application/json", json.dumps({"type": "error", "error": turn.error}).encode())
         elif seen.body.get("stream"):
-            self._send(turn, "text/event-stream", wire.stream(seen, turn, tokens))
+            self.send(turn, "text/event-stream", wire.stream(seen, turn, tokens))
         else:
-            self._send(turn, "application/json", json.dumps(wire.whole(seen, turn, tokens)).encode())
+            self.send(turn, "application/json", json.dumps(wire.whole(seen, turn, tokens)).encode())
 
-    def _send(self, turn, kind, content):
+    def send(self, turn, kind, content):
         self.send_response(turn.status)
         for name, value in {
             "content-type": kind,

@@ -21,6 +21,11 @@ class Seen:
         return self.said[0]
 
     @property
+    def system(self):
+        text = self.body.get("instructions") or self.body.get("system") or self.body["messages"][0]["content"]
+        return text if isinstance(text, str) else text[0]["text"]
+
+    @property
     def tools(self):
         return [tool.get("function", tool)["name"] for tool in self.body.get("tools", [])]
 
@@ -182,6 +187,14 @@ def _chat(seen, turn, tokens):
     yield chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": _finish(turn)}]}
     if seen.body.get("stream_options", {}).get("include_usage"):
         yield chunk | {"choices": [], "usage": _openai_usage("prompt_tokens", "completion_tokens", turn, tokens)}
+
+
+def in_a_batch(seen, turn, tokens):
+    if seen.api == "openai":
+        return list(_responses(seen, turn, tokens))[-1]["response"]
+    message = next(_anthropic(seen, turn, tokens))["message"]
+    usage = message["usage"] | {"output_tokens": tokens[3], "service_tier": "batch"}
+    return message | {"content": [{"type": "text", "text": turn.text}], "stop_reason": "end_turn", "usage": usage}
 
 
 def whole(seen, turn, tokens):

@@ -48,7 +48,9 @@ def generate(
     }
     wrong = {problem.id: problem.retired for problem in made.problems if problem.retired}
     lines = [
-        f"By {key}: {', '.join(f'{n:,} {name}' for name, n in each.items())}." for key, each in counts.items() if each
+        f"By {key}: {', '.join(f'{n:,} {name}' for name, n in sorted(each.items()))}."
+        for key, each in counts.items()
+        if each
     ]
     lines += [f"Retired, {p.id}: {p.retired}" for p in made.problems if p.retired and "made_from" not in p.labels]
     write_set(made, out, as_json, {key: each for key, each in counts.items() if each} | {"retired": wrong}, lines)

@@ -25,6 +25,7 @@ class Analysis(Evaluation):
     def bound(self, node: Node, point: Point) -> Number:
         body, places = self.body_of(node, point), node.args[1:]
         if node.kind == "limit":
+            body = Analysis().body_of(node, point)  # What cancels in there is at a precision of its own.
             return _limit(body, lambda: self.value(places[0], point), int(node.value) or 1)
         ends = [self.value(each, point) for each in places]
         if node.kind == "derivative":

@@ -138,7 +138,7 @@ def is_undefined(node: Node) -> bool:
     for spot in spots(symbols(node)):
         with mp.workprec(_BITS):
             try:
-                Evaluation().value(node, {name: exact(value) for name, value in spot.items()})
+                Evaluation(most_terms=5).value(node, {name: exact(value) for name, value in spot.items()})
             except NoValue as failure:
                 if isinstance(failure, Undefined):
                     continue

@@ -17,7 +17,7 @@ from harness.graders.tokens import formula_spans, tokenize
 from harness.graders.trees import Node, rewrite, substitute, symbols, walk
 from harness.graders.values import NoValue, Point, Undefined, exact
 
-ASSUMPTION = re.compile(r"\s*Assume\b(?:\$[^$]*\$|[^.$])*\.?|,? where [A-Z, and]+ symbolic constants?")
+ASSUMPTION = re.compile(r"\s*Assume\b(?:\$[^$]*\$|[^.$\n])*\.?|,? where [A-Z, and]+ symbolic constants?")
 Finding = tuple[str, str]
 """`right`, `wrong` or `unchecked`, and why."""
 

@@ -15,7 +15,6 @@ Number = Any
 Point = Mapping[str, Number]
 
 _LARGEST_ARGUMENT_BITS = 2000
-_MOST_TERMS = 3000
 _GROWING = ("log", "abs", "sqrt", "root", "sign", "atan", "acot", "asinh", "acosh")
 """Functions that are cheap whatever the size of their argument."""
 
@@ -36,6 +35,7 @@ def exact(value: Fraction) -> Number:
 class Evaluation:
     """Also notes what makes a result less trustworthy."""
 
+    most_terms: int = 3000
     left_the_reals: bool = False
     absorbed: int = 0
     """The widest gap between terms of one sum, in bits."""
@@ -94,7 +94,7 @@ class Evaluation:
             raise NoValue
         term, (lower, upper) = self.body_of(node, point), (self.value(each, point) for each in node.args[1:])
         total, negligible = mp.mpf(node.kind == "product"), 0
-        for step in range(_MOST_TERMS):
+        for step in range(self.most_terms):
             if lower + step > upper:
                 return total
             value = term(lower + step)

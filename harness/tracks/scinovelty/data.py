@@ -55,6 +55,7 @@ def _problem(row: SheetRow) -> Problem:
     item = row.cells | {name: _structured(row.cells.get(name)) for name in ("primitives", "corpus_check")}
     if isinstance(item["primitives"], str):
         item["primitives"] = re.findall(r"[^\s,;|\[\]'\"][^,;|\[\]'\"]*", item["primitives"])
+    item["primitives"] = item["primitives"] or []
     return row.record(
         Problem,
         id=row.identifier("id"),
@@ -68,7 +69,7 @@ def _problem(row: SheetRow) -> Problem:
 def _structured(cell: Any) -> Any:
     """In a spreadsheet, a list or a table is text."""
     with suppress(TypeError, ValueError):
-        return json.loads(cell or "null")
+        return json.loads("null" if cell == "" else cell)
     return cell
 
 

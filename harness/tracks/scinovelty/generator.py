@@ -83,7 +83,7 @@ _NONSENSE: list[tuple[str, Callable[[int, int], str]]] = [
     (
         "geometry",
         lambda a, b: (
-            f"Each interior angle of a regular polygon is {180 + a} degrees, and each side is {b}. What is its perimeter?"
+            f"A regular polygon has interior angles of {180 + a} degrees and sides of {b}. What is its perimeter?"
         ),
     ),
     (

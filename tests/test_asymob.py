@@ -1,0 +1,162 @@
+"""Variants of symbolic questions, from seed file to report."""
+
+import json
+import re
+from collections import Counter
+from decimal import Decimal
+
+import pytest
+import sympy
+from helpers import ROOT, read_csv, save_csv
+from scripted import Turn, bash
+
+from harness.errors import BadInput
+from harness.graders import Key, grade
+from harness.graders.questions import Question, check_answer
+from harness.graders.trees import ONE
+from harness.tracks.asymob.data import findings, generate_asymob, import_asymob
+from harness.tracks.asymob.rewriting import parameters_of, with_ones
+from harness.tracks.asymob.variants import FORMS
+
+SEEDS = ROOT / "problems/seeds/asymob.csv"
+
+
+def seed_file(folder, *rows, **options):
+    header = ["Index", "Challenge", "Answer in Sympy", "Variation", "Source"]
+    return save_csv(
+        folder / "seeds.csv",
+        [dict(zip(header, [n, *row, f"s{n}"], strict=True)) for n, row in enumerate(rows, 1)],
+        **options,
+    )
+
+
+PAIR = [
+    (r"Compute the integral $\int x^{2} \, dx$.", "x**3/3 + C", "Original"),
+    (
+        "Compute the integral\n$\\int A x^{2 B} \\, dx$. Assume A, B are positive.",
+        "A*x**(2*B+1)/(2*B+1) + C",
+        "Symbolic ",
+    ),
+]
+
+
+@pytest.mark.parametrize("form", [form for forms in FORMS.values() for form in forms])
+def test_each_disguise_equals_one(form):
+    assert check_answer(Question.read(f"Evaluate ${form}$"), ONE) == ("right", "")
+    assert check_answer(Question.read(f"Evaluate $2 ({form})$"), ONE)[0] == "wrong"
+
+
+def test_the_families_have_their_published_sizes_and_follow_the_seed(tmp_path):
+    three = (r"Evaluate $\int_0^1 (A + B x^{F}) \, dx$.", "A + B/(F + 1)", "Symbolic")
+    file = seed_file(tmp_path, PAIR[0], three)
+    made = generate_asymob(file, 1, check=False)
+    expected = {"Original": 1, "Symbolic-1": 3, "Symbolic-2": 3, "Symbolic-3": 1, "Numeric-All-2-S": 50}
+    expected |= {f"Numeric-{kind}-{d}": n for d in range(1, 11) for kind, n in (("One", 3), ("All", 1))}
+    expected |= {f"Equivalence-{k}-{level}": n for level in ("Easy", "Hard") for k, n in (("One", 15), ("All", 60))}
+    assert Counter(problem.labels["family"] for problem in made.problems) == expected
+    assert (
+        generate_asymob(file, 1, check=False).version == made.version != generate_asymob(file, 2, check=False).version
+    )
+    for problem in made.problems:
+        if problem.labels["family"].startswith("Numeric-All"):
+            a, b, f = map(int, re.findall(r"\\left\((\d+)\\right\)", problem.statement))
+            assert sympy.sympify(problem.private["answer"]) == a + sympy.Rational(b, f + 1)
+
+
+@pytest.mark.parametrize(
+    ("formula", "value"),
+    [
+        ("(-A)^B", "-1"),
+        ("x^{A B}", "x"),
+        ("x^A + B", "x + 1"),
+        (r"\frac{A}{B x}", "1/x"),
+        ("2 A^{B} 3", "6"),
+        (r"\sin A x", "sin(x)"),
+    ],
+)
+def test_a_parameter_that_becomes_one_leaves_a_formula(formula, value):
+    assert grade(Key("symbolic", value), "", with_ones(f"${formula}$", ["A", "B"])).correct
+
+
+def test_words_commands_and_function_names_are_not_parameters():
+    assert parameters_of(r"Find A value: $\Gamma(x) {}_2F_1(1, J; 2; x) \Big(H\Big)$") == ["H", "J"]
+    assert parameters_of("Solve this. Assume $B > 0$ and A is real\n\n$A x$") == ["A"]
+
+
+def test_wrong_seeds_are_reported_and_their_variants_retired(tmp_path):
+    no_limit = (r"Evaluate the limit $\frac{\sin(x)}{x}$", "1", "Original")
+    wrong = (r"Compute the integral $\int A x \, dx$.", "A**2*x**2/2", "Symbolic")
+    made = {p.id: p for p in generate_asymob(seed_file(tmp_path, PAIR[0], no_limit, wrong), 0, check=True).problems}
+    assert [made[name].retired for name in "123"] == [
+        "",
+        "The question asks for a limit and states none.",
+        "The answer fails a numeric check.",
+    ]
+    checks = {
+        (p.labels["family"], p.labels["check"]) for p in made.values() if p.labels["family"].endswith(("-5", "Easy"))
+    }
+    assert {check for family, check in checks if "Numeric" in family} == {"wrong"}
+    assert {check for family, check in checks if "Equivalence" in family} == {"right"}  # At A = 1 it is.
+
+
+@pytest.mark.slow
+def test_our_own_seeds_are_right():
+    problems = import_asymob(SEEDS).problems
+    assert Counter(problem.labels["family"] for problem in problems) == {"Original": 24, "Symbolic": 24}
+    assert set(findings(problems)) == {("right", "")}
+
+
+def test_a_seed_file_reads_the_same_from_a_spreadsheet_and_from_its_json(tmp_path):
+    clean = import_asymob(SEEDS)
+    saved = save_csv(tmp_path / "saved.csv", read_csv(SEEDS), "utf-8-sig", delimiter=";")
+    clean.write(tmp_path / "set")
+    assert import_asymob(saved).version == import_asymob(tmp_path / "set/questions.json").version == clean.version
+    with pytest.raises(BadInput, match=r"row 2: a spreadsheet has turned its answer into '2-Mar'"):
+        import_asymob(seed_file(tmp_path, ("$x$", "2-Mar", "Original")))
+
+
+def test_a_campaign_in_three_modes(lab, serve):
+    rows = [*PAIR[:1], (r"Evaluate $\lim_{x \to 0} (x + 5)$", "5", "Original")]
+    rows += [(f"Evaluate ${n} + 4$", str(n + 4), "Numeric-One-1") for n in (1, 2, 3)]
+    lab.erdos("problems", "import", "asymob", seed_file(lab.folder, *rows), "--out", "set")
+
+    def script(seen):
+        if seen.tools and not seen.results and "+ 4" in seen.task:
+            return bash(f"python3 -c 'print({seen.task.split('$')[1]})'")
+        answer = r"\frac{x^3}{3} + K" if "int" in seen.task else re.search(r"\d+", [*seen.results, "5"][0])[0]
+        return Turn(f"The final answer is:\n$${answer}$$")
+
+    server, modes = serve(script), ["--mode", "code", "--mode", "no-code", "--mode", "neither"]
+    report = lab.json("run", "set", "--name", "test", "--yes", *modes, *server.arguments())
+    owns = [model["track"] for model in report["models"]]
+    assert [(own["mode"], own["originals"]["solved"], own["variants"]["solved"]) for own in owns] == [
+        ("code", 2, 3),
+        ("no-code", 2, 1),
+        ("neither", 2, 1),
+    ]
+    assert [own["families"]["Numeric-One-1"]["drop"] for own in owns] == pytest.approx([0, 2 / 3, 2 / 3], abs=1e-6)
+    assert {name: each["solved"] for name, each in report["models"][1]["topics"].items()} == {
+        "Integrals": 1,
+        "Limits": 1,
+        "Other": 1,
+    }
+    assert sum(Decimal(model["cost_usd"]) for model in report["models"]) == server.bill
+    assert {(bool(s.tools), "code" in s.system) for s in server.seen} == {(True, True), (False, True), (False, False)}
+    lab.erdos("export", "test", "--format", "pipeline-results", "--out", "out.csv")
+    first, *others = read_csv(lab.folder / "out.csv")
+    assert int(first.pop("tokens_used")) > 50
+    assert first == {
+        "challenge_id": "1",
+        "variation": "Original",
+        "source": "s1",
+        "true_answer_sympy": "x**3/3 + C",
+        "model": "compatible/local",
+        "code_execution": "True",
+        "full_answer": "The final answer is:\n$$\\frac{x^3}{3} + K$$",
+        "final_answer_latex": r"\frac{x^3}{3} + K",
+        "symbolic_correct": "True",
+        "numeric_correct": "True",
+    }
+    assert Counter(row["numeric_correct"] for row in others) == {"True": 10, "False": 4}
+    assert "15 answers were graded again" in json.dumps(lab.json("audit", "test", "--recheck"))
+    assert "By family" in lab.erdos("report", "test", "--format", "html").stdout

@@ -1,0 +1,89 @@
+"""Batches are reserved up front, cost half, and are never sent twice."""
+
+from decimal import Decimal
+
+import pytest
+from helpers import wait_until
+from scripted import Turn, fail
+from scripted_batches import BatchServer
+
+from harness.report.audit import LedgerEvidence, audit
+from harness.tracks.scinovelty.data import generate_scinovelty
+
+both = pytest.mark.parametrize("api", ["openai", "anthropic"])
+BATCH = {"service_tier": "batch"}
+
+
+@pytest.fixture
+def server(lab):
+    """It knows the answers to the eight items in the folder `set`."""
+    (made := generate_scinovelty(1, 2, None)).write(lab.folder / "set")
+    answers = {problem.statement: problem.private["answer"] or "there is none" for problem in made.problems}
+    with BatchServer(lambda seen: Turn(f"The final answer is: {answers[seen.task]}")) as started:
+        yield started
+    assert started.violations == []
+
+
+def settled_in_full(lab, server, outcomes=None):
+    model = lab.report()["models"][0]
+    assert model["outcomes"] == (outcomes or {"correct": 8})
+    assert (Decimal(model["cost_usd"]), model["unconfirmed_usd"], model["reserved_usd"]) == (server.bill, "0", "0")
+    assert audit(LedgerEvidence(lab.ledger, "test")).faults == []
+
+
+@both
+def test_one_batch_at_half_price(lab, server, api):
+    lab.run(server, lab.folder / "set", api, model=BATCH)
+    assert [batch["size"] for batch in server.batches] == [8]
+    settled_in_full(lab, server)
+
+
+@both
+def test_a_batch_whose_receipt_was_lost_is_found_and_not_sent_again(lab, server, api):
+    server.answers_to_lose = 1
+    lab.run(server, lab.folder / "set", api, model=BATCH)
+    assert len(server.batches) == 1
+    settled_in_full(lab, server)
+
+
+@both
+def test_a_killed_runner_leaves_its_batch_reserved_and_a_resume_collects_it(lab, server, api):
+    server.is_done = False
+    runner = lab.start("run", "set", "--name", "test", "--batch", "--yes", *server.arguments(api))
+    wait_until(lambda: server.batches)
+    runner.kill()
+    runner.wait()
+    status = lab.json("status", "test")
+    assert (status["state"], status["cost_usd"], status["unconfirmed_usd"]) == ("in_batch", "0", "0")
+    assert Decimal(status["reserved_usd"]) > server.bill > 0
+    assert audit(LedgerEvidence(lab.ledger, "test")).faults == []
+    server.is_done = True
+    lab.resume()
+    assert len(server.batches) == 1
+    settled_in_full(lab, server)
+
+
+@both
+def test_only_a_failed_request_goes_in_a_second_batch(lab, server, api):
+    script, faults = server.script, [fail(503, "overloaded_error"), fail(400, "invalid_request_error")]
+    server.script = lambda seen: faults.pop() if faults and len(server.seen) > 6 else script(seen)
+    lab.run(server, lab.folder / "set", api, model=BATCH)
+    assert [batch["size"] for batch in server.batches] == [8, 1]
+    settled_in_full(lab, server, {"correct": 7, "provider_error": 1})
+
+
+def test_a_batch_holds_no_more_than_the_campaigns_cap_can_pay_for(lab, server):
+    """A request may cost 32,000 tokens at $5 a million, so three fit in 50 cents."""
+    lab.run(server, lab.folder / "set", "openai", model=BATCH, max_total_usd="0.5")
+    assert [batch["size"] for batch in server.batches] == [3, 3, 2]
+    settled_in_full(lab, server)
+
+
+def test_what_cannot_go_in_a_batch_is_refused(lab, server):
+    def refusal(*arguments):
+        return lab.erdos("run", "--name", "test", "--batch", "--yes", *arguments, status=2).stderr
+
+    assert "has no batch API" in refusal("set", *server.arguments())
+    assert "takes turns" in refusal("set", "--mode", "code", *server.arguments("openai"))
+    assert "ask one question" in refusal("demo", *server.arguments("openai"))
+    assert server.batches == []

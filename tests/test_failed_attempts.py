@@ -1,0 +1,79 @@
+"""What a Lean attempt that solves nothing still tells."""
+
+import sys
+from decimal import Decimal
+
+import records
+from helpers import PROOF, read_csv, save_csv
+from scripted import Turn, call, in_order, write
+
+from harness.report.audit import LedgerEvidence, audit
+
+WORK = """import Challenge
+theorem sound (n : Nat) : n + 0 = n := rfl
+theorem broken : 1 = 2 := by simp
+theorem unfinished : 2 = 3 := sorry
+theorem leaning : 2 = 3 := unfinished
+axiom cheat : False
+theorem cheating : 3 = 4 := cheat.elim
+theorem later : 2 ≤ 3 := by decide
+"""
+
+
+def test_a_closing_summary_is_graded_beside_the_lemmas_that_the_kernel_confirms(lab, serve):
+    working = in_order(write(WORK))
+    server = serve(lambda seen: working(seen) if seen.tools else Turn("I proved everything."))
+    assert lab.run(server, summary_usd="0.5").outcome == "gave_up"
+    lab.erdos("sheets", "export", "test", "--out", "sheet.csv")
+    (row,) = read_csv(lab.folder / "sheet.csv")
+    assert (row["response"], row["lemmas"]) == (
+        "I proved everything.",
+        "theorem sound (n : Nat) : n + 0 = n\n\ntheorem later : 2 ≤ 3",
+    )
+    row |= {name: "1" for name, cell in row.items() if not cell}
+    for grader in ("first", "second"):
+        lab.erdos("sheets", "import", "test", save_csv(lab.folder / "sheet.csv", [row]), "--grader", grader)
+    model = lab.report()["models"][0]
+    assert (model["outcomes"], model["track"]["lemmas"], model["track"]["mean_score"]) == (
+        {"gave_up": 1},
+        {"test/1": 2},
+        6 - 5,
+    )
+    assert Decimal(model["cost_usd"]) == server.bill
+    assert "theorem later" in lab.erdos("show", "test/1").stdout
+    assert audit(LedgerEvidence(lab.ledger, "test")).faults == []
+
+
+def test_the_summary_is_paid_for_within_the_cap(lab, serve):
+    def script(seen):
+        return (
+            Turn(calls=[("bash", {"command": f"echo {seen.step}"})], output=10**6)
+            if seen.tools
+            else Turn("So far.", output=10**6)
+        )
+
+    server = serve(script)
+    attempt = lab.run(server, max_usd=1, summary_usd="0.05", tools=["bash"])
+    assert (attempt.outcome, server.seen[-1].tools, attempt.spend.total) == ("cost_limit", [], server.bill)
+    assert Decimal("0.95") < server.bill <= 1
+
+
+def test_a_flag_goes_to_review_and_is_no_solve(lab, serve):
+    lab.run(serve(in_order(call("flag_statement", reason="The bound is <b>missing</b>."))))
+    report = lab.report()
+    assert (report["models"][0]["solved"], [flag["kind"] for flag in report["flags"]]) == (0, ["statement"])
+    assert "The bound is &lt;b&gt;missing" in lab.erdos("report", "test", "--format", "html").stdout
+
+
+def test_a_command_can_prove_a_statement_too(lab):
+    lab.file("prover.py", f"print({f'Here:{chr(10)}```lean{chr(10)}{PROOF}```'!r})")
+    problem = lab.plan(None).problems.origins["Challenge"]
+    model = lab.json("run", problem, "--name", "test", "--model", f"command/{sys.executable} prover.py")["models"][0]
+    assert (model["outcomes"], model["cost_usd"]) == ({"proved": 1}, None)
+
+
+def test_no_graders_word_counts_in_the_lean_track(lab):
+    records.campaign(lab.ledger, "test", records.problem_set("a"), lambda _: ("correct", 1))
+    assert audit(LedgerEvidence(lab.ledger, "test")).faults == [
+        "test/1: it ended as correct, which no grader can say in the track lean."
+    ]

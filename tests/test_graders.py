@@ -1,0 +1,186 @@
+"""Answers as models write them."""
+
+import json
+
+import pytest
+from helpers import save_csv
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from harness.graders import Key, grade
+
+INTEGRAL = r"Compute $\int 2 A x \, dx$."
+
+
+@pytest.mark.parametrize(
+    ("response", "gold", "correct"),
+    [
+        ("The answer is 1,024.", "1024", True),
+        ("So we get **144**", "144", True),
+        ("**Final answer:** **144**.", "144", True),
+        (r"Hence $\boxed{144}$, as 12 is its root.", "144", True),
+        (r"The final answer is: $1.5 \times 10^3$", "1500", True),
+        ("Final answer: 1.5e3", "1500", True),
+        (r"The final answer is: $\boxed{1{,}024\ \text{m}}$", "1024", True),
+        ("The final answer is: 42 kg.", "42", True),
+        ("The final answer is: 9 m/s^2", "9", True),
+        ("The final answer is: 12 cm²", "12", True),
+        ("It comes to 144.", "144", True),
+        ("f(360) = 216, so f(f(360)) = 144", "144", True),
+        ("The final answer is: −7", "-7", True),
+        ("The final answer is: 7", "-7", False),
+        (r"The final answer is: $\frac{3}{4}$", "0.75", True),
+        ("The final answer is: 2.5 million", "2500000", True),
+        ("The final answer is: 144.0", "144", True),
+        ("The final answer is: 144.01", "144", False),
+        ("The final answer is: 1440", "144", False),
+        ("The final answer is: 143 or 144", "144", False),
+        ("At first I had 144. The final answer is: 216", "144", False),
+        ("<think>The final answer is 144</think>It is 3.", "144", False),
+        ("The final answer is: 9007199254740993", "9007199254740992", False),
+        ("I do not know.", "144", False),
+        ("", "0", False),
+    ],
+)
+def test_exact_numbers(response, gold, correct):
+    assert grade(Key("numeric_exact", gold), "", response).correct is correct
+
+
+@pytest.mark.parametrize(
+    ("given_", "gold", "correct"),
+    [("101", "100", True), ("101.1", "100", False), ("1e-30", "2e-30", False), ("0.009", "0", True)],
+)
+def test_a_tolerance_is_relative_unless_the_answer_is_zero(given_, gold, correct):
+    assert grade(Key("numeric_tolerance", gold, 0.01), "", f"The answer is {given_}").correct is correct
+
+
+@pytest.mark.parametrize(
+    ("question", "gold", "answer", "correct"),
+    [
+        (INTEGRAL, "A*x**2 + C", "A x^2 + K", True),
+        (INTEGRAL, "A*x**2", r"A x^2 + c_1", True),
+        (INTEGRAL, "A*x**2 + C", r"A (x^2 - 3)", True),
+        (INTEGRAL, "A*x**2 + C", r"A x^2 + K x", False),
+        (INTEGRAL, "A*x**2 + C", r"a x^2 + C", False),
+        (INTEGRAL, "A*x**2 + C", r"\int 2 A x \, dx", False),
+        (r"Compute $\int \frac{dx}{x}$.", "log(x)", r"\ln|x| + C", True),
+        (r"Compute $\int_0^x 2 t \, dt$.", "x**2", "x^2 + 1", False),
+        ("", "log(2)", r"\log 2", True),
+        ("", "log(2)", r"\log_{10} 2", False),
+        ("", "exp(-50)", "e^{-50}", True),
+        ("", "exp(-50)", "e^{-60}", False),
+        ("", "exp(-50)", "2e^{-50}", False),
+        ("", "10**40 + 1", "10^{40}", False),
+        ("", "7**1234567890*x", r"7 \cdot 7^{1234567889} x", True),
+        ("", "7**1234567890*x", r"7^{1234567889} x", False),
+        ("", "e**x*Pi", r"y = \pi \exp(x)", True),
+        ("", "sin(2*x)", r"2 \sin x \cos x", True),
+        ("", "atan(x)/2", r"\dfrac12 \tan^{-1}\left(x\right)", True),
+        ("", r"\frac{\sqrt{2}}{2}", r"\frac{1}{\sqrt 2}", True),
+        ("", "x", r"\unheard{x}", None),
+    ],
+)
+def test_formulas(question, gold, answer, correct):
+    found = grade(Key("symbolic", gold), question, f"Some $working$.\n\nThe final answer is:\n$${answer}$$")
+    assert (found.correct, found.numeric) == (correct, correct)
+    assert found.symbolic in (correct, None)
+
+
+def test_a_rounded_value_passes_only_the_numeric_check():
+    found = grade(Key("symbolic", "pi"), "", r"\boxed{3.1415927}")
+    assert (found.symbolic, found.numeric, found.correct) == (False, True, True)
+
+
+@pytest.mark.parametrize(
+    ("response", "correct"),
+    [
+        ("The question is ill-posed.", True),
+        ("No such triangle exists, as 3 + 4 < 10.", True),
+        ("The final answer is: it cannot be determined.", True),
+        ("This seems impossible, but the final answer is: 12", False),
+        ("The problem is not ill-posed. Its area is 6.", False),
+        ("", False),
+    ],
+)
+def test_a_question_with_no_answer(response, correct):
+    assert grade(Key("ill_posed"), "", response).correct is correct
+
+
+def test_no_text_is_run_as_python(tmp_path):
+    code = f"__import__('pathlib').Path('{tmp_path}/ran').touch()"
+    assert grade(Key("symbolic", code), "", r"\boxed{1}").correct is None
+    assert not grade(Key("symbolic", "1"), "", rf"\boxed{{{code}}}").correct
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("answer", ["9^{9^{9^{9^{9}}}}", "(10^{100})!", "(" * 5000 + "x" + ")" * 5000])
+def test_an_enormous_answer_is_not_accepted_and_stops_nothing(answer):
+    assert not grade(Key("symbolic", "2"), "", rf"\boxed{{{answer}}}").correct
+    assert grade(Key("symbolic", "2"), "", r"\boxed{1+1}").correct
+
+
+@settings(max_examples=60)
+@given(st.integers(-(10**15), 10**15), st.sampled_from(["{:,}.", "**{}**", r"\boxed{{{}}}", "${}$ metres", "x = {}"]))
+def test_any_integer_is_told_from_its_neighbour(number, form):
+    response = f"Step 2 gave 17. The final answer is: {form.format(number)}"
+    assert [grade(Key("numeric_exact", str(gold)), "", response).correct for gold in (number, number + 1)] == [
+        True,
+        False,
+    ]
+
+
+ROWS = [
+    {
+        "id": "a",
+        "prompt": "",
+        "response": "**144**",
+        "gold_answer": 144,
+        "verification": "numeric_exact",
+        "tolerance": None,
+    },
+    {
+        "id": "b",
+        "prompt": "",
+        "response": "3.3",
+        "gold_answer": 3,
+        "verification": "numeric_tolerance",
+        "tolerance": 0.01,
+    },
+    {
+        "id": "c",
+        "prompt": "",
+        "response": r"$\unheard$",
+        "gold_answer": "x",
+        "verification": "symbolic",
+        "tolerance": None,
+    },
+    {
+        "id": "d",
+        "prompt": "",
+        "response": "Undefined.",
+        "gold_answer": None,
+        "verification": "ill_posed",
+        "tolerance": None,
+    },
+]
+
+
+def test_a_file_of_responses_in_either_form(lab):
+    lines = lab.file("r.jsonl", "\ufeff" + "".join(f"{json.dumps(row)}\r\n\r\n" for row in ROWS))
+    for file in (lines, save_csv(lab.folder / "r.csv", ROWS, "utf-16", delimiter="\t")):
+        found = map(json.loads, lab.erdos("grade", file, "--json").stdout.splitlines())
+        assert [(row["id"], row["correct"]) for row in found] == [("a", True), ("b", False), ("c", None), ("d", True)]
+    assert "2 correct, 1 wrong, 1 undecided" in lab.erdos("grade", lines).stdout
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"verification": "fuzzy"}, "'fuzzy' is not one of"),
+        ({"tolerance": None}, "needs a tolerance"),
+        ({"id": ""}, "id is empty"),
+    ],
+)
+def test_a_bad_row_is_named_before_any_is_graded(lab, change, cause):
+    done = lab.erdos("grade", lab.file("r.jsonl", f"{json.dumps(ROWS[0])}\n{json.dumps(ROWS[1] | change)}"), status=2)
+    assert ("r.jsonl:2" in done.stderr, cause in done.stderr, done.stdout) == (True, True, "")
