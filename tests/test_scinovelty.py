@@ -70,7 +70,7 @@ def test_a_corpus_check_records_a_search_that_was_made(lab):
         p.id: p.private["item"]["corpus_check"] for p in generate_scinovelty(0, 2, lab.folder / "papers").problems
     }
     assert {name: check["outcome"] for name, check in checks.items() if check} == {
-        leaked["id"]: "found in leak.txt",
+        leaked["id"]: "found in leak",
         fresh["id"]: "no match",
     }
 

@@ -1,6 +1,5 @@
 """`erdos audit`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -31,37 +30,24 @@ def audit(
     Example: erdos audit demo --recheck
     """
     import asyncio
-    from contextlib import ExitStack
 
     from harness.cli.terminal import draw
-    from harness.ledger import Ledger
-    from harness.report import audit as auditing
-    from harness.report.audit.recheck import recheck_solves
+    from harness.report.audit.whole import audit_named
     from harness.report.blocks import Block, Heading, Note
     from harness.report.document import headline, provenance
     from harness.tracks import Setup
 
     seconds = options.parsed("--timeout", timeout, parse_duration) or 0
-    with ExitStack() as stack:
-        if name.lower().endswith(".zip") or "/" in name:
-            ledger, result = None, auditing.audit(auditing.Bundle(Path(name)), seal or ())
-        else:
-            ledger = stack.enter_context(Ledger(results))
-            result = auditing.audit(auditing.LedgerEvidence(ledger, name), seal or ())
-        if recheck and not result.faults:
-            setup = Setup(
-                project=str(project) if project else None, sandbox=sandbox, certify_with=tuple(certify_with or ())
-            )
-            asyncio.run(recheck_solves(result, ledger, setup, seconds))
-        found = result.to_json()
+    setup = Setup(project=str(project) if project else None, sandbox=sandbox, certify_with=tuple(certify_with or ()))
+    found = asyncio.run(audit_named(name, results, seal or (), setup if recheck else None, seconds))
     if as_json:
         options.print_json(found)
     else:
-        verdict = f"FAILED, with {len(result.faults):,} fault(s)" if result.faults else "passed"
-        blocks: list[Block] = [Heading(f"Audit of {result.name}: {verdict} ({result.events:,} events)", 1)]
-        blocks += [Note(fault, "warning") for fault in result.faults[:_MOST_FAULTS]] + [*map(Note, result.notes)]
+        verdict = "passed" if found["ok"] else f"FAILED, with {len(found['faults']):,} fault(s)"
+        blocks: list[Block] = [Heading(f"Audit of {found['name']}: {verdict} ({found['events']:,} events)", 1)]
+        blocks += [Note(fault, "warning") for fault in found["faults"][:_MOST_FAULTS]] + [*map(Note, found["notes"])]
         if report := found["report"]:
             blocks += [Heading(f"Worked out again: {'a score' if report['is_score'] else 'not a score'}")]
             blocks += [*headline(report), *provenance(report)]
         draw(blocks)
-    raise typer.Exit(1 if result.faults else 0)
+    raise typer.Exit(0 if found["ok"] else 1)

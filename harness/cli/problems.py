@@ -54,7 +54,7 @@ def list_problems(
 
 @app.command()
 def show(
-    problem: Annotated[str, typer.Argument(metavar="ID", help="In a shipped set, or PROBLEMS:ID.")],
+    problem: Annotated[str, typer.Argument(metavar="ID", help="In a shipped Lean set, or PROBLEMS:ID.")],
     as_json: options.Json = False,
 ) -> None:
     """Print a problem's public fields and its statement.

@@ -59,12 +59,10 @@ def load_set(argument: str) -> ProblemSet:
 
 
 def find_problem(name: str) -> Problem:
-    """A problem by `ID` in the shipped sets, or by `SET:ID` in any."""
+    """A problem by `ID` in the shipped Lean sets, or by `SET:ID` in any."""
     where, _, wanted = name.partition(":") if ":" in name else ("", "", name)
     known: dict[str, Problem] = {}
-    for each in (
-        [where] if where else sorted(shipped_sets(), key=lambda each: each not in ("open", "calibration"), reverse=True)
-    ):
+    for each in [where] if where else ["open", "calibration"]:
         known |= {problem.id: problem for problem in load_set(each).problems}
     if wanted not in known:
         close = "".join(f" Did you mean {other}?" for other in difflib.get_close_matches(wanted, known, n=1))
