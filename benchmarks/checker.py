@@ -8,8 +8,9 @@ import json
 import os
 import shutil
 import statistics
+import subprocess
 
-from common import folder, helpers, peak_memory, seconds_for, table
+from common import folder, helpers, seconds_for, table, watch
 
 from harness.checker.further import NO_LANDRUN
 from harness.files import write_files
@@ -82,16 +83,19 @@ def measure(name, options):
             return statistics.median(run() for _ in range(repeats))
 
         lean, check = ["bash", "-c", LEAN_ALONE], [*helpers.COMMAND, "check", "Challenge.lean"]
-        peak_memory([*check, "landrun"], **here)  # Any check compiles the statement.
+        subprocess.run([*check, "landrun"], capture_output=True, **here)  # Any check compiles the statement.
         check.append(".")
-        alone, ours = median(lambda: seconds_for(lean, **here)), median(lambda: seconds_for(check, **here))
+        if repeats > 1:
+            alone, ours = median(lambda: seconds_for(lean, **here)), median(lambda: seconds_for(check, **here))
+            lean_mb, our_mb = (watch(command, 0.02, **here)[1] for command in (lean, check))
+        else:
+            (alone, lean_mb), (ours, our_mb) = (watch(command, 0.5, **here) for command in (lean, check))
         row = [name, alone, ours, ours / alone]
         if options.comparator and name != "20000":
             theirs, certify = median(comparator), median(lambda: seconds_for([*check, "--certify"], **here))
             row += [certify, theirs, theirs / ours, theirs / certify]
         else:
             row += ["–"] * 4
-        lean_mb, our_mb = peak_memory(lean, **here), peak_memory(check, **here)
         table([*row, round(lean_mb), round(our_mb), our_mb / lean_mb])
 
 

@@ -18,7 +18,7 @@ import helpers
 import records
 import scripted
 
-__all__ = ["folder", "helpers", "memory_of_tree", "peak_memory", "records", "scripted", "seconds_for", "table"]
+__all__ = ["folder", "helpers", "memory_of_tree", "records", "scripted", "seconds_for", "table", "watch"]
 
 
 @contextmanager
@@ -47,12 +47,17 @@ def memory_of_tree(process, *, alone=False):
     return total / 1024
 
 
-def peak_memory(command, **options):
-    process, peak = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options), 0
+def watch(command, pause, **options):
+    """Its seconds and its peak memory, which is sampled after each `pause`."""
+    started, peak = time.perf_counter(), 0
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
     while process.poll() is None:
         peak = max(peak, memory_of_tree(process.pid))
-        time.sleep(0.02)
-    return peak
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(pause)
+    if process.returncode:
+        sys.exit(f"{command} failed.")
+    return time.perf_counter() - started, peak
 
 
 def table(*rows):

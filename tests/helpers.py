@@ -148,12 +148,12 @@ class Lab:
     def events(self, *kinds, attempt="test/1"):
         return self.ledger.events(attempt, kinds)
 
-    def _options(self, env):
+    def options(self, env):
         return {"cwd": self.folder, "text": True, "env": {**os.environ, "ERDOS_RESULTS": self.results, **(env or {})}}
 
     def erdos(self, *arguments, status=0, env=None, stdin=""):
         command = [*COMMAND, *map(str, arguments)]
-        done = subprocess.run(command, capture_output=True, input=stdin, timeout=600, **self._options(env))
+        done = subprocess.run(command, capture_output=True, input=stdin, timeout=600, **self.options(env))
         assert "Traceback" not in done.stderr, done.stderr
         assert done.returncode == status, done.stdout + done.stderr
         return done
@@ -164,5 +164,5 @@ class Lab:
     def start(self, *arguments, env=None):
         with (self.folder / "runner.log").open("a") as log:
             command = [*COMMAND, *map(str, arguments)]
-            self._started.append(subprocess.Popen(command, stdout=log, stderr=log, **self._options(env)))
+            self._started.append(subprocess.Popen(command, stdout=log, stderr=log, **self.options(env)))
         return self._started[-1]

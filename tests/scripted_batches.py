@@ -57,6 +57,8 @@ class BatchServer(Server):
 
 class _BatchHandler(Handler):
     def do_POST(self):
+        if not self.path.endswith(("files", "batches")):
+            return super().do_POST()
         server, body = self.server.owner, self.rfile.read(int(self.headers["content-length"])).decode()
         if self.path == "/v1/files":
             server.files[name := f"file_{len(server.files)}"] = re.findall(r'(?m)^\{"custom_id.*', body)

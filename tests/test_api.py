@@ -1,0 +1,61 @@
+"""The public Python API. Programs written against a release must keep working, so these calls never change."""
+
+import asyncio
+import inspect
+
+import pytest
+from helpers import CASES, TRUE
+from scripted import Turn, fail
+
+import harness
+
+SIGNATURES = {
+    "check_proof": "problem solution theorem project certify timeout sandbox",
+    "run_campaign": "problems name models budget max_total_usd project sandbox results",
+    "resume_campaign": "name max_total_usd results",
+    "report_campaign": "name results",
+    "audit_campaign": "name seal recheck project results",
+    "grade_response": "response gold_answer verification tolerance prompt",
+}
+
+
+def test_every_name_and_argument_is_still_there():
+    assert {*SIGNATURES, "Receipt", "Grade", "ErdosError", "BadInput", "SetupFault"} <= {*harness.__all__}
+    assert all(getattr(harness, name).__doc__ for name in harness.__all__)
+    for name, arguments in SIGNATURES.items():
+        found = list(inspect.signature(getattr(harness, name)).parameters)
+        assert found[: len(arguments.split())] == arguments.split()
+
+
+def test_checking_from_a_notebook(checker):
+    async def cell():
+        return harness.check_proof(TRUE, CASES / "shared_proof"), harness.check_proof(
+            TRUE, CASES / "axiom/Solution.lean"
+        )
+
+    proved, cheated = asyncio.run(cell())
+    assert (isinstance(proved, harness.Receipt), proved.verdict, cheated.to_json()["reason"]) == (
+        True,
+        "proved",
+        "axiom",
+    )
+    with pytest.raises(harness.BadInput, match=r"holds no Solution\.lean"):
+        harness.check_proof(TRUE, CASES)
+
+
+def test_a_fault_is_raised_and_the_campaign_resumes(lab, serve):
+    server, where = serve(lambda _: fail(401)), {"results": lab.results}
+    model = lab.file("m.toml", f'model = "openai/gpt-6.2-sol"\nbase_url = "{server.url("openai")}"')
+    with pytest.raises(harness.SetupFault, match="can be resumed"):
+        harness.run_campaign("idm", name="test", models=[model], max_total_usd=5, **where)
+    server.script = lambda _: Turn("The final answer is: 60")
+    report = harness.resume_campaign("test", **where)
+    assert (report["models"][0]["solved"], report) == (1, harness.report_campaign("test", **where))
+    assert harness.audit_campaign("test", seal=report["seal"], recheck=True, **where)["ok"]
+    assert not harness.audit_campaign("test", seal="0" * 64, **where)["ok"]
+
+
+def test_grading():
+    assert harness.grade_response("About 3.14", 3.1416, "numeric_tolerance", tolerance=0.01).correct
+    with pytest.raises(harness.BadInput, match="needs a tolerance"):
+        harness.grade_response("3", 3, "numeric_tolerance")

@@ -1,0 +1,170 @@
+"""The commands that the docs and `--help` show are run as they stand, against the scripted server."""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+import typer.main
+from helpers import PROOF, ROOT, TRUE, read_csv, save_csv, wait_until
+from scripted import Turn, call, in_order, write
+from scripted_batches import BatchServer
+from test_web import start
+
+from harness.cli import app
+from harness.files import cache_folder
+from harness.problems.sets import read_selection
+
+PAGES = {page.stem: page.read_text() for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+NOT_RUN = (
+    "--ray",  # test_cluster.py runs these options, in a network namespace.
+    "erdos serve",
+    "erdos demo",
+    "--project formal-conjectures",  # It needs Mathlib.
+)
+
+
+def commands_in(text):
+    blocks = "\n".join(re.findall(r"(?ms)^```\w*\n(.*?)^```", text)).replace("\\\n", "")
+    parts = (part.strip() for line in blocks.splitlines() for part in line.partition("  #")[0].split("&&"))
+    return [part for part in parts if part.startswith("erdos ")]
+
+
+def leaves(command, path=()):
+    for name, each in getattr(command, "commands", {}).items():
+        yield from leaves(each, (*path, name)) if hasattr(each, "commands") else [((*path, name), each)]
+
+
+COMMANDS = dict(leaves(typer.main.get_command(app)))
+
+
+def parse(line):
+    words = shlex.split(line)[1:]
+    path = next(path for path in COMMANDS if tuple(words[: len(path)]) == path)
+    COMMANDS[path].make_context("erdos", words[len(path) :])
+    return path
+
+
+def test_every_command_has_an_example_that_it_accepts():
+    for path, command in COMMANDS.items():
+        assert parse(re.search(r"Example: (erdos .*)", command.help)[1]) == path
+
+
+def test_the_docs_name_only_options_pages_and_headings_that_exist():
+    options = {name for each in COMMANDS.values() for p in each.params for name in (*p.opts, *p.secondary_opts)}
+    options |= {"--help", "--paranoid", "--fuzz-factor"}
+    for name, text in PAGES.items():
+        assert all(map(parse, commands_in(text)))
+        assert name == "benchmarks" or set(re.findall(r"`(--[a-z-]+)", text)) <= options
+        for target, heading in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
+            linked = (ROOT / ("" if name == "README" else "docs") / target).read_text() if target else text
+            headings = [
+                re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in re.findall(r"(?m)^#+ (.*)", linked)
+            ]
+            assert not heading or heading in headings, (name, target, heading)
+
+
+def reply(seen):
+    if "submit" in seen.tools:
+        return in_order(write(PROOF), call("submit"))(seen)
+    fields = {
+        "problem": "Prove that a tree with an edge has two leaves.",
+        "passes": True,
+        "score": 7,
+        "false_claim": False,
+    }
+    fields |= dict.fromkeys(["solution", "rubric", "topic", "difficulty", "reason", "target"], "Text")
+    return Turn(json.dumps(fields) if seen.task.startswith("{") else "The final answer is: 60")
+
+
+class Reader:
+    """Someone who follows a page, in a folder that has the files which it speaks of."""
+
+    def __init__(self, lab, server):
+        self.lab, self.env = lab, {f"{api.upper()}_BASE_URL": server.url(api) for api in ("anthropic", "openai")}
+        self.env |= {"HOME": str(lab.folder), "ERDOS_CACHE": str(cache_folder())}
+        for name in ("Problem.lean", "Challenge.lean", "small.lean"):
+            lab.file(name, TRUE.read_text())
+        for name in ("Solution.lean", "submissions/one.lean"):
+            lab.file(name, PROOF)
+
+    def follow(self, line):
+        """`open` has 30 problems, so a set of one stands in for it."""
+        line = line.replace("run open", "run small.lean").replace("MODEL", "openai/gpt-6.2-sol").replace("~", ".")
+        line = line.replace("../", "").replace("run variants", "run variants --only 1 --only 25-1")
+        line = line.replace("HASH", self.lab.report("first")["seal"]) if "HASH" in line else line
+        words = subprocess.check_output(["bash", "-c", f"printf '%s\\n' {line}"], text=True).splitlines()[1:]
+        self.lab.erdos(*words, env=self.env, stdin="y\ny\n")
+        if "--detach" in words:
+            wait_until(lambda: self.lab.report("first")["seal"])
+        self._fill_in_sheets()
+
+    def _fill_in_sheets(self):
+        """The two graders disagree."""
+        filled = {"sheet": {"first": "7", "second": "5"}, "disputes": {"settled": "6"}, "accept": {"accepted": "yes"}}
+        for blank, copies in filled.items():
+            for name, value in copies.items() if (file := self.lab.folder / f"{blank}.csv").exists() else ():
+                rows = [row | {"accept" if blank == "accept" else "score": value} for row in read_csv(file)]
+                save_csv(self.lab.folder / f"{name}.csv", rows)
+
+
+@pytest.fixture
+def reader(lab):
+    with BatchServer(reply) as server:
+        yield Reader(lab, server)
+    assert server.violations == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", ["README", "campaigns", "checking", "problems", "workbench", "auditing", "tracks"])
+def test_a_page_can_be_followed(lab, reader, project, page):
+    config = {"challenge_module": "Challenge", "solution_module": "Solution", "theorem_names": ["foo"]}
+    lab.file("config.json", json.dumps(config | {"permitted_axioms": ["propext", "Quot.sound", "Classical.choice"]}))
+    lab.file("lakefile.toml", 'name = "mine"\n[[lean_lib]]\nname = "Challenge"\n[[lean_lib]]\nname = "Solution"\n')
+    lab.file("announcement.csv", "problem,model,outcome\n1,theirs,solved\n")
+    lab.file(
+        "responses.jsonl", json.dumps({"id": 1, "response": "2", "gold_answer": 2, "verification": "numeric_exact"})
+    )
+    lab.file("problems.csv", "id,problem,solution,split\na,Prove it.,So.,main\n")
+    for folder in ("library", "arxiv-sources"):
+        lab.file(f"{folder}/2020-01-01 {folder}.txt", f"On Sidon sets, in {folder}.")
+    if page == "problems":
+        (lab.folder / "my-project").symlink_to(project)
+        (lab.folder / "project").symlink_to(lab.folder)
+        shutil.copytree(ROOT / "tests/conjectures", lab.folder / "formal-conjectures")
+        lab.file("erdosproblems/data/problems.yaml", '- number: "9001"\n  tags: [primes]\n')
+        for folder, ids in {"erdos": read_selection("frontiermath-erdos")[1], "erdos_autoformalized": ["x"]}.items():
+            lab.file(
+                f"LeanOpenProblems/apn/data/{folder}/samples.jsonl", "\n".join(json.dumps({"id": each}) for each in ids)
+            )
+            for each in ids:
+                lab.file(f"LeanOpenProblems/apn/data/{folder}/Isolated/{each}.lean", TRUE.read_text())
+    for name in ("first", "second", "third") * (page == "auditing"):
+        reader.follow(f"erdos run open --name {name} --model MODEL --no-screen")
+    lines = [line for line in commands_in(PAGES[page]) if not any(words in line for words in NOT_RUN)]
+    for line in lines:
+        reader.follow(line)
+    assert len(lines) >= 3
+
+
+@pytest.mark.slow
+def test_the_python_example(lab, reader):
+    code = re.search(r"(?s)```python\n(.*?)```", PAGES["python"])[1].replace('"open"', '"small.lean"')
+    lines = subprocess.check_output([sys.executable, "-c", code], **lab.options(reader.env)).splitlines()
+    assert (lines[0].split()[0], lines[1:]) == ("proved", ["1 True", "True"])
+
+
+@pytest.mark.slow
+def test_the_servers_example(lab):
+    lab.file("Solution.lean", PROOF)
+    address = str(start(lab).base_url).rstrip("/")
+    posting, asking = (
+        shlex.split(line.replace("http://127.0.0.1:8000", address).replace("sum_of_odds", "double"))
+        for line in re.findall(r"(?m)^curl .*", PAGES["server"])
+    )
+    asking[1] = asking[1].replace("ID", json.loads(subprocess.check_output(posting, cwd=lab.folder))["id"])
+    wait_until(lambda: json.loads(subprocess.check_output(asking))["state"] == "done")
+    assert b'"proved"' in subprocess.check_output(asking)
