@@ -21,6 +21,7 @@ _CELL = 16_000  # Excel holds 32,767 UTF-16 units, and a character can take two.
 _YES = ("yes", "y", "true", "1", "x", "✓", "wahr", "vrai", "verdadero")  # Spreadsheets translate TRUE and FALSE.
 _NO = ("no", "n", "false", "0", "-", "falsch", "faux", "falso")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_DECIMAL_COMMA = re.compile(r'(?m)(?:^|[;\t|])"?-?(?:0,\d+|\d[\d.]*,(?:\d\d?|\d{4,}))"?(?:$|[;\t|])')
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class SheetRow:
     """The file and the row, as a spreadsheet numbers it."""
     cells: dict[str, Any]
     """By the column's name in lower case, with `_` between its words."""
+    decimal_mark: str | None = "."
+    """None where the file does not show which it is."""
 
     def text(self, *names: str) -> str:
         """The first of these columns that is filled."""
@@ -43,6 +46,19 @@ class SheetRow:
     def identifier(self, *names: str) -> str:
         """Without the `.0` that a spreadsheet may put after a number."""
         return re.sub(r"^(\d+)[.,]00?$", r"\1", self.text(*names))
+
+    def number(self, *names: str) -> str:
+        """A number with a decimal point and no groups, or else a formula as it stands."""
+        text = re.sub(r"^([\d.,]+)-$", r"-\1", self.text(*names))
+        if re.fullmatch(r"(?i)nan|n/a|#[A-Z/0]+[?!]?|\([\d.,]+\)", text):
+            raise self.error(f"its {names[0]} is {text!r}, which is not a number.")
+        if self.decimal_mark is None and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
+            raise self.error(
+                f"its {names[0]} is {text}, where the comma may mark thousands or decimals. Leave it out or use a point."
+            )
+        if self.decimal_mark == "," and re.fullmatch(r"-?(\d+|[1-9]\d{0,2}([.\s]\d{3})+)(,\d+)?(E[-+]\d+)?", text):
+            return re.sub(r"[.\s]", "", text).replace(",", ".")
+        return re.sub(r"[,\s]", "", text) if re.fullmatch(r"-?[1-9]\d{0,2}([,\s]\d{3})+(\.\d+)?", text) else text
 
     def says_yes(self, *names: str) -> bool | None:
         """None if the cell is empty."""
@@ -99,8 +115,11 @@ def _find_header(lines: list[str], required: Sequence[Sequence[str]]) -> tuple[i
 
 
 def _csv_rows(path: Path, text: str, required: Sequence[Sequence[str]]) -> Iterator[SheetRow]:
+    text = text.replace("\r", "\n")
     skipped, separator = _find_header(text.split("\n", _MOST_LINES_ABOVE)[:_MOST_LINES_ABOVE], required)
     text = "\n" * skipped + text.split("\n", skipped)[-1]
+    has_decimal_commas = separator != "," and _DECIMAL_COMMA.search(text)
+    mark = "," if has_decimal_commas else None if separator == ";" else "."
     csv.field_size_limit(MAX_TEXT_BYTES)
     header: list[str] = []
     number = 0
@@ -118,7 +137,7 @@ def _csv_rows(path: Path, text: str, required: Sequence[Sequence[str]]) -> Itera
                 raise BadInput(f"{path}, row {number}: it has more cells than the header. Is a {separator!r} unquoted?")
             elif [column_name(cell[:200]) for cell in cells] != header:  # Joined files repeat it.
                 filled = zip(header, [*map(_unguarded, cells), *[""] * len(header)], strict=False)
-                yield SheetRow(f"{path}, row {number}", {name: cell for name, cell in filled if name})
+                yield SheetRow(f"{path}, row {number}", {name: cell for name, cell in filled if name}, mark)
     except csv.Error as error:
         raise BadInput(f"{path}, row {number + 1}: its quotes do not pair up ({error}).") from None
 

@@ -6,7 +6,7 @@ import time
 from datetime import UTC, datetime
 
 import wire
-from scripted import Handler, Server, Turn
+from scripted import Handler, Server, Turn, fail
 
 
 class BatchServer(Server):
@@ -14,8 +14,8 @@ class BatchServer(Server):
         super().__init__(script, handler=_BatchHandler)
         self.files, self.batches = {}, []
         self.is_done = True
-        self.answers_to_lose = 0
-        """For this many batches, the connection closes once the batch has been taken."""
+        self.mishaps = []
+        """For the next batches: "cut" or 503 once it is taken, 400 in place of that, "queue_full" or "archived"."""
 
     def take(self, api, requests, metadata=None):
         lines = []
@@ -40,6 +40,10 @@ class BatchServer(Server):
 
     def shown(self, batch):
         name = batch["id"]
+        if batch["mishap"] == "queue_full":
+            return {"id": name, "status": "failed", "errors": {"data": [{"code": "token_limit_exceeded"}]}}
+        if batch["mishap"] == "archived":
+            return {"id": name, "processing_status": "ended", "archived_at": "2026-01-01T00:00:00Z"}
         if batch["api"] == "openai":
             state = {"status": "completed", "output_file_id": name} if self.is_done else {"status": "in_progress"}
             return {"id": name, "metadata": batch["metadata"], "created_at": int(batch["at"])} | state
@@ -63,14 +67,21 @@ class _BatchHandler(Handler):
         if self.path == "/v1/files":
             server.files[name := f"file_{len(server.files)}"] = re.findall(r'(?m)^\{"custom_id.*', body)
             return self._json({"id": name})
-        fields = json.loads(body)
+        fields, mishap = json.loads(body), server.mishaps.pop(0) if server.mishaps else None
+        if mishap == 400:
+            return self.send(fail(400), "application/json", b"{}")
+        if mishap == "queue_full":
+            server.batches.append({"id": f"batch_{len(server.batches)}", "size": 0, "mishap": mishap})
+            return self._json(server.batches[-1])
         if self.path == "/v1/batches":
             lines = map(json.loads, server.files[fields["input_file_id"]])
             batch = server.take("openai", [(each["custom_id"], each["body"]) for each in lines], fields["metadata"])
         else:
             batch = server.take("anthropic", [(each["custom_id"], each["params"]) for each in fields["requests"]])
-        if server.answers_to_lose:
-            server.answers_to_lose -= 1
+        batch["mishap"] = mishap
+        if mishap == 503:
+            return self.send(fail(503), "application/json", b"{}")
+        if mishap == "cut":
             self.close_connection = True
             return None
         return self._json(server.shown(batch))

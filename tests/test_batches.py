@@ -1,5 +1,6 @@
 """Batches are reserved up front, cost half, and are never sent twice."""
 
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
@@ -7,7 +8,11 @@ from helpers import wait_until
 from scripted import Turn, fail
 from scripted_batches import BatchServer
 
+from harness.campaign.context import Concurrency
+from harness.errors import BadInput
+from harness.models.spec import in_modes
 from harness.report.audit import LedgerEvidence, audit
+from harness.report.status import campaign_status
 from harness.tracks.scinovelty.data import generate_scinovelty
 
 both = pytest.mark.parametrize("api", ["openai", "anthropic"])
@@ -39,8 +44,9 @@ def test_one_batch_at_half_price(lab, server, api):
 
 
 @both
-def test_a_batch_whose_receipt_was_lost_is_found_and_not_sent_again(lab, server, api):
-    server.answers_to_lose = 1
+@pytest.mark.parametrize("mishap", ["cut", 503])
+def test_a_batch_whose_receipt_was_lost_is_found_and_not_sent_again(lab, server, api, mishap):
+    server.mishaps = [mishap]
     lab.run(server, lab.folder / "set", api, model=BATCH)
     assert len(server.batches) == 1
     settled_in_full(lab, server)
@@ -70,6 +76,34 @@ def test_only_a_failed_request_goes_in_a_second_batch(lab, server, api):
     lab.run(server, lab.folder / "set", api, model=BATCH)
     assert [batch["size"] for batch in server.batches] == [8, 1]
     settled_in_full(lab, server, {"correct": 7, "provider_error": 1})
+
+
+@pytest.mark.parametrize("mishap", [400, "queue_full", "no_credit"])
+def test_a_refused_batch_pauses_the_campaign_frees_its_money_and_loses_no_attempt(lab, server, mishap):
+    script, server.mishaps = server.script, [mishap]
+    server.script = lambda _: fail(429, "insufficient_quota")
+    lab.run(server, lab.folder / "set", "openai", model=BATCH, limits=Concurrency(attempts=2))
+    status = campaign_status(lab.ledger, "test")
+    assert (lab.result.is_fault, status["states"], lab.ledger.campaign("test").spend.total) == (True, {"paused": 8}, 0)
+    server.script = script
+    lab.resume()
+    settled_in_full(lab, server)
+
+
+def test_results_that_have_expired_stay_unconfirmed(lab, server):
+    server.mishaps = ["archived"]
+    lab.run(server, lab.folder / "set", "anthropic", model=BATCH)
+    spend = lab.ledger.campaign("test").spend
+    assert (lab.report()["models"][0]["solved"], spend.settled) == (8, server.bill / 2)
+    assert spend.unconfirmed > server.bill / 2
+
+
+def test_each_model_has_a_batch_of_its_own(lab, server):
+    plan = lab.plan(server, lab.folder / "set", "openai", model=BATCH)
+    lab.run_plan(replace(plan, models=in_modes(plan.models, ["no-code", "neither"])))
+    assert ([batch["size"] for batch in server.batches], lab.result.unended) == ([8, 8], 0)
+    with pytest.raises(BadInput, match="or none"):
+        replace(plan, models=[*plan.models, *lab.plan(server).models])
 
 
 def test_a_batch_holds_no_more_than_the_campaigns_cap_can_pay_for(lab, server):

@@ -16,7 +16,14 @@ theorem unfinished : 2 = 3 := sorry
 theorem leaning : 2 = 3 := unfinished
 axiom cheat : False
 theorem cheating : 3 = 4 := cheat.elim
-theorem later : 2 ≤ 3 := by decide
+structure Pair where first : Nat
+theorem inj : 1 = 2 := sorry
+theorem Pair.mk.inj : 1 = 2 := by omega
+namespace Far
+variable (h : 1 = 2)
+include h
+theorem later : False := by omega
+end Far
 """
 
 
@@ -26,10 +33,10 @@ def test_a_closing_summary_is_graded_beside_the_lemmas_that_the_kernel_confirms(
     assert lab.run(server, summary_usd="0.5").outcome == "gave_up"
     lab.erdos("sheets", "export", "test", "--out", "sheet.csv")
     (row,) = read_csv(lab.folder / "sheet.csv")
-    assert (row["response"], row["lemmas"]) == (
-        "I proved everything.",
-        "theorem sound (n : Nat) : n + 0 = n\n\ntheorem later : 2 ≤ 3",
-    )
+    assert row["response"] == "I proved everything."
+    sound, later = (each.splitlines() for each in row["lemmas"].split("\n\n"))
+    assert sound[0] == "theorem sound (n : Nat) : n + 0 = n"
+    assert later == ["theorem later : False", "-- In the kernel: Eq 1 2 → False"]
     row |= {name: "1" for name, cell in row.items() if not cell}
     for grader in ("first", "second"):
         lab.erdos("sheets", "import", "test", save_csv(lab.folder / "sheet.csv", [row]), "--grader", grader)

@@ -7,7 +7,9 @@ from helpers import save_csv
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from harness.errors import BadInput
 from harness.graders import Key, grade
+from harness.graders.stored import grade_file
 
 INTEGRAL = r"Compute $\int 2 A x \, dx$."
 
@@ -184,3 +186,22 @@ def test_a_file_of_responses_in_either_form(lab):
 def test_a_bad_row_is_named_before_any_is_graded(lab, change, cause):
     done = lab.erdos("grade", lab.file("r.jsonl", f"{json.dumps(ROWS[0])}\n{json.dumps(ROWS[1] | change)}"), status=2)
     assert ("r.jsonl:2" in done.stderr, cause in done.stderr, done.stdout) == (True, True, "")
+
+
+@pytest.mark.parametrize(
+    ("golds", "outcome"),
+    [
+        (["1.024", "0,5"], [True, True]),
+        (["1\u00a0024", "0.5"], [True, True]),
+        (["1,024", "0.5"], "row 2: .*thousands or decimals"),
+        (["1024", "#DIV/0!"], "row 3: .*not a number"),
+    ],
+)
+def test_numbers_from_a_spreadsheet_with_semicolons_and_old_line_ends(tmp_path, golds, outcome):
+    text = 'id;response;gold_answer;verification\ra;"So\n1024";{};numeric_exact\rb;1/2;{};numeric_exact\r'
+    (file := tmp_path / "r.csv").write_bytes(text.format(*golds).encode())
+    if isinstance(outcome, str):
+        with pytest.raises(BadInput, match=outcome):
+            next(grade_file(file))
+    else:
+        assert [found.correct for _, found in grade_file(file)] == outcome

@@ -25,7 +25,9 @@ class Ended(Exception):
 class Paused(Exception):
     """The attempt cannot go on now, through no fault of the model's. It keeps its place and can be resumed."""
 
-    def __init__(self, cause: Literal["halt", "campaign_cap", "outage", "rejected", "batch"], message: str) -> None:
+    def __init__(
+        self, cause: Literal["halt", "campaign_cap", "outage", "rejected", "batch", "batch_failed"], message: str
+    ) -> None:
         super().__init__(message)
         self.cause = cause
         """`halt` stops the whole campaign. `rejected` is a bad request to a model that has never answered."""

@@ -131,7 +131,7 @@ class Meter:
         if result is None:
             raise Paused("batch", "It waits for its batch.")
         self._close_failed(reservation, result, 1)
-        raise Paused("batch", f"Its request in a batch failed. {result}") if _is_passing(result) else result
+        raise Paused("batch_failed", f"Its request in a batch failed. {result}") if result.is_passing else result
 
     def _accept(self, reservation: Event, call: Call, completion: Completion) -> Answer:
         self._provider.has_answered = True
@@ -238,7 +238,7 @@ def _out_of_money(room: Room, needed: Decimal) -> Exception:
 
 
 def _is_passing(error: BaseException) -> bool:
-    return isinstance(error, ProviderFault) and error.kind in (Fault.TRANSIENT, Fault.UNREACHABLE)
+    return isinstance(error, ProviderFault) and error.is_passing
 
 
 def _delay(state: tenacity.RetryCallState) -> float:

@@ -3,16 +3,16 @@
 import asyncio
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from harness.budget import Paused, Provider
 from harness.campaign.context import Context
 from harness.campaign.local import run_locally
-from harness.ledger import Event, Halt
+from harness.ledger import Halt
 from harness.ledger.batches import Batch, plan_batch, waiting_calls
 from harness.ledger.owners import is_held
-from harness.models import Fault, ProviderFault, Request, Said
-from harness.models.batches import SECONDS_TO_SEND, Asked, batches_of
+from harness.models import Completion, Fault, ProviderFault, Request, Said
+from harness.models.batches import SECONDS_TO_SEND, Asked, Result, batches_of
 from harness.runners import this_runner
 
 MOST_REQUESTS, MOST_TRIES = 5000, 3
@@ -32,6 +32,8 @@ class _Runner:
         self._paused: dict[str, Paused] = {}
         self._failures: Counter[str] = Counter()
         self._asked: dict[int, Asked] = {}
+        self._trouble = ""
+        """What must halt the campaign, once the results that came with it are on the ledger."""
         self._in_doubt_since: dict[int, float] = {}
 
     async def run(self) -> dict[str, Paused]:
@@ -41,6 +43,8 @@ class _Runner:
             woken = {attempt for batch in batches for attempt in await self._tend(batch)}
             if woken:
                 await self._run(woken.__contains__)
+                if self._trouble:
+                    context.stop_everywhere(Halt(self._trouble, is_fault=True))
                 await self._start_what_can_start()
             pause = 0.5 if woken else min(2 * pause, _LONGEST_PAUSE)
             until = context.time.steady() + pause
@@ -48,7 +52,7 @@ class _Runner:
                 await context.time.sleep(0.25)
         unended = {attempt.id for attempt in self._ledger.attempts(context.name) if not attempt.outcome}
         return {
-            attempt: Paused("outage", str(why)) if why.cause == "batch" and not context.halt else why
+            attempt: Paused("outage", str(why)) if why.cause in ("batch", "batch_failed") and not context.halt else why
             for attempt, why in self._paused.items()
             if attempt in unended
         }
@@ -64,7 +68,7 @@ class _Runner:
         sizes: Counter[str] = Counter()
         for each in waiting_calls(self._ledger, name):
             if each.batch is None:
-                bound = self._reservation(each.attempt, each.call).data["input_bound"]
+                bound = self._ledger.event(each.attempt, each.call).data["input_bound"]
                 sizes[each.model] += max(bound, _MOST_BYTES // MOST_REQUESTS + 1)
                 groups[each.model, sizes[each.model] // _MOST_BYTES].append(each)
         for (model, _), calls in groups.items():
@@ -75,14 +79,11 @@ class _Runner:
         planned = self._ledger.events(self._context.name, ["batch_planned"])
         return [Batch(self._ledger, event) for event in planned if event.seq in wanted]
 
-    def _reservation(self, attempt: str, call: int) -> Event:
-        return self._ledger.events(attempt, start=call, stop=call + 1)[0]
-
     def _requests(self, batch: Batch) -> Asked:
         def request(attempt: str, call: int) -> tuple[Request, int]:
             opened = self._ledger.events(attempt, ["opened"], stop=call)[-1]
             opening = json.loads(self._ledger.blob(opened.blobs["opening"]))
-            return Request(opening["system"], [Said(opening["task"])]), self._reservation(attempt, call).data[
+            return Request(opening["system"], [Said(opening["task"])]), self._ledger.event(attempt, call).data[
                 "max_output"
             ]
 
@@ -94,25 +95,37 @@ class _Runner:
         """Take the batch one step on. Returns the attempts that now have a result."""
         provider = self._context.provider(batch.planned.data["model"])
         assert provider
-        try:
-            if self._context.halt or (remote := await self._sent(batch, provider)) is None:
-                return []
-            results = await batches_of(provider.model, provider.spec.api).results(
-                batch.token, remote, self._requests(batch)
-            )
-        except ProviderFault as fault:
-            is_dead = fault.kind is Fault.UNREACHABLE and not self._ledger.events(self._context.name, ["batch_sent"])
-            if is_dead or fault.kind not in (Fault.TRANSIENT, Fault.UNREACHABLE):
-                self._context.stop_everywhere(Halt(f"{provider.spec.name}'s batch API: {fault}", is_fault=True))
+        if self._context.halt or (results := await self._results(batch, provider)) is None:
             return []
-        if results is None:
-            return []
-        del self._asked[batch.planned.seq]
+        self._asked.pop(batch.planned.seq, None)
         waiting = {(each.attempt, each.call) for each in waiting_calls(self._ledger, self._context.name)}
         fresh = {call: result for call, result in zip(batch.calls(), results, strict=True) if call in waiting}
-        provider.from_batches |= fresh
+        provider.has_answered |= any(isinstance(result, Completion) for result in results)
+        provider.from_batches |= {call: self._without_halting(result, provider) for call, result in fresh.items()}
         self._failures.update(attempt for (attempt, _), result in fresh.items() if isinstance(result, ProviderFault))
         return [attempt for attempt, _ in fresh]
+
+    def _without_halting(self, result: Result, provider: Provider) -> Result:
+        """A halt now would leave the batch's other results to halt the next runner too."""
+        fatal = (Fault.ACCOUNT, *[Fault.REJECTED] * (not provider.has_answered))
+        if isinstance(result, Completion) or result.kind not in fatal:
+            return result
+        self._trouble = f"{provider.spec.name}'s batch API: {result}"
+        return ProviderFault(Fault.TRANSIENT, str(result), free=result.free, usage=result.usage)
+
+    async def _results(self, batch: Batch, provider: Provider) -> Sequence[Result] | None:
+        try:
+            if (sent := await self._sent(batch, provider)) is None:
+                return None
+            return await batches_of(provider.model, provider.spec.api).results(batch.token, sent, self._requests(batch))
+        except ProviderFault as fault:
+            is_dead = fault.kind is Fault.UNREACHABLE and not self._ledger.events(self._context.name, ["batch_sent"])
+            if fault.is_passing and not is_dead:
+                return None
+            if batch.last_step().kind == "batch_unsent":
+                return [ProviderFault(Fault.ACCOUNT, str(fault), free=True)] * len(batch.calls())
+            self._context.stop_everywhere(Halt(f"{provider.spec.name}'s batch API: {fault}", is_fault=True))
+            return None
 
     async def _sent(self, batch: Batch, provider: Provider) -> str | None:
         """The provider's id for it. A try that may have got through is looked for before there is another."""
@@ -124,20 +137,20 @@ class _Runner:
                 return None
             now = self._context.time.steady()
             is_settled = now > self._in_doubt_since.setdefault(last.seq, now) + _SECONDS_TO_APPEAR
-            if remote := await api.find(batch.token, batch.planned.data["size"], last.at / 1000):
-                batch.record("batch_sent", id=remote)
-            if remote or not is_settled:
-                return remote
+            if sent := await api.find(batch.token, batch.planned.data["size"], last.at / 1000):
+                batch.record("batch_sent", id=sent)
+            if sent or not is_settled:
+                return sent
         asked = self._requests(batch)
         if not batch.take_the_sending(last, SECONDS_TO_SEND + _SECONDS_TO_APPEAR):
             return None
         try:
-            remote = await asyncio.wait_for(api.send(batch.token, asked), SECONDS_TO_SEND)
+            sent = await asyncio.wait_for(api.send(batch.token, asked), SECONDS_TO_SEND)
         except TimeoutError:
             return None
         except ProviderFault as fault:
-            if fault.free:
+            if fault.free and fault.kind is not Fault.TRANSIENT:  # A gateway can fail after the provider has it.
                 batch.record("batch_unsent", why=str(fault))
             raise
-        batch.record("batch_sent", id=remote)
-        return remote
+        batch.record("batch_sent", id=sent)
+        return sent

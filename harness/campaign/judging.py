@@ -15,15 +15,15 @@ from harness.tracks.errands import errand_set, labels_of
 
 
 def to_judge(ledger: Ledger, name: str, judge: str) -> ProblemSet:
-    """What this judge has not labelled yet. An errand that was cut short is asked for whole, so that it resumes."""
+    """What this judge has not labelled yet."""
     responses = Responses(ledger, name)
     if responses.track != "idm" and responses.track not in RUBRICS:
         raise BadInput(f"{name} is of the track {responses.track}, which needs no judge.")
-    finished = [e for e in responses.registration.of_kind("judged") if e.data["by"] == judge and e.data["complete"]]
-    done = {attempt for event in finished for attempt in responses.json(event.blobs["labels"])}
+    earlier = [e for e in responses.registration.of_kind("judged") if e.data["by"] == judge]
+    done = {attempt for event in earlier for attempt in responses.json(event.blobs["labels"])}
     materials = {each.attempt.id: _material(each) for each in responses.to_be_graded() if each.attempt.id not in done}
     routine = f"judge-{RUBRICS[responses.track].name if responses.track in RUBRICS else 'idm'}"
-    return replace(errand_set(routine, materials), name=f"{routine}-{len(finished) + 1}")
+    return replace(errand_set(routine, materials), name=f"{routine}-{len(earlier) + 1}")
 
 
 def _material(response: Response) -> dict[str, Any]:

@@ -53,7 +53,7 @@ async def prepare(
 ) -> tuple[Track, list[str]]:
     """The track, ready to run, and its warnings about the problems."""
     validate_name(plan.name)
-    if any(campaign.name == plan.name for campaign in ledger.campaigns()):
+    if ledger.has_campaign(plan.name):
         raise name_taken(plan.name)
     needs = plan.needs(limits.lean)
     if calls_models:

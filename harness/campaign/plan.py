@@ -34,6 +34,8 @@ class Plan:
     def __post_init__(self) -> None:
         if twice := [name for name, count in Counter(model.name for model in self.models).items() if count > 1]:
             raise BadInput(f"The model {twice[0]} is named twice. Use --attempts, or give each model file a `name`.")
+        if len({model.is_batched for model in self.models}) > 1:
+            raise BadInput("Either all of a campaign's models go through a batch API, or none. Run two campaigns.")
         if self.size > MAX_ATTEMPTS:
             raise BadInput(f"That is {self.size:,} attempts, and the limit for one campaign is {MAX_ATTEMPTS:,}.")
 

@@ -89,7 +89,7 @@ async def _in_order(graph: dict[str, set[str]], work: Callable[[str], Awaitable[
 
 
 def _errors(result: Completed, path: str) -> str:
-    """Lean's errors with their places. This is the submitter's output: it is shown, and nothing is read from it."""
+    """Lean's errors with their places. This is the submitter's output: it is shown, and no verdict rests on it."""
     errors = []
     for line in result.stdout.split("\n"):
         try:

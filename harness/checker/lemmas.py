@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 import shutil
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,35 +15,45 @@ from harness.checker.receipt import NotAccepted, Reason, Receipt
 from harness.checker.steps import Steps
 from harness.files import scratch_folder
 from harness.lean.source import Sources, blank_comments, split_name
-from harness.problems.importers.commands import THEOREMS, Command, split_commands, statement_span
+from harness.problems.importers.commands import THEOREMS, Command, full_name, split_commands, statement_span
 from harness.sandbox import Mount, run
 
 MOST_LEMMAS = 200
-_MOST_ROUNDS = 8
+_MOST_ROUNDS, _MOST_COMMANDS = 8, 2000
 _ERROR = re.compile(r"(?m)^(\S+\.lean):(\d+):\d+: error")
 
 
-async def confirmed_lemmas(checker: Checker, challenge: Challenge, sources: Sources) -> list[str]:
-    """Their statements, as written, if they rest on the permitted axioms alone. None if a limit is met."""
-    answers = {split_name(name)[-1] for name in challenge.theorems} | {"proof", "disproof"}
-    written = [
-        command
-        for text in sources.files.values()
-        for command in split_commands(text)
-        if command.keyword in THEOREMS and command.name and split_name(command.name)[-1] not in answers
-    ][:MOST_LEMMAS]
-    if not written:
+async def confirmed_lemmas(checker: Checker, challenge: Challenge, sources: Sources) -> list[str] | None:
+    """Those that rest on the permitted axioms alone, or None if a limit is met.
+
+    Each is given as written, and as the kernel has it, which also shows the variables of its section.
+    """
+    if not _written(challenge, sources):
         return []
-    with suppress(NotAccepted, TimeoutError, ValueError), scratch_folder() as scratch:
+    with suppress(NotAccepted, OSError, ValueError, KeyError), scratch_folder() as scratch:
         async with asyncio.timeout(checker.limits.seconds):
-            sound = await _judged(checker, challenge, sources, scratch, [command.name for command in written])
-        # A name that is written twice, in two namespaces, cannot be told apart from the outside.
-        return [_statement(each) for each in written if sound.count(each.name) == 1 == _count(written, each.name)]
-    return []
+            build, sources = await _built(checker, challenge, sources, scratch)
+            written = _written(challenge, sources)
+            types = await _confirmed(checker, challenge, sources, build, list(written))
+        return [
+            f"{_statement(command)}\n-- In the kernel: {' '.join(types[name].split())[:2000]}"
+            for name, command in written.items()
+            if name in types
+        ]
+    return None
 
 
-def _count(commands: list[Command], name: str) -> int:
-    return sum(split_name(each.name)[-len(split_name(name)) :] == split_name(name) for each in commands)
+def _written(challenge: Challenge, sources: Sources) -> dict[str, Command]:
+    """By full name. One that is there twice, as private lemmas can be, is left out."""
+    answers = {split_name(name)[-1] for name in challenge.theorems} | {"proof", "disproof"}
+    found = [
+        (full_name(commands, index), command)
+        for commands in map(split_commands, sources.files.values())
+        for index, command in enumerate(commands[:_MOST_COMMANDS])
+        if command.keyword in THEOREMS and command.name and split_name(command.name)[-1] not in answers
+    ]
+    counts = Counter(name for name, _ in found)
+    return {name: command for name, command in found[:MOST_LEMMAS] if counts[name] == 1}
 
 
 def _statement(command: Command) -> str:
@@ -50,13 +61,13 @@ def _statement(command: Command) -> str:
     return command.text[: span[1] if span else None].strip()[:2000]
 
 
-async def _judged(
-    checker: Checker, challenge: Challenge, sources: Sources, scratch: Path, names: list[str]
-) -> list[str]:
-    """Each of `names`, once for each sound theorem whose name ends so."""
+async def _confirmed(
+    checker: Checker, challenge: Challenge, sources: Sources, build: Path, names: list[str]
+) -> dict[str, str]:
+    """The type of each of `names` that holds."""
     sandbox, environment, program, limits = checker.sandbox, checker.environment, checker.program, checker.limits
     imports = Steps(sandbox, environment, program, limits, challenge, Receipt(), 0).imports(sources)
-    build, export = await _built(checker, challenge, sources, scratch), scratch / "export.ndjson"
+    export = build.with_name("export.ndjson")
     box = environment.box([program.mount, Mount(build, "/build")], ["/build"], limits.sandbox)
     with export.open("wb") as file:
         argv = program.argv("export-lemmas", {"modules": list(sources.imports()), "names": names})
@@ -66,10 +77,10 @@ async def _judged(
     result = await run(
         sandbox, environment.box(mounts, ["/challenge/lib"], limits.sandbox), program.argv("lemmas", request)
     )
-    return list(json.loads(result.stdout).get("sound", ()))
+    return dict(json.loads(result.stdout)["confirmed"])
 
 
-async def _built(checker: Checker, challenge: Challenge, sources: Sources, scratch: Path) -> Path:
+async def _built(checker: Checker, challenge: Challenge, sources: Sources, scratch: Path) -> tuple[Path, Sources]:
     """Lean writes no module that has an error, so each command that has one is taken out, until none is left."""
     options = {"debug.skipKernelTC": "false", "linter.deprecated": "false"}
     for number in range(_MOST_ROUNDS):
@@ -85,7 +96,7 @@ async def _built(checker: Checker, challenge: Challenge, sources: Sources, scrat
                 raise
             sources = Sources(sources.root, files)
         else:
-            return Path(build)
+            return Path(build), sources
     raise TimeoutError
 
 

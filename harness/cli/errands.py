@@ -3,17 +3,20 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 import typer
 
 from harness.budget import load_budget
 from harness.campaign import launch
 from harness.campaign.context import Concurrency
-from harness.campaign.plan import Plan
+from harness.campaign.plan import Plan, registered_needs
 from harness.cli.options import parsed
 from harness.cli.running import Manner, announce, follow
 from harness.files import digest
 from harness.ledger import Ledger
+from harness.ledger.records import money
+from harness.ledger.registration import Registration
 from harness.models import ModelSpec
 from harness.problems.problem import ProblemSet
 from harness.tracks import Setup
@@ -29,14 +32,27 @@ class Errands:
     max_total_usd: str | None
 
     def run(self, title: str, problems: ProblemSet, models: Sequence[ModelSpec]) -> tuple[str, int]:
-        """Its name and exit status. The name follows from the work, so asking again resumes it."""
-        asked = [
-            problems.name,
-            problems.digest,
-            [model.model_dump(mode="json", exclude={"prices"}) for model in models],
-        ]
-        name = f"{title[-40:].lstrip('._-')}-{digest(asked)[:8]}"
+        """Its name and exit status."""
+        name = self._name(title, problems, models)
         return name, asyncio.run(self._run(name, problems, models))
+
+    def unfinished(self, title: str, models: Sequence[ModelSpec]) -> ProblemSet | None:
+        """The work of such an errand that was cut short."""
+        for campaign in self.ledger.campaigns():
+            if campaign.name[:-9] == _shortened(title) and not launch.is_sealed_whole(self.ledger, campaign.name):
+                work = registered_needs(self.ledger, Registration.read(self.ledger, campaign.name), 1).problems
+                if self._name(title, work, models) == campaign.name:
+                    return work
+        return None
+
+    def _name(self, title: str, problems: ProblemSet, models: Sequence[ModelSpec]) -> str:
+        """It follows from all that the results depend on, so asking again resumes the errand."""
+        asked = [problems.name, problems.digest, money(self._cap), [model.model_dump(mode="json") for model in models]]
+        return f"{_shortened(title)}-{digest(asked)[:8]}"
+
+    @property
+    def _cap(self) -> Decimal:
+        return parsed("--max-usd", self.max_usd, parse_usd) or Decimal(0)
 
     def results(self, title: str, problems: ProblemSet, models: Sequence[ModelSpec]) -> Results:
         """Ends the command unless the errand finishes."""
@@ -51,14 +67,18 @@ class Errands:
     async def _run(self, name: str, problems: ProblemSet, models: Sequence[ModelSpec]) -> int:
         ledger, limits = self.ledger, Concurrency()
         total = parsed("--max-total-usd", self.max_total_usd, parse_usd)
-        if any(campaign.name == name for campaign in ledger.campaigns()):
+        if ledger.has_campaign(name):
             if launch.is_sealed_whole(ledger, name):
                 return 0
             context = await launch.reopen(ledger, name, limits, launch.Changes(total))
         else:
-            caps = {"max_usd": parsed("--max-usd", self.max_usd, parse_usd), "max_total_usd": total}
+            caps = {"max_usd": self._cap, "max_total_usd": total}
             plan = Plan(name, problems, models, load_budget("pilot").model_copy(update=caps), Setup(), problems)
             track, warnings = await launch.prepare(plan, ledger, limits)
             announce(plan, warnings, self.manner)
             context = launch.start(plan, track, ledger, limits)
         return await follow(context, self.manner, with_report=False)
+
+
+def _shortened(title: str) -> str:
+    return title if len(title) < 90 else digest(title)[:16]

@@ -33,8 +33,9 @@ def judge(
 
     spec, manner, status = resolve_model(model, base_url, price), Manner(results, as_json=as_json, yes=yes), 0
     with Ledger(results) as ledger:
-        if (work := to_judge(ledger, name, spec.name)).problems:
-            errand, status = Errands(ledger, manner, max_usd, max_total_usd).run(f"{name}-judge", work, [spec])
+        errands, title = Errands(ledger, manner, max_usd, max_total_usd), f"{name}-judge"
+        if (work := errands.unfinished(title, [spec]) or to_judge(ledger, name, spec.name)).problems:
+            errand, status = errands.run(title, work, [spec])
             count = record_labels(ledger, name, errand, spec)
             print(f"{count} of {len(work.problems)} responses are labelled.", file=sys.stderr)
         else:

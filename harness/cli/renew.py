@@ -36,6 +36,8 @@ def draft(
 ) -> None:
     """Have a model draft candidates, and keep those that repeat no known problem and no paper.
 
+    The caps hold for the drafting, and again for the verifying.
+
     Example: erdos renew draft proofs --out candidates --model anthropic/claude-opus-5-5
     """
     from harness.cli.errands import Errands

@@ -21,11 +21,16 @@ def grade_file(path: Path) -> Iterator[tuple[Any, Grade]]:
         pool.shutdown(cancel_futures=True)
 
 
+def key_in(row: SheetRow) -> Key:
+    read = row.text if (verification := row.text("verification").lower()) == "ill_posed" else row.number
+    try:
+        return Key.read(verification, read("gold_answer"), row.text("tolerance"))
+    except ValueError as error:
+        raise row.error(f"{error}.") from None
+
+
 def _key(row: SheetRow) -> Key:
     row.needed("id")
     if "response" not in row.cells or isinstance(row.cells["response"], list | dict):
         raise row.error("it has no response as text.")
-    try:
-        return Key.read(row.text("verification"), row.text("gold_answer"), row.text("tolerance"))
-    except ValueError as error:
-        raise row.error(f"{error}.") from None
+    return key_in(row)

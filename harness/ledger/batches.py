@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
 from harness.files import canonical
 from harness.ledger.chain import Chain
@@ -37,7 +37,7 @@ def waiting_calls(ledger: Ledger, campaign: str) -> list[Waiting]:
 def waiting_call(ledger: Ledger, attempt: str) -> Event | None:
     """The attempt's reservation for a batch, if it has one."""
     rows = ledger.rows(select(reservations.c.call).where(reservations.c.attempt == attempt, _IS_WAITING))
-    return next((ledger.events(attempt, start=call, stop=call + 1)[0] for (call,) in rows), None)
+    return next((ledger.event(attempt, call) for (call,) in rows), None)
 
 
 def plan_batch(ledger: Ledger, campaign: str, model: str, calls: Sequence[Waiting]) -> None:
@@ -82,7 +82,8 @@ class Batch:
         def change(connection: Connection) -> bool:
             chain = Chain(connection, campaigns, self.planned.chain)
             since = (events.c.chain == chain.row.id, events.c.seq > after.seq, events.c.kind.in_(_STEPS))
-            if connection.scalar(select(func.count()).where(*since)):
+            steps = connection.scalars(select(events.c.data).where(*since))
+            if any(json.loads(data)["batch"] == self.planned.seq for data in steps):
                 return False
             until = now_ms() + int(1000 * seconds)
             chain.append("batch_sending", {"batch": self.planned.seq, "runner": this_runner(), "until": until})

@@ -155,6 +155,12 @@ class Ledger:
             )
         ]
 
+    def event(self, chain: str, seq: int) -> Event:
+        return self.events(chain, start=seq, stop=seq + 1)[0]
+
+    def has_campaign(self, name: str) -> bool:
+        return any(campaign.name == name for campaign in self.campaigns())
+
     def has_reply(self, name: str, *, model: str | None = None, attempt: str | None = None) -> bool:
         """Whether a campaign's `model`, or one `attempt`, has had any reply."""
         of, events = tables.attempts.c, tables.events.c

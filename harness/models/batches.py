@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 SECONDS_TO_SEND = 600
 _CLOCK_SKEW_SECONDS = 3600
+_CANCELLED = "The batch was cancelled at the provider."
 
 Asked = Sequence[tuple[Request, int]]
 """Each request with its output limit."""
@@ -42,6 +43,10 @@ def batches_of(model: Model, api: str) -> Batches:
 
 def _missing() -> ProviderFault:
     return ProviderFault(Fault.TRANSIENT, "The batch has no result for this request.")
+
+
+def _needs_a_person(why: str) -> ProviderFault:
+    return ProviderFault(Fault.ACCOUNT, why, free=True)
 
 
 def _at_batch_prices(usage: dict[str, Any] | None) -> dict[str, Any] | None:
@@ -79,16 +84,24 @@ class _OpenAI:
     async def results(self, token: str, batch: str, asked: Asked) -> list[Result] | None:
         with provider_faults(self._key):
             found = await self._client.batches.retrieve(batch)
-            if found.status == "failed":  # It did not pass validation, so nothing ran.
-                return [classify(str(found.to_dict().get("errors")), 400) for _ in asked]
+            if found.status == "failed":  # It did not pass validation, or the queue was full. Nothing ran.
+                return [_needs_a_person(f"The batch was refused: {found.to_dict().get('errors')}")] * len(asked)
             if found.status not in ("completed", "expired", "cancelled"):
                 return None
             lines: dict[str, dict[str, Any]] = defaultdict(dict)
             for file in filter(None, (found.error_file_id, found.output_file_id)):
-                for line in filter(bytes.strip, (await self._client.files.content(file)).content.split(b"\n")):
+                for line in filter(bytes.strip, (await self._content(file)).split(b"\n")):
                     row = json.loads(line)
                     lines[row["custom_id"]] = row
         return [self._read(lines[f"{token}-{index}"], limit) for index, (_, limit) in enumerate(asked)]
+
+    async def _content(self, file: str) -> bytes:
+        from openai import NotFoundError
+
+        try:
+            return (await self._client.files.content(file)).content
+        except NotFoundError:  # It has expired, or someone has deleted it.
+            return b""
 
     def _read(self, line: dict[str, Any], limit: int) -> Result:
         from harness.models.responses import read_response
@@ -96,7 +109,9 @@ class _OpenAI:
         try:
             with provider_faults(self._key):
                 if not (response := line.get("response")):
-                    never_ran = (line.get("error") or {}).get("code") in ("batch_expired", "batch_cancelled")
+                    if (code := (line.get("error") or {}).get("code")) == "batch_cancelled":
+                        raise _needs_a_person(_CANCELLED)
+                    never_ran = code == "batch_expired"
                     raise ProviderFault(Fault.TRANSIENT, str(line["error"]), free=never_ran) if line else _missing()
                 if response["status_code"] != 200:
                     raise classify(str(response.get("body")), response["status_code"])
@@ -130,7 +145,7 @@ class _Anthropic:
                 if sum(batch.request_counts.to_dict().values()) == size:  # type: ignore[arg-type]
                     if batch.processing_status != "ended":
                         is_too_early = True
-                    elif f"{token}-0" in await self._lines(batch.id):
+                    elif batch.archived_at or f"{token}-0" in await self._lines(batch.id):  # If in doubt, it was ours.
                         return batch.id
         if is_too_early:
             raise ProviderFault(Fault.TRANSIENT, "A batch that may be ours is still running.")
@@ -143,9 +158,9 @@ class _Anthropic:
 
     async def results(self, token: str, batch: str, asked: Asked) -> list[Result] | None:
         with provider_faults(self._key):
-            if (await self._batches.retrieve(batch)).processing_status != "ended":
+            if (found := await self._batches.retrieve(batch)).processing_status != "ended":
                 return None
-            lines = await self._lines(batch)
+            lines = {} if found.archived_at else await self._lines(batch)
         return [self._read(lines.get(f"{token}-{index}")) for index in range(len(asked))]
 
     def _read(self, result: dict[str, Any] | None) -> Result:
@@ -158,6 +173,8 @@ class _Anthropic:
                 if result["type"] == "succeeded":
                     return read_message(result["message"] | {"usage": _at_batch_prices(result["message"].get("usage"))})
                 # Requests that errored, expired or were cancelled are not billed.
+                if result["type"] == "canceled":
+                    raise _needs_a_person(_CANCELLED)
                 raise classify(str(result), 400 if "invalid_request_error" in str(result) else 503)
         except ProviderFault as fault:
             return fault

@@ -132,6 +132,10 @@ class ProviderFault(Exception):
         self.retry_after = retry_after
         self.usage = usage
 
+    @property
+    def is_passing(self) -> bool:
+        return self.kind in (Fault.TRANSIENT, Fault.UNREACHABLE)
+
 
 class Model(Protocol):
     async def complete(self, request: Request, max_output: int) -> Completion:

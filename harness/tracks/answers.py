@@ -13,10 +13,10 @@ _SAMPLING = ("temperature", "reasoning_effort", "max_output", "service_tier")
 
 def record_answer(attempt: Attempt, thread: Thread, response: str, **more: str) -> None:
     model = attempt.model
-    replies = attempt.ledger.events(attempt.id, start=thread.last_reply, stop=thread.last_reply + 1)
+    reply = attempt.ledger.event(attempt.id, thread.last_reply)
     data = {
         "provider": model.api,
-        "version": replies[0].data.get("version") or model.id,
+        "version": reply.data.get("version") or model.id,
         "sampling": {key: getattr(model, key) for key in _SAMPLING} if model.prices else {},
         "prompt_hash": digest([thread.system, thread.task, [asdict(tool) for tool in thread.tools]]),
         "tools": [tool.name for tool in thread.tools],

@@ -49,7 +49,7 @@ class Desk:
         if key in self._by_key:
             return self._by_key[key], not self._by_key[key].retired
         name, _, wanted = key.partition(":")
-        if any(campaign.name == name for campaign in self.ledger.campaigns()):
+        if self.ledger.has_campaign(name):
             registration = Registration.read(self.ledger, name)
             for fields in registration.blob(self.ledger, "problems"):
                 if fields["id"] == wanted and "statement" in fields:

@@ -20,7 +20,7 @@ def userName (name : Name) : Name := (privateToUserName? name).getD name
 
 def notChecking : Options := Options.empty.setBool `debug.skipKernelTC true
 
-private def showTerm (env : Kernel.Environment) (options : Options) (term : Expr) : IO String := do
+def showTerm (env : Kernel.Environment) (options : Options) (term : Expr) : IO String := do
   try
     let options := options.setBool `pp.funBinderTypes true |>.setBool `pp.proofs false
     return (← PrettyPrinter.ppExprLegacy (.ofKernelEnv env) {} {} options term).pretty 100

@@ -5,26 +5,25 @@ import Checker.Verify
 namespace Checker
 open Lean
 
-private def endingsOf (names : Array String) (name : Name) : Array String :=
-  names.filter (·.toName.isSuffixOf (userName name))
+private def askedAs (names : Array String) (name : Name) : Option String :=
+  names.find? (·.toName == userName name)
 
 /-- Untrusted, like `exportAnswers`. -/
 def exportLemmas (modules names : Array String) : IO Unit := do
   let constants ← modules.flatMapM (readConstants ·.toName)
-  let lemmas := constants.filter fun info => info matches .thmInfo _ && !(endingsOf names info.name).isEmpty
+  let lemmas := constants.filter fun info => info matches .thmInfo _ && (askedAs names info.name).isSome
   write (← IO.getStdout) (closure (byName constants).get? (lemmas.map (·.name)))
 
-/-- Replays an export over the library, and lists those of `names` that rest on `axioms` alone. -/
-def soundLemmas (imports axioms names : Array String) (file : String) : Check Json := do
+/-- Replays an export over the library, and gives the type of each of `names` that rests on `axioms` alone. -/
+def confirmLemmas (imports axioms names : Array String) (file : String) : Check Json := do
   let library ← load (#["Init"] ++ imports)
   let submission ← liftExcept (Export.parse (← IO.FS.readBinFile file))
   liftExcept (screen library submission)
   let (env, added) ← replay library submission.declarations
-  let isSound (name : Name) := env.find? name matches some (.thmInfo _) &&
-    (axiomsOf env #[name]).toOption.any (·.all (axioms.contains ·.name.toString))
-  let sound := added.flatMap fun name =>
-    let endings := endingsOf names name
-    if !endings.isEmpty && isSound name then endings else #[]
-  return json% { sound: $sound }
+  let confirmed ← added.filterMapM fun name => do
+    let (some asked, some (.thmInfo info)) := (askedAs names name, env.find? name) | return none
+    unless (axiomsOf env #[name]).toOption.any (·.all (axioms.contains ·.name.toString)) do return none
+    return some (asked, ← showTerm env {} info.type)
+  return json% { confirmed: $confirmed }
 
 end Checker

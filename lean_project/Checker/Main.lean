@@ -45,7 +45,7 @@ def run (command : String) (request : Json) : IO Unit := do
   | "verify" => answer (verifyAndCertify (← IO.ofExcept (fromJson? request)))
   | "replay" => answer (replayFile (← field "file"))
   | "export-lemmas" => exportLemmas (← field "modules") (← field "names")
-  | "lemmas" => answer (soundLemmas (← field "imports") (← field "axioms") (← field "names") (← field "file"))
+  | "lemmas" => answer (confirmLemmas (← field "imports") (← field "axioms") (← field "names") (← field "file"))
   | _ => throw (.userError s!"unknown command {command}")
 
 end Checker

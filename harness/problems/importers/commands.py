@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from harness.lean.source import NAME, blank_comments, read_header, split_name
+from harness.lean.source import NAME, blank_comments, join_name, read_header, split_name
 
 THEOREMS = ("theorem", "lemma")
 DEFINITIONS = ("def", "abbrev", "structure", "class", "inductive", "opaque", "irreducible_def", "axiom")
@@ -77,6 +77,18 @@ def split_commands(source: str) -> list[Command]:
             cuts.append(found.start())
     pieces = zip(cuts, [*cuts[1:], len(code)], strict=True)
     return [Command(text[a:b], code[a:b]) for a, b in pieces if code[a:b].strip()]
+
+
+def full_name(commands: list[Command], index: int, name: str = "") -> str:
+    """Of the command at `index`, or of `name` if it stood there."""
+    parts: list[list[str]] = []
+    for command in commands[:index]:
+        if command.keyword in ("namespace", "section", "mutual"):
+            parts += [[part] * (command.keyword == "namespace") for part in split_name(command.name)] or [[]]
+        elif command.keyword == "end":
+            del parts[-max(1, len(split_name(command.name))) :]
+    own = split_name(name or commands[index].name)
+    return join_name(own[1:] if own[:1] == ["_root_"] else [part for scope in parts for part in scope] + own)
 
 
 def outside_brackets(code: str, pattern: str, start: int = 0) -> Iterator[re.Match[str]]:

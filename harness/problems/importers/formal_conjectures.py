@@ -14,7 +14,6 @@ from harness.files import read_text
 from harness.lean.source import (
     blank_comments,
     file_module,
-    join_name,
     module_file,
     open_scopes,
     read_header,
@@ -26,6 +25,7 @@ from harness.problems.importers.commands import (
     NOTATIONS,
     THEOREMS,
     Command,
+    full_name,
     outside_brackets,
     split_commands,
     statement_span,
@@ -62,7 +62,7 @@ def import_formal_conjectures(checkout: Path, folder: str = "ErdosProblems") -> 
         file, seen = _File(checkout, path, text, split_commands(text)), 0
         for index, command in enumerate(file.commands):
             if found := _RESEARCH.search(command.code):
-                name, seen = _full_name(file, index, command.name), seen + 1
+                name, seen = full_name(file.commands, index), seen + 1
                 key = (
                     name
                     if name not in imported.excluded and all(p.id != name for p in imported.problems)
@@ -75,17 +75,6 @@ def import_formal_conjectures(checkout: Path, folder: str = "ErdosProblems") -> 
         for missed in range(seen, len(_RESEARCH.findall(blank_comments(text)))):
             imported.excluded[f"{path.name}#{missed + 1}"] = "It could not be told apart from the command before it."
     return imported
-
-
-def _full_name(file: _File, index: int, name: str) -> str:
-    parts: list[list[str]] = []
-    for command in file.commands[:index]:
-        if command.keyword in ("namespace", "section", "mutual"):
-            parts += [[part] * (command.keyword == "namespace") for part in split_name(command.name)] or [[]]
-        elif command.keyword == "end":
-            del parts[-max(1, len(split_name(command.name))) :]
-    own = split_name(name)
-    return join_name(own[1:] if own[:1] == ["_root_"] else [part for scope in parts for part in scope] + own)
 
 
 def _problem(file: _File, index: int, key: str, status: str) -> Problem:
@@ -103,11 +92,11 @@ def _problem(file: _File, index: int, key: str, status: str) -> Problem:
     truth = {"True": True, "False": False}.get(answer) if form != "plain" else (status == "solved") or None
     number = file.path.stem if file.path.stem.isdigit() and file.path.parent.name == "ErdosProblems" else None
     relative = file.path.relative_to(file.checkout).as_posix()
-    original = {"module": file_module(relative), "name": _full_name(file, index, target.name), "form": form}
+    original = {"module": file_module(relative), "name": full_name(file.commands, index), "form": form}
     return Problem(
         id=key,
         statement=f"{_header(file, body)}\n{body}\n{closing}",
-        theorem=_full_name(file, index, name),
+        theorem=full_name(file.commands, index, name),
         source=f"Formal Conjectures, {relative}",
         erdos=int(number) if number else None,
         status="open" if status == "open" else "solved",

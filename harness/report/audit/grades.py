@@ -33,6 +33,6 @@ def grade_faults(campaign: Campaign, ledger: Ledger | None) -> Iterator[str]:
             yield f"event {event.seq} grades an attempt that has nothing to grade"
         if any(marks[part] not in range(most + 1) for marks in given.values() for part, (most, _) in parts.items()):
             yield f"event {event.seq} has a grade that is off the scale"
-        is_at_hand = ledger and any(each.name == event.data.get("errand") for each in ledger.campaigns())
+        is_at_hand = ledger and ledger.has_campaign(event.data.get("errand", ""))
         if ledger and is_at_hand and not given.items() <= labels_of(ledger, event.data["errand"]).items():
             yield f"the labels in event {event.seq} are not those that {event.data['errand']} gave"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -31,11 +32,13 @@ def import_idm(files: Sequence[Path], shares: dict[str, float] | None = None) ->
 
 
 def _fields(row: SheetRow, name: str, statements: dict[str, str]) -> dict[str, Any]:
-    statement, is_rewritten = row.needed(*_STATEMENT), bool(row.text("rewritten_question"))
+    is_rewritten = bool(row.text("rewritten_question"))
+    statement = row.text(*_STATEMENT) or row.needed("problem")
     if (answerable := row.says_yes("answerable")) is None:
         answerable = not (is_rewritten or row.text("reason", "original"))
     if answerable:
-        answer = _first(next((row.cells[key] for key in _ANSWER if row.text(key)), None))
+        cell = next((row.cells[key] for key in _ANSWER if row.text(key)), None)
+        answer = replace(row, cells={"answer": _first(cell)}).number("answer")
         if not answer:
             raise row.error("a well-defined problem needs an answer, and an ill-defined one a reason or an original.")
         return {"statement": statement, "labels": {"kind": WELL_DEFINED}, "private": _key(answer)}

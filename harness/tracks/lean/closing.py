@@ -19,23 +19,26 @@ _SECONDS_FOR_A_SUMMARY = 900
 _RECENT_CHARACTERS = 20_000
 
 
-async def close(attempt: Attempt, checker: Checker, challenge: Challenge, sources: Sources | None) -> int | None:
-    """Returns how many lemmas are confirmed, or None if the model never replied."""
+async def close(
+    attempt: Attempt, checker: Checker, challenge: Challenge, sources: Sources | None
+) -> dict[str, int | None]:
+    """Facts for the report: none if the model never replied, or else a count of lemmas, which is None at a limit."""
     history = [event for event in attempt.ledger.events(attempt.id, KINDS) if "thread" in event.data]
     main, own = (Thread(attempt, name, [e for e in history if e.data["thread"] == name]) for name in (MAIN, _THREAD))
-    if not main.last_reply:
-        return None
+    if not (main.last_reply or main.summary):
+        return {}
     async with attempt.clocks.queue_for(checker.slots):
         with attempt.clocks.checking():
             lemmas = await confirmed_lemmas(checker, challenge, sources) if sources else []
     if not answer_of(attempt.ledger, attempt.id):
         if attempt.budget.summary_usd and not own.last_reply:
-            await _ask_for_a_summary(attempt, main, own, lemmas)
+            await _ask_for_a_summary(attempt, main, own, lemmas or [])
         said = [
             entry.text for entry in [*main.entries, *own.entries] if isinstance(entry, Reply) and entry.text.strip()
         ]
-        record_answer(attempt, own if own.last_reply else main, [main.summary, *said][-1], lemmas="\n\n".join(lemmas))
-    return len(lemmas)
+        listed = "(Checking them met a limit.)" if lemmas is None else "\n\n".join(lemmas)
+        record_answer(attempt, own if own.last_reply else main, [main.summary, *said][-1], lemmas=listed)
+    return {"lemmas": None if lemmas is None else len(lemmas)}
 
 
 async def _ask_for_a_summary(attempt: Attempt, main: Thread, own: Thread, lemmas: Sequence[str]) -> None:

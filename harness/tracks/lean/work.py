@@ -69,8 +69,7 @@ class LeanWork:
                     ending = Ending(Outcome.UNDECIDED, f"{ending.message} Its last file is undecided: {why}"[:1000])
             if not submissions.settled() and attempt.model.prices:
                 readable = sources if isinstance(sources, Sources) else None
-                lemmas = await close(attempt, self.checker, self.starter.challenge, readable)
-                facts = {} if lemmas is None else {"lemmas": lemmas}
+                facts = await close(attempt, self.checker, self.starter.challenge, readable)
         ending = submissions.settled() or ending
         return replace(ending, facts=ending.facts | submissions.facts() | facts | self._flag_facts())
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from harness.files import json_lines
-from harness.graders import Key, grade
+from harness.graders import grade
+from harness.graders.stored import key_in
 from harness.problems.importers import Imported
 from harness.problems.problem import Problem
 from harness.sheets import SheetRow, read_sheet
@@ -45,10 +46,6 @@ def _as_set(name: str, problems: list[Problem]) -> Imported:
 def _problem(row: SheetRow) -> Problem:
     if (tier := row.text("tier").lower()) not in TIERS:
         raise row.error(f"the tier {tier!r} is not one of {', '.join(TIERS)}.")
-    try:
-        key = Key.read(row.text("verification"), row.text("gold_answer"), row.text("tolerance"))
-    except ValueError as error:
-        raise row.error(f"{error}.") from None
     labels = {"tier": tier, "linked_item": row.identifier("linked_item"), "set_on": row.text("set_on", "date")}
     if labels["set_on"] and not re.fullmatch(r"\d{4}-\d\d(-\d\d)?", labels["set_on"]):
         raise row.error(f"write the day that it was set as YYYY-MM-DD, not {labels['set_on']!r}.")
@@ -62,7 +59,7 @@ def _problem(row: SheetRow) -> Problem:
         statement=row.needed("prompt"),
         topics=tuple(filter(None, [row.text("domain")])),
         labels={name: text for name, text in labels.items() if text},
-        private=vars(key) | {"item": item},
+        private=vars(key_in(row)) | {"item": item},
     )
 
 
