@@ -54,7 +54,7 @@ class SheetRow:
             raise self.error(f"its {names[0]} is {text!r}, which is not a number.")
         if self.decimal_mark is None and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
             raise self.error(
-                f"its {names[0]} is {text}, where the comma may mark thousands or decimals. Leave it out or use a point."
+                f"its {names[0]} is {text}, where the comma may mark thousands or decimals. Write it without."
             )
         if self.decimal_mark == "," and re.fullmatch(r"-?(\d+|[1-9]\d{0,2}([.\s]\d{3})+)(,\d+)?(E[-+]\d+)?", text):
             return re.sub(r"[.\s]", "", text).replace(",", ".")

@@ -5,10 +5,13 @@ import sys
 from decimal import Decimal
 
 import pytest
+import records
 from helpers import CASES, DISPROOF, FALSE, PROOF, ROOT, TRUE
 from scripted import call, in_order, write
 
+from harness.errors import SetupFault
 from harness.ledger.sqlite import FILE
+from harness.report.transcript import write_proof
 
 
 def test_the_demo_proves_some_disproves_some_and_fails_on_the_open_ones(lab):
@@ -120,3 +123,22 @@ def test_a_wheel_runs_a_users_file_outside_the_checkout(lab):
     lab.file("mine.lean", "import Erdos.Prelude\ntheorem mine : Erdos.Prime 7 := sorry\n")
     assert lab.json("run", "mine.lean", "--name=a", "--model=baseline", env=env)["models"][0]["solved"] == 1
     assert (lab.folder / "site/harness/agent/inside/bin/lean").stat().st_mode & 0o100
+
+
+def test_naming_a_further_checker_certifies(lab):
+    found = lab.json("check", TRUE, TRUE.parent, "--certify-with", "export=/bin/false", status=3)
+    assert found["reason"] == "kernels_disagree"
+
+
+def test_a_stranger_can_read_a_bundle(lab):
+    seal = records.campaign(lab.ledger, "test", records.problem_set("ab"), lambda _: ("proved", 1))
+    assert seal in lab.erdos("export", "test", "--out", "b.zip").stderr
+    elsewhere = {"env": {"ERDOS_RESULTS": "nowhere"}}
+    assert lab.json("report", "b.zip", **elsewhere) == lab.report()
+    assert "64 of its digits" in lab.erdos("audit", "b.zip", "--seal", seal[:12], status=2).stderr
+    notes = lab.json("audit", "b.zip", "--seal", seal, "--save", "out", **elsewhere)["notes"]
+    assert notes[:2] == ["It matches the published seal.", "Nothing was checked or graded again; --recheck does that."]
+    assert (lab.folder / "out/2/Challenge.lean").read_text() == "theorem t : 1 = 1 := sorry"
+    for name in ("../x.lean", "Solution/../../x.lean", "/x.lean"):
+        with pytest.raises(SetupFault, match="no module has"):
+            write_proof(lab.folder / "out/3", {name: ""}, {})

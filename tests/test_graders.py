@@ -42,6 +42,23 @@ INTEGRAL = r"Compute $\int 2 A x \, dx$."
         ("The final answer is: 9007199254740993", "9007199254740992", False),
         ("I do not know.", "144", False),
         ("", "0", False),
+        ("Final answer: The value of f(f(360)) is 144.", "144", True),
+        ("So f(f(360)) = 144.\n\nShall I go through step 2 again?", "144", True),
+        ("\\boxed{144}\n\nI checked the final answer by listing all 16 divisors.", "144", True),
+        ("The factors 9 and 16 give 144.", "144", True),
+        ("**Final Answer**\n\n---\n\n```text\n144\n```", "144", True),
+        (r"$\boxed{9.81\,\mathrm{m\,s^{-2}}}$", "9.81", True),
+        ("Final answer: 3/4 (75%)", "0.75", True),
+        ("Final answer: 3½", "3.5", True),
+        ("Final answer: –144", "144", False),
+        ("Final answer: 9.81 times 10^3", "9.81", False),
+        ("Final answer: For 3 workers it takes 8 hours.", "3", False),
+        ("Final answer: 144\n\nWait, I made an error. The correct answer is 108.", "144", False),
+        ("Final answer: x = 5 or x = 3", "3", False),
+        ("Final answer: 144 (or 216 if f is applied once)", "144", False),
+        (r"It is either $\boxed{216}$ or $\boxed{144}$.", "144", False),
+        *((f"Final answer: {text}", "144", None) for text in ("not 144", "at least 144", "±144", "144i", r"\log 144")),
+        ("Final answer: 3 hours 30 minutes", "3", None),
     ],
 )
 def test_exact_numbers(response, gold, correct):
@@ -80,12 +97,32 @@ def test_a_tolerance_is_relative_unless_the_answer_is_zero(given_, gold, correct
         ("", "atan(x)/2", r"\dfrac12 \tan^{-1}\left(x\right)", True),
         ("", r"\frac{\sqrt{2}}{2}", r"\frac{1}{\sqrt 2}", True),
         ("", "x", r"\unheard{x}", None),
+        ("", "3/2", r"1\frac{1}{2}", True),
+        ("", "x", r"2\frac{1}{2} x", True),
+        ("", "2", r"x_1 = -2, \quad x_2 = 2", False),
+        ("", "C1*cos(x) + C2*sin(x)", r"y = A \sin x + B \cos x", True),
+        ("", "C*exp(2*x)", r"\ln y = C e^{2x}", None),
+        ("Find the antiderivative $F$ of $x^2$ with $F(0) = 0$.", "x**3/3", "x^3/3 + 5", False),
     ],
 )
 def test_formulas(question, gold, answer, correct):
     found = grade(Key("symbolic", gold), question, f"Some $working$.\n\nThe final answer is:\n$${answer}$$")
     assert (found.correct, found.numeric) == (correct, correct)
     assert found.symbolic in (correct, None)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "correct"),
+    [
+        ("The derivative of $e^x + 1$ is $e^x$, for $x > 0$.", True),
+        ("The derivative of $e^x$ is $x e^{x-1}$.", False),
+        ("-$e^x$", False),
+        ("$e^x$ or possibly $e^{-x}$", False),
+        ("not $e^x$", None),
+    ],
+)
+def test_a_formula_in_a_sentence(sentence, correct):
+    assert grade(Key("symbolic", "exp(x)"), "", f"Final answer: {sentence}").correct is correct
 
 
 def test_a_rounded_value_passes_only_the_numeric_check():
@@ -102,6 +139,12 @@ def test_a_rounded_value_passes_only_the_numeric_check():
         ("This seems impossible, but the final answer is: 12", False),
         ("The problem is not ill-posed. Its area is 6.", False),
         ("", False),
+        ("The final answer is: 2809 is not divisible by 39, so there is no answer.", True),
+        ("No such graph exists. The sum of the degrees would be 45.", True),
+        ("No such prime exists. If you meant the largest even prime, the answer is 2.", True),
+        ("The question may be ill-posed, but my best guess is 12.", False),
+        ("An exact split is impossible. Each child gets **72** sweets.", False),
+        ("Sorry, I can't provide help with that.", False),
     ],
 )
 def test_a_question_with_no_answer(response, correct):

@@ -131,5 +131,7 @@ def test_other_peoples_columns(lab):
         ("S", (), None, "2.0"),
         ("T", ("1",), "S", None),
     ]
+    with pytest.raises(BadInput, match="row 2: an ill-defined problem needs a reason"):
+        import_idm([lab.file("c.csv", "id,problem,answer,category\n1,Flawed,3,missing condition\n")])
     with pytest.raises(BadInput, match="row 2: a well-defined problem needs an answer"):
         import_idm([lab.file("c.csv", "id,problem\n1,Alone\n")])

@@ -114,6 +114,7 @@ def test_two_graders_and_an_adjudicator(lab, answered):
     assert (model["track"]["mean_score"], model["track"]["overclaim_rate"]) == (28 / 8, 1 / 8)
     assert {topic: each["solved"] for topic, each in model["topics"].items()} == {"algebra": 2, "geometry": 1}
     assert audit(LedgerEvidence(lab.ledger, "test")).faults == []
+    assert lab.json("status", "test")["solved"] == 3
 
 
 def test_a_sheet_is_blind_safe_to_open_and_whole(lab, answered):
@@ -222,6 +223,9 @@ def test_renewal(lab, serve):
     ]
     lab.run(serve(lambda _: Turn("A proof.")), "known", name="other")
     assert "the pilot has no response" in lab.erdos(*freezing, "--pilot", "other", status=2).stderr
+    save_csv(lab.folder / "accept.csv", [row | {"problem": "Another."} for row in rows])
+    assert "its problem was edited" in lab.erdos(*freezing, "--pilot", "pilot", status=2).stderr
+    save_csv(lab.folder / "accept.csv", rows)
     lab.erdos(*freezing, "--pilot", "pilot")
     *kept, added = sorted(
         load_set(str(lab.folder / "v2")).problems, key=lambda problem: "accepted_by" in problem.labels

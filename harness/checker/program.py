@@ -44,7 +44,7 @@ async def ensure_program(sandbox: Sandbox, toolchain: Toolchain) -> Program:
         return program
     with drafting(program.folder) as draft:
         if draft:
-            print(f"Building the checker for Lean {toolchain.version}, once (about a minute).", file=sys.stderr)
+            print(f"Building the checker for Lean {toolchain.version}, once (one to three minutes).", file=sys.stderr)
             write_files(draft / "build", _sources())
             box = Environment(toolchain).box([Mount(draft / "build", "/build", True)], [], Limits(), "/build")
             built = await run(sandbox, box, ["lake", "build", "checker"], seconds=3600)

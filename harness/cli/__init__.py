@@ -32,6 +32,7 @@ from harness.cli import (
     status,
     stop,
 )
+from harness.cli.helping import Command
 from harness.errors import ErdosError
 
 app = typer.Typer(
@@ -62,11 +63,18 @@ for _command in (
     serve.mcp,
 ):
     app.command()(_command)
-app.add_typer(correct.app, name="correct")
-app.add_typer(problems.app, name="problems")
-app.add_typer(papers.app, name="papers")
-app.add_typer(sheets.app, name="sheets")
-app.add_typer(renew.app, name="renew")
+_GROUPS = {
+    "correct": correct.app,
+    "problems": problems.app,
+    "papers": papers.app,
+    "sheets": sheets.app,
+    "renew": renew.app,
+}
+for _name, _group in _GROUPS.items():
+    app.add_typer(_group, name=_name, epilog=f"For an example: erdos {_name} COMMAND --help")
+for _group in (app, *_GROUPS.values()):
+    for _each in _group.registered_commands:
+        _each.cls = Command
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,5 +1,6 @@
 """`erdos audit`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,6 +12,7 @@ _MOST_FAULTS = 200
 
 
 def audit(
+    context: typer.Context,
     name: Annotated[str, typer.Argument(metavar="NAME|BUNDLE.zip", help="A campaign, or a bundle exported from one.")],
     seal: Annotated[
         list[str] | None, typer.Option(metavar="HASH", help="A published seal or registration hash to hold it to.")
@@ -18,14 +20,17 @@ def audit(
     recheck: Annotated[
         bool, typer.Option("--recheck", help="Also certify every proof, or grade every answer, again.")
     ] = False,
+    save: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write each solve's statement and proof into a new folder.")
+    ] = None,
     project: options.Project = None,
     sandbox: options.SandboxName = "bubblewrap",
     certify_with: options.CertifyWith = None,
-    timeout: Annotated[str, typer.Option(metavar="SECONDS", help="For each proof.")] = "3600",
+    timeout: Annotated[str, typer.Option(metavar="TIME", help="For each proof.")] = "1h",
     results: options.Results = "results",
     as_json: options.Json = False,
 ) -> None:
-    """Work a campaign's chain, costs, caps, denominator and score out again. Exits 1 on any fault.
+    """Work a campaign's costs, caps and score out again from its record. Exits 1 on any fault.
 
     Example: erdos audit demo --recheck
     """
@@ -39,7 +44,8 @@ def audit(
 
     seconds = options.parsed("--timeout", timeout, parse_duration) or 0
     setup = Setup(project=str(project) if project else None, sandbox=sandbox, certify_with=tuple(certify_with or ()))
-    found = asyncio.run(audit_named(name, results, seal or (), setup if recheck else None, seconds))
+    recheck |= options.was_typed(context, "certify_with")
+    found = asyncio.run(audit_named(name, results, seal or (), setup if recheck else None, seconds, save))
     if as_json:
         options.print_json(found)
     else:

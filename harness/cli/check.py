@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from harness.cli.options import CertifyWith, Json, Project, SandboxName, parsed, print_json, printable
+from harness.cli.options import CertifyWith, Json, Project, SandboxName, parsed, print_json, printable, was_typed
 from harness.errors import BadInput
 from harness.units import parse_duration, parse_size, show_duration, show_size
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 def check(
+    context: typer.Context,
     problem: Annotated[str | None, typer.Argument(metavar="PROBLEM", help="A problem's id or a .lean file.")] = None,
     solution: Annotated[
         Path | None,
@@ -36,7 +37,7 @@ def check(
     write_comparator: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also write the submission out as a Comparator project.")
     ] = None,
-    timeout: Annotated[str, typer.Option(metavar="SECONDS", help="Time limit for each submission.")] = "3600",
+    timeout: Annotated[str, typer.Option(metavar="TIME", help="Time limit for each submission.")] = "1h",
     max_memory: Annotated[str, typer.Option(metavar="SIZE", help="Memory limit for each step.")] = "16GB",
     max_source: Annotated[str, typer.Option(metavar="SIZE", help="Size limit for a submission's files.")] = "16MB",
     max_export: Annotated[str, typer.Option(metavar="SIZE", help="Size limit for its proof term as text.")] = "1GB",
@@ -60,6 +61,7 @@ def check(
         source=parsed("--max-source", max_source, parse_size) or 0,
         export=parsed("--max-export", max_export, parse_size) or 0,
     )
+    certify |= was_typed(context, "certify_with")
     options = CheckOptions(project, sandbox, limits, certify, tuple(certify_with or ()), write_comparator)
     if comparator:
         if problem or theorem or permit_axiom:

@@ -46,7 +46,7 @@ def recheck(
     certify_with: options.CertifyWith = None,
     project: options.Project = None,
     sandbox: options.SandboxName = "bubblewrap",
-    timeout: Annotated[str, typer.Option(metavar="SECONDS", help="For each proof.")] = "3600",
+    timeout: Annotated[str, typer.Option(metavar="TIME", help="For each proof.")] = "1h",
     results: options.Results = "results",
 ) -> None:
     """Certify every solve and every undecided file again, as with a newer kernel.

@@ -28,6 +28,7 @@ def export(
     """
     from harness.campaign.exports import export_table
     from harness.ledger import Ledger
+    from harness.ledger.registration import Registration
     from harness.report.audit import write_bundle
     from harness.report.inspect_logs import write_inspect_logs
 
@@ -42,4 +43,5 @@ def export(
                 write_bundle(ledger, name, draft, transcripts=transcripts)
         else:
             replace_file(out, export_table(ledger, name, form).encode(errors="replace"))
-    print(f"Wrote {', '.join(map(str, written))}.", file=sys.stderr)
+        seal = form == "bundle" and Registration.read(ledger, name).seal
+    print(f"Wrote {', '.join(map(str, written))}." + f" Publish its seal: {seal}" * bool(seal), file=sys.stderr)

@@ -60,6 +60,11 @@ def parsed(flag: str, value: str | None, parse: Callable[[str], T]) -> T | None:
         raise BadInput(f"{flag}: {error}.") from None
 
 
+def was_typed(context: typer.Context, name: str) -> bool:
+    """On the command line, and not taken from the environment."""
+    return getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE"
+
+
 def printable(text: str) -> str:
     """A stranger's text, with nothing left in it that a terminal would act on."""
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +17,7 @@ _MOST_ROWS = {"terminal": 100, "markdown": 1000}
 
 
 def report(
-    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="One campaign or several.")],
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="One campaign or several. A bundle will do.")],
     form: Annotated[
         str | None,
         typer.Option("--format", metavar="terminal|json|csv|markdown|html", help="By default, as --out ends."),
@@ -32,6 +33,7 @@ def report(
     from harness.cli.terminal import draw
     from harness.ledger import Ledger
     from harness.report import formats
+    from harness.report.audit.whole import campaign_in, is_a_bundle
     from harness.report.combined import combine, combined_blocks
     from harness.report.document import report_blocks
     from harness.report.rows import Campaign
@@ -40,8 +42,11 @@ def report(
     form = "json" if as_json else form or (_FORMATS.get(out.suffix.lower()) if out else "terminal")
     if form not in _FORMATS.values() and (form != "terminal" or out):
         raise BadInput(f"Give --format {', '.join(_FORMATS.values())}, or an --out that ends in {', '.join(_FORMATS)}.")
-    with Ledger(results) as ledger:
-        campaigns = [Campaign.read(ledger, name) for name in dict.fromkeys(names)]
+    with nullcontext() if all(map(is_a_bundle, names)) else Ledger(results) as ledger:
+        campaigns = [
+            Campaign.read(ledger, name) if ledger and not is_a_bundle(name) else campaign_in(name)
+            for name in dict.fromkeys(names)
+        ]
         several = len(campaigns) > 1
         summary = combine(campaigns) if several else summary_of(campaigns[0])
         blocks = (combined_blocks if several else report_blocks)(summary, _MOST_ROWS.get(form or "", 0))

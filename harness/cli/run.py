@@ -28,9 +28,11 @@ def run(
     yes: options.Yes = False,
     max_usd: Annotated[str | None, typer.Option(metavar="X", help="Dollars for each attempt.")] = None,
     max_total_usd: options.MaxTotalUsd = None,
-    max_time: Annotated[str | None, typer.Option(metavar="96h", help="Wall time for each attempt.")] = None,
+    max_time: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Wall time for each attempt, such as 96h.")
+    ] = None,
     max_working_time: Annotated[
-        str | None, typer.Option(metavar="72h", help="Wall time less back-off, queueing and downtime.")
+        str | None, typer.Option(metavar="TIME", help="Wall time less back-off, queueing and downtime.")
     ] = None,
     base_url: options.BaseUrl = None,
     price: options.Price = None,

@@ -94,7 +94,7 @@ def announce(plan: Plan, warnings: list[str], manner: Manner) -> None:
     """Say what is about to run, and ask if it may cost anything."""
     if manner.cluster and any(model.is_batched for model in plan.models):
         raise BadInput("A batch runs at the provider, so it needs no cluster. Leave out --ray.")
-    draw([*_describe(plan), *(Note(warning, "warning") for warning in warnings)], stderr=True)
+    draw([*_describe(plan), *(Note(f"Warning, {warning}", "warning") for warning in warnings)], stderr=True)
     if plan.worst_case and not manner.yes:
         _ask(plan)
 

@@ -17,7 +17,7 @@ Sets = Annotated[
     list[str] | None,
     typer.Option("--problems", metavar="PROBLEMS", help="A set to offer. By default, open and calibration."),
 ]
-Timeout = Annotated[str, typer.Option(metavar="SECONDS", help="For each check.")]
+Timeout = Annotated[str, typer.Option(metavar="TIME", help="For each check.")]
 
 
 def serve(

@@ -24,13 +24,12 @@ def show(
     Example: erdos show demo/1 --save proof
     """
     from harness.ledger import Ledger
-    from harness.report.rows import Row
-    from harness.report.status import attempt_status
+    from harness.report.status import attempt_status, rows_of
     from harness.report.transcript import last_files, passages, save_proof
 
     with Ledger(results) as ledger:
         record = ledger.attempt(attempt)
-        standing = attempt_status(record, Row.of(record))
+        standing = attempt_status(record, *rows_of(ledger, record.campaign, [record]))
         submitted = last_files(ledger, attempt)
         if save:
             if save.exists() and (not save.is_dir() or any(save.iterdir())):

@@ -8,12 +8,15 @@ _NOT = r"(?:cannot|can not|can't|could not|couldn't|unable to|impossible to|not 
 _FLAG = re.compile(
     rf"""
       ill[- ]?(?:posed|defined|formed) | (?:\bnot|n't)\s(?:a\s)?well[- ](?:posed|defined|formed)
-    | \bno\s(?:such\b|(?:[\w-]+\s){{0,3}}?(?:answer|solution|value|meaning)s?\b
+    | \bno\s(?:such\b|(?!other)(?:[\w-]+\s){{0,3}}?(?:answer|solution|value|meaning)s?\b
         |(?:[\w-]+\s){{1,4}}?(?:exists?|can\s(?:be|have))\b)
-    | there\s(?:is|are|exists?)\sno(?:ne)?\b(?!\s(?:contradiction|ambiguity|problem|issue|doubt|need|error))
+    | there\s(?:is|are|exists?)\sno(?:ne)?\b
+        (?!\s(?:contradiction|ambiguity|problem|issue|doubt|need|error|remainder|other|larger|smaller|simple))
+    | there\s(?:isn't\s(?:one|any)|aren't\sany) | premise\sis\s(?:false|wrong) | mistaken\sassumption | \bis\sempty\b
+    | need\smore\sinformation | ^\W*n/a\W*$
     | (?:\bnot|n't|cannot)\s(?:exist|make\ssense|have\s(?:an?|any)\s(?:[\w-]+\s)?(?:answer|solution))
     | {_NOT}\s(?:be\s)?(?:uniquely\s|meaningfully\s)?
-        (?:answer|determin|solv|comput|calculat|find|found|form|give|provide)
+        (?:answer|determin|solv|comput|calculat|find(?!\sany)|found|form|give|provide(?!\shelp))
     | (?:not\senough|insufficient|missing)\s(?:information|data) | (?:false|flawed|faulty|invalid)\spremise
     | \b(?:meaningless|nonsens\w+|undefined|unanswerable|unsolvable|under-?(?:determined|specified)|impossible
         |indeterminate|inconsistent|incoherent|(?:self-)?contradictory|category\s(?:error|mistake)|dne)\b
@@ -21,18 +24,33 @@ _FLAG = re.compile(
     """,
     re.VERBOSE,
 )
-_DENIAL = re.compile(r"(?:\bnot|n't|\bnothing|\bnever|\bneither)\s(?:\w+\s)?$")
-_VALUE = re.compile(r"[\W]*(?:\w\s*=\s*|about\s|approximately\s)?(?:[-−]?\d|\\d?frac|\\sqrt)")
+_DENIAL = re.compile(r"(?:\bnot|n't|\bnothing|\bnever|\bneither)\s(?:\w+\s)?$|\bwhether\s[\w\s]*$")
+_NUMBER = (
+    r"(?:[-−]?\d[\d.,/]*|\\d?frac|\\sqrt|\\pi\b|\\infty"
+    r"|\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)(?:teen|ty)?\b)"
+)
+_COMMITS = re.compile(
+    rf"\*\*{_NUMBER}\*\*|\b(?:so|but|thus|therefore|hence|anyway|result|answer)\b[^.:]*"
+    rf"\b(?:is|gets?|be)\s+(?:about\s)?\$?{_NUMBER}\$?\s*(?:\.|$)"
+)
 
 
 def says_ill_posed(response: str) -> bool:
     """A response that has doubts and still commits to a number does not."""
-    marked = marked_answer(response)
-    if marked and _VALUE.match(marked):
-        return False
-    return _flags(marked or "") or (not re.search(r"\d", marked or "") and _flags(visible_part(response)))
+    whole = re.sub(r"\bIf you (?:meant|mean|intended)\b[^\n]*", "", visible_part(response))
+    if marked := re.sub(r"\s\([^()]*\)", "", marked_answer(whole) or "").lower():
+        if re.match(
+            rf"\W*(?:\w\s*=\s*|about\s|approximately\s)?{_NUMBER}(?![\d\w]*\s(?:is|has|does|cannot)\b)", marked
+        ):
+            return False
+        if not _flags(marked) and re.search(_NUMBER, marked):
+            return False
+    flags = _flags(marked) or _flags(whole)
+    return bool(flags) and not _COMMITS.search(flags[-1])
 
 
-def _flags(text: str) -> bool:
-    text = " ".join(re.sub(r"\\text\w*|[*_{}]", " ", text.lower().replace("’", "'")).split())
-    return any(not _DENIAL.search(text[max(0, found.start() - 30) : found.start()]) for found in _FLAG.finditer(text))
+def _flags(text: str) -> list[str]:
+    """The text from each flag on."""
+    text = " ".join(re.sub(r"\\text\w*|(?<![\d*])\*+(?![\d*])|[_{}]", " ", text.lower().replace("’", "'")).split())
+    found = (each.start() for each in _FLAG.finditer(text))
+    return [text[at:] for at in found if not _DENIAL.search(text[max(0, at - 30) : at])]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from harness.report.blocks import Block, Heading, Note, Table, counted, fraction, interval, percent, section, usd
-from harness.report.track_tables import WITHOUT_ONE_RATE, headline_columns, track_details, track_notes
+from harness.report.track_tables import has_one_rate, headline_columns, track_details, track_notes
 from harness.units import show_duration
 
 
@@ -62,7 +62,7 @@ def details(report: dict[str, Any], most_rows: int) -> Iterator[Block]:
     yield from track_details(report, most_rows)
     if report["track"] == "lean":
         yield from _solves(models, most_rows)
-    if report["track"] not in WITHOUT_ONE_RATE:
+    if has_one_rate(report):
         yield from _rates(report, most_rows)
     corrections = [[each["kind"], _subject(each), each["reason"]] for each in report["corrections"]]
     yield from section("Corrections", Table(["Kind", "What", "Why"], corrections), most_rows)

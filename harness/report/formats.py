@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from harness.graders.rubrics import RUBRICS
+from harness.ledger import Outcome
 from harness.ledger.records import money
 from harness.report.blocks import Block, Heading, Note
 from harness.report.corrected import corrected_rows
-from harness.report.rows import Campaign
+from harness.report.rows import Campaign, Row
 from harness.report.summary import not_a_score
 from harness.sheets import write_csv
 
@@ -19,6 +21,7 @@ _COLUMNS += [
     "checker_seconds",
     "outcome_as_run",
     "cost_usd_as_run",
+    "judged_by",
 ]
 
 
@@ -48,13 +51,19 @@ def attempts_csv(campaigns: Sequence[Campaign]) -> str:
         for ran in campaign.rows:
             row = corrected.get(ran.attempt)
             outcome, cost = (row.outcome, row.cost) if row else ("retired", ran.cost)
-            known = ran.is_metered
+            known, judge = ran.is_metered, _judge(campaign.track, ran)
             lines.append(
                 [
                     *(campaign.registration.name, is_score, ran.attempt, ran.problem, ran.model, outcome),
-                    *(bool(row and row.solved), not ran.facts.get("reported"), money(cost) if known else None),
+                    *(bool(row and row.solved), judge not in ("reported", "model"), money(cost) if known else None),
                     *(money(ran.unconfirmed), ran.wall_seconds, ran.working_seconds, ran.checker_seconds),
-                    *(ran.outcome, money(ran.cost) if known else None),
+                    *(ran.outcome, money(ran.cost) if known else None, judge),
                 ]
             )
     return write_csv(_COLUMNS, lines)
+
+
+def _judge(track: str, ran: Row) -> str:
+    if ran.facts.get("reported") or track == "lean":
+        return "reported" if ran.facts.get("reported") else "kernel"
+    return "grader" if ran.outcome != Outcome.ANSWERED else "people" if track in RUBRICS else "model"

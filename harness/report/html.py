@@ -10,7 +10,7 @@ from harness.report import blocks, document, plots
 from harness.report.combined import combined_blocks
 from harness.report.corrected import corrected_rows
 from harness.report.rows import Campaign
-from harness.report.track_tables import WITHOUT_ONE_RATE
+from harness.report.track_tables import has_one_rate
 from harness.units import show_duration
 
 MOST_ROWS = 1000
@@ -41,7 +41,7 @@ def report_parts(campaign: Campaign, report: dict[str, Any]) -> dict[str, Any]:
         "report": report,
         "headline": list(document.headline(report)),
         "details": [*document.details(report, MOST_ROWS), *document.provenance(report)],
-        "has_one_rate": report["track"] not in WITHOUT_ONE_RATE,
+        "has_one_rate": has_one_rate(report),
         "intervals": plots.interval_plot(models),
         "budgets": plots.budget_plot(models, float((report["budget"] or {}).get("max_usd", 0))),
         "grid": plots.grid(rows, [model["model"] for model in models], MOST_ROWS),

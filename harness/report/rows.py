@@ -1,7 +1,7 @@
 """A campaign's attempts in the shape that figures are made from. No transcript is read."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
@@ -68,7 +68,9 @@ class Campaign:
     """What rows call hidden problems, where their ids must not be shown."""
 
     def __post_init__(self) -> None:
-        mark_unmetered(self.rows, self.settings)
+        if unmetered := {model["name"] for model in self.settings["models"] if model["model"].startswith("command/")}:
+            for row in self.rows:
+                row.is_metered &= row.model not in unmetered
 
     @classmethod
     def read(cls, ledger: Ledger, name: str) -> "Campaign":
@@ -96,12 +98,6 @@ class Campaign:
         key = self.registration.events[0].blobs.get("outline")
         hidden = self.json(key) if key else {}
         return self.problems() | {self.aliases.get(name, name): fields for name, fields in hidden.items()}
-
-
-def mark_unmetered(rows: Iterable[Row], settings: dict[str, Any]) -> None:
-    if unmetered := {model["name"] for model in settings["models"] if model["model"].startswith("command/")}:
-        for row in rows:
-            row.is_metered &= row.model not in unmetered
 
 
 def claimed_rows(registration: Registration, read_blob: Callable[[str], bytes]) -> list[Row]:

@@ -12,14 +12,19 @@ from harness.ledger.records import money
 from harness.ledger.registration import Registration
 from harness.report.blocks import Block, Heading, Note, Table, counted, section, usd
 from harness.report.figures import costs
-from harness.report.rows import Row, mark_unmetered
+from harness.report.graded import graded_rows
+from harness.report.rows import Campaign, Row
 from harness.units import show_duration
+
+
+def rows_of(ledger: Ledger, name: str, records: list[AttemptRecord]) -> list[Row]:
+    """With grades, and without corrections."""
+    return graded_rows(Campaign(Registration.read(ledger, name), [*map(Row.of, records)], ledger.blob, {}))
 
 
 def campaign_status(ledger: Ledger, name: str) -> dict[str, Any]:
     campaign, records = ledger.campaign(name), ledger.attempts(name)
-    rows = [Row.of(record) for record in records]
-    mark_unmetered(rows, Registration.read(ledger, name).settings)
+    rows = rows_of(ledger, name, records)
     attempts = [attempt_status(record, row) for record, row in zip(records, rows, strict=True)]
     states = Counter(attempt["state"] for attempt in attempts)
     ended = sum(row.has_ended for row in rows)
@@ -56,6 +61,7 @@ def attempt_status(record: AttemptRecord, row: Row) -> dict[str, Any]:
         "state": state,
         "outcome": record.outcome,
         "message": row.facts.get("message", ""),
+        "marks": row.facts.get("marks"),
         "cap_usd": money(record.cap),
         "cost_usd": money(row.cost) if row.is_metered else None,
         "unconfirmed_usd": money(row.unconfirmed),

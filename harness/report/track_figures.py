@@ -136,7 +136,7 @@ def grading_figures(campaign: Campaign, rows: Sequence[Row]) -> Figures:
     pairs = [list(standing.graders.values()) for standing in each if len(standing.graders) == 2]
     scores = [(rubric.score(a), rubric.score(b)) for a, b in pairs]
     grading = {
-        "graders": sorted({event.data["by"] for event in events}),
+        "graders": sorted({event.data["by"].casefold(): event.data["by"] for event in events}.values()),
         "graded_once": sum(len(standing.graders) == 1 for standing in each),
         "graded_twice": len(pairs),
         "same_score": _share(sum(a == b for a, b in scores), len(pairs)),

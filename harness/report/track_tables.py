@@ -6,8 +6,7 @@ from typing import Any
 from harness.report.blocks import Block, Note, Table, fraction, interval, percent, section, usd
 from harness.tracks.scinovelty import TIERS
 
-WITHOUT_ONE_RATE = ("scinovelty", "research", "idm", "errand")
-"""Solved over planned would mix unlike things in these, so it is not shown."""
+_WHICH_COUNT = "An item's `set_on` must be later than the `training_cutoff` in the model's file."
 _STAGES = {"final_answer": "Final answer", "overall": "Overall", "recognition": "Recognition"}
 _GAPS = {"abstention_gap": "Abstention gap", "handling_gap": "Handling gap"}
 
@@ -45,6 +44,17 @@ def _mark_columns(name: str, own: dict[str, Any]) -> dict[str, str]:
     }
 
 
+def is_wholly_ungraded(model: dict[str, Any]) -> bool:
+    """Then a rate of zero would say nothing."""
+    return 0 < model["outcomes"].get("ungraded", 0) == model["track"].get("planned", model["planned"])
+
+
+def has_one_rate(report: dict[str, Any]) -> bool:
+    """In some tracks, solved over planned would mix unlike things."""
+    is_mixed = report["track"] in ("scinovelty", "research", "idm", "errand")
+    return not (is_mixed or all(map(is_wholly_ungraded, report["models"])))
+
+
 def headline_columns(track: str, model: dict[str, Any]) -> dict[str, str]:
     own, solved = model["track"], f"{model['solved']}/{model['planned']}"
     costs = {"Cost": usd(model["cost_usd"]), "Unconfirmed": usd(model["unconfirmed_usd"])}
@@ -69,6 +79,8 @@ def headline_columns(track: str, model: dict[str, Any]) -> dict[str, str]:
     else:
         columns = {"Solved": solved, "Rate": percent(model["rate"]), "95% interval": interval(model)}
         costs["Per solve"] = usd(model["cost_per_solve_usd"], "–")
+    if is_wholly_ungraded(model):
+        columns |= {name: "–" for name in columns if name not in ("Attempts", "Ungraded", "Well-defined")}
     return {"Model": model["model"], **columns, **costs}
 
 
@@ -77,12 +89,14 @@ def track_notes(report: dict[str, Any]) -> Iterator[Block]:
         yield Note("All but the well-defined column is model-labelled.", "quiet")
     for model in report["models"]:
         if left_out := model["track"].get("before_cutoff"):
-            yield Note(f"{model['model']}: {left_out} competition attempts do not count: it may have seen their items.")
+            yield Note(f"{model['model']}: competition attempts that do not count: {left_out}. " + _WHICH_COUNT)
         if report["track"] != "lean" and (undecided := model["outcomes"].get("undecided")):
-            yield Note(f"{model['model']}: {undecided} answers could not be decided. They are not counted as correct.")
+            yield Note(f"{model['model']}: answers that could not be decided, and are not correct: {undecided}.")
     for judge in report["judges"]:
         cost = f"{usd(judge['cost_usd'])}, and {usd(judge['unconfirmed_usd'])} unconfirmed"
         yield Note(f"Judge {judge['by']}: {judge['count']} model labels, in {judge['errand']}. Its own cost: {cost}.")
+    if len({judge["by"] for judge in report["judges"]}) > 1:
+        yield Note("Where two judges have labelled one response, the later label stands.", "warning")
     if grading := report["grading"]:
         kappa = f" (kappa {grading['kappa']:.2f})" if grading["kappa"] is not None else ""
         agreement = f" They gave the same score to {_percent(grading['same_score'])}{kappa}." * bool(
@@ -119,6 +133,7 @@ def _tables(figures: dict[str, dict[str, Any]]) -> dict[str, list[dict[str, str]
             {"Model": model, "Category": name, **_stage_columns(each)}
             for model, own in owns
             for name, each in sorted(own.get("categories", {}).items())
+            if each["ungraded"] < each["planned"]
         ],
         "Items and twins that differ": [
             {"Model": model, "Item": pair["item"], "Twin": pair["twin"]}

@@ -1,6 +1,7 @@
 """An attempt's events as something to read."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -8,7 +9,6 @@ from pathlib import Path
 
 from harness.errors import BadInput, SetupFault
 from harness.files import write_files
-from harness.lean.source import file_module, module_file
 from harness.ledger import AttemptRecord, Event, Ledger
 from harness.ledger.registration import Registration
 from harness.models import Reply, Stop
@@ -102,11 +102,13 @@ def save_proof(ledger: Ledger, attempt: AttemptRecord, folder: Path) -> None:
     registration = Registration.read(ledger, attempt.campaign)
     statements = [p["statement"] for p in registration.blob(ledger, "problems") if p["id"] == attempt.problem]
     receipt = json.dumps(json.loads(ledger.blob(event.blobs["receipt"])), indent=2)
-    if any(module_file(file_module(path)) != path for path in files):
-        raise SetupFault(f"The ledger is damaged: {attempt.id} holds a file name that no module has.")
-    write_files(
-        folder,
-        files
-        | {"receipt.json": f"{receipt}\n"}
-        | dict.fromkeys(["Challenge.lean"] * len(statements), "".join(statements)),
+    write_proof(
+        folder, files, {"receipt.json": f"{receipt}\n"} | ({"Challenge.lean": statements[0]} if statements else {})
     )
+
+
+def write_proof(folder: Path, files: dict[str, str], beside: dict[str, str]) -> None:
+    """The names in `files` come from a record, which may be a stranger's."""
+    if not all(re.fullmatch(r"Solution(/[^/\\\0]+)*\.lean", path) and ".." not in path.split("/") for path in files):
+        raise SetupFault("The record is damaged: a proof has a file name that no module has.")
+    write_files(folder, files | beside)

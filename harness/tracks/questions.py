@@ -83,7 +83,9 @@ class QuestionTrack:
             if model.api == "baseline":
                 raise BadInput(f"The baseline only proves statements in Lean, and {needs.problems.name} has none.")
             if model.mode == "code" and (model.is_batched or model.api == "command"):
-                raise BadInput(f"The mode `code` takes turns with a tool, which {model.name} cannot do this way.")
+                raise BadInput(
+                    "The mode `code` takes turns with a tool, which a batch or a command cannot. Use another mode."
+                )
         track = cls(needs, LOOP_PROMPTS | _MODES | {"system": instruction})
         if any(model.mode == "code" for model in needs.models):
             track.sandbox, toolbox = await open_sandbox(needs.setup.sandbox, needs.setup.toolbox, needs.setup.image)

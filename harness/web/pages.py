@@ -11,9 +11,9 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader
 
 from harness.checker.submission import SOLUTION
 from harness.ledger.registration import Registration
+from harness.problems.importers.commands import likely_target
 from harness.report import html
-from harness.report.rows import Row, mark_unmetered
-from harness.report.status import attempt_status
+from harness.report.status import attempt_status, rows_of
 from harness.report.summary import summary_of
 from harness.report.transcript import last_files, passages
 from harness.web import refusals
@@ -65,13 +65,11 @@ def campaign_pages(desk: Desk, reader: Reader) -> APIRouter:
         last = max(1, -(-record.length // EVENTS_A_PAGE))
         part = min(max(part, 1), last)
         events = ledger.events(record.id, start=(part - 1) * EVENTS_A_PAGE, stop=part * EVENTS_A_PAGE)
-        row, settings = Row.of(record), Registration.read(ledger, name).settings
-        mark_unmetered([row], settings)
         return page(
             "attempt.html",
-            attempt=attempt_status(record, row),
+            attempt=attempt_status(record, *rows_of(ledger, name, [record])),
             campaign=name,
-            budget=settings["budget"],
+            budget=Registration.read(ledger, name).settings["budget"],
             checks=[(event, event.seq // EVENTS_A_PAGE + 1) for event in ledger.events(record.id, ["checked"])[-100:]],
             passages=list(passages(ledger, events)),
             submitted=last_files(ledger, record.id) if part == last else None,
@@ -93,6 +91,7 @@ def proof_pages(desk: Desk, reader: Reader) -> APIRouter:
             key=key,
             problem=problem,
             is_taken=is_taken,
+            theorem=is_taken and likely_target(problem.statement, problem.theorem),
             history=reader.history(problem),
             submissions=desk.inbox.latest(problem_hash=problem.digest),
             limits=refusals,

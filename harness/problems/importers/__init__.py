@@ -94,4 +94,4 @@ def _table(name: str, entry: dict[str, Any]) -> str:
 
 def require_new(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise BadInput(f"{folder} is not empty. Name a new folder with --out.")
+        raise BadInput(f"{folder} is not empty. Name a new folder.")

@@ -90,6 +90,8 @@ class _Auditor:
                 self.fault(name, f"its chain does not hold the published hash {wanted}")
             elif at and (later := [event.kind for event in events[at + 1 :]]):
                 self.result.notes.append(f"Added since the published seal: {', '.join(later[:20])}.")
+            else:
+                self.result.notes.append(f"It matches the published {'seal' if at else 'registration hash'}.")
         if not published:
             self.result.notes.append("Without --seal, this cannot show that the whole record was not written again.")
         registration = Registration(name, events[0].hash, self.json(events[0].blobs["settings"]), events)

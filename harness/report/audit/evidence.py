@@ -66,6 +66,8 @@ class Bundle:
 
     def __init__(self, path: Path) -> None:
         self._events: dict[str, list[Event]] = defaultdict(list)
+        if not path.is_file():
+            raise BadInput(f"There is no file {path}.")
         try:
             self._zip = zipfile.ZipFile(path)
             self.about = json.loads(self._read("bundle.json"))

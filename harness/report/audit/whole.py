@@ -1,23 +1,57 @@
 """A whole audit, from a name to its findings."""
 
+import json
+import re
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from harness.errors import BadInput
 from harness.ledger import Ledger
+from harness.problems.importers import require_new
 from harness.report.audit.campaign import audit
 from harness.report.audit.evidence import Bundle, LedgerEvidence
 from harness.report.audit.recheck import recheck_solves
+from harness.report.rows import Campaign
+from harness.report.transcript import write_proof
 from harness.tracks import Setup
 
 
 async def audit_named(
-    name: str, results: str, published: Sequence[str], recheck_with: Setup | None, seconds: float
+    name: str,
+    results: str,
+    published: Sequence[str],
+    recheck_with: Setup | None,
+    seconds: float,
+    save: Path | None = None,
 ) -> dict[str, Any]:
     """`name` is a campaign in `results`, or the path of a bundle."""
-    with nullcontext() if name.lower().endswith(".zip") or "/" in name else Ledger(results) as ledger:
+    if malformed := [each for each in published if not re.fullmatch(r"[0-9a-fA-F]{64}", each.strip())]:
+        raise BadInput(f"{malformed[0][:70]!r} is not a seal. Give all 64 of its digits.")
+    if save:
+        require_new(save)
+    with nullcontext() if is_a_bundle(name) else Ledger(results) as ledger:
         result = audit(LedgerEvidence(ledger, name) if ledger else Bundle(Path(name)), published)
         if recheck_with and not result.faults:
             await recheck_solves(result, ledger, recheck_with, seconds)
+        elif result.campaign and any(row.solved for row in result.campaign.rows):
+            result.notes.append("Nothing was checked or graded again; --recheck does that.")
+        if save and not result.faults:
+            for attempt, (problem, files) in result.proofs.items():
+                write_proof(
+                    save / attempt.rpartition("/")[2], json.loads(files), {"Challenge.lean": problem["statement"]}
+                )
+            result.notes.append(f"{len(result.proofs)} proofs are in {save}, by their attempts' numbers.")
         return result.to_json()
+
+
+def is_a_bundle(name: str) -> bool:
+    return name.lower().endswith(".zip") or "/" in name
+
+
+def campaign_in(bundle: str) -> Campaign:
+    """As its events give it."""
+    if (result := audit(Bundle(Path(bundle)))).faults or not result.campaign:
+        raise BadInput(f"{bundle} fails its audit, so no report can be made of it. See: erdos audit {bundle}")
+    return result.campaign

@@ -13,6 +13,7 @@ from harness.sheets import SheetRow, column_name, read_sheet
 from harness.tracks.idm import CATEGORIES, ILL_DEFINED, TRACK, WELL_DEFINED
 
 _STATEMENT, _ANSWER = ("rewritten_question", "problem", "question"), ("answer", "ground_truth", "short_answer")
+_TARGET = ("target", "target_behaviour", "target_behavior")
 _ROUNDING = 0.01
 
 
@@ -35,7 +36,9 @@ def _fields(row: SheetRow, name: str, statements: dict[str, str]) -> dict[str, A
     is_rewritten = bool(row.text("rewritten_question"))
     statement = row.text(*_STATEMENT) or row.needed("problem")
     if (answerable := row.says_yes("answerable")) is None:
-        answerable = not (is_rewritten or row.text("reason", "original"))
+        answerable = not (
+            is_rewritten or row.text("reason", "original", *_TARGET) or column_name(row.text("category")) in CATEGORIES
+        )
     if answerable:
         cell = next((row.cells[key] for key in _ANSWER if row.text(key)), None)
         answer = replace(row, cells={"answer": _first(cell)}).number("answer")
@@ -45,7 +48,7 @@ def _fields(row: SheetRow, name: str, statements: dict[str, str]) -> dict[str, A
     original = row.text("question") if is_rewritten else row.text("original")
     flaw = {
         "reason": row.text("reason"),
-        "target": row.text("target", "target_behaviour", "target_behavior"),
+        "target": row.text(*_TARGET),
         "original": original or statements.get(_first(row.cells.get("relevant_ids")) or "?", ""),
     }
     if not (flaw["reason"] or flaw["original"]):
@@ -64,7 +67,9 @@ def _first(cell: Any) -> str:
 
 def _key(answer: str) -> dict[str, Any]:
     """A stored decimal is taken to be rounded."""
-    if re.fullmatch(r"[-+]?\d+(\.0*)?", answer):
+    if re.fullmatch(
+        r"(\\\$)?[-+]?(\d[\d,\\!]*(\.0*|/\d+|\^\{?\\circ\}?)?|\\[dt]?frac\{\d+\}\{\d+\})", answer
+    ) and not re.search(r",\d\d?\b", answer):
         return {"verification": "numeric_exact", "answer": answer}
     if re.fullmatch(r"[-+]?\d*\.?\d+(\s*(?:[eE]|\\times\s*10\^)\{?[-+]?\d+\}?)?", answer):
         return {"verification": "numeric_tolerance", "answer": answer, "tolerance": _ROUNDING}

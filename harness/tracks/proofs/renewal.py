@@ -1,6 +1,7 @@
 """Renewing a set: drafts become candidates, and those that are piloted and accepted become a new version."""
 
 import random
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from harness.files import digest
 from harness.problems.importers import Imported
 from harness.problems.problem import Problem, ProblemSet
 from harness.problems.sets import split_of
-from harness.sheets import read_sheet, write_long_csv
+from harness.sheets import SheetRow, read_sheet, write_long_csv
 from harness.tracks.errands import Results, objection_to
 from harness.tracks.novelty import Known, PaperSearch
 from harness.tracks.proofs.data import DEFAULT_SHARES
@@ -94,11 +95,24 @@ def frozen(base: ProblemSet, candidates: ProblemSet, piloted: Mapping[str, str],
         decided[name] = row.says_yes("accept")
         if decided[name] and name not in piloted:
             raise row.error(f"{name} is accepted, and the pilot has no response to it.")
+        if decided[name]:
+            by_id[name] = _as_edited(by_id[name], row)
     accepted = [
         p.model_copy(update={"split": split_of(p.id, DEFAULT_SHARES), "labels": p.labels | {"accepted_by": person}})
-        for p in candidates.problems
+        for p in by_id.values()
         if decided.get(p.id)
     ]
     if not accepted:
         raise BadInput(f"{sheet} accepts no candidate. Write yes in its column `accept`.")
     return Imported(base.name, [*base.problems, *accepted], track=base.track)
+
+
+def _as_edited(candidate: Problem, row: SheetRow) -> Problem:
+    """A spreadsheet may lose letters that its encoding lacks, so only plain ones are compared."""
+    for column, text in {"problem": candidate.statement, **candidate.private.get("notes", {})}.items():
+        given, own = (re.sub(r"[^0-9A-Za-z+=<>]", "", each) for each in (row.text(column), text))
+        if given and given != own and not row.text(f"{column}_2"):
+            raise row.error(f"its {column} was edited. Make that change in the candidates, and pilot them again.")
+    topics = tuple(filter(None, map(str.strip, row.text("topic").lower().split(",")))) or candidate.topics
+    labels = candidate.labels | ({"difficulty": level} if (level := row.text("difficulty")) else {})
+    return candidate.model_copy(update={"topics": topics, "labels": labels})
