@@ -1,18 +1,19 @@
 """Naming this process, so that another on the same host can tell when it has died."""
 
+import hashlib
 import json
 import os
 import socket
+from contextlib import suppress
 from pathlib import Path
 
 
 def _host() -> list[str]:
-    """The host's name, this boot of it, and the namespace in which process ids mean something."""
-    try:
-        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
-        return [socket.gethostname(), boot, str(Path("/proc/self/ns/pid").readlink())]
-    except OSError:
-        return [socket.gethostname(), "", ""]
+    """The host's name, this boot of it, and the namespace in which process ids mean something. Hashed, for bundles."""
+    facts = [socket.gethostname(), "", ""]
+    with suppress(OSError):
+        facts[1:] = Path("/proc/sys/kernel/random/boot_id").read_text(), str(Path("/proc/self/ns/pid").readlink())
+    return [hashlib.sha256(fact.encode()).hexdigest()[:16] for fact in facts]
 
 
 def _started(process: int) -> str | None:

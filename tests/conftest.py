@@ -15,9 +15,11 @@ from harness.sandbox.choose import open_sandbox
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-# No test may meet a real key, a real address or the user's own ledger.
+# No test may meet a real key, a real address or the user's own ledger. Commands start sooner with bytecode.
 for name in list(os.environ):
-    if name.startswith(("ANTHROPIC_", "OPENAI_", "COMPATIBLE_", "ERDOS_RESULTS", "ERDOS_TOKEN")):
+    if name.startswith(
+        ("ANTHROPIC_", "OPENAI_", "COMPATIBLE_", "ERDOS_RESULTS", "ERDOS_TOKEN", "PYTHONDONTWRITEBYTECODE")
+    ):
         del os.environ[name]
 os.environ |= {"ANTHROPIC_API_KEY": KEY, "OPENAI_API_KEY": KEY, "ERDOS_CERTIFY_WITH": "none"}
 os.environ |= {"no_proxy": "127.0.0.1,localhost", "NO_PROXY": "127.0.0.1,localhost"}

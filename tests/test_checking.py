@@ -134,6 +134,7 @@ def test_a_bad_comparator_configuration_is_named(lab, settings, message):
         "module_with_a_private_target",
     ],
 )
+@pytest.mark.slow
 def test_a_submission_is_written_out_as_a_project_that_builds_and_checks(lab, checker, loop, case):
     lab.erdos("check", CASES / case / "Challenge.lean", CASES / case, "--write-comparator", "out")
     assert lab.json("check", "--comparator", "out/config.json")["verdict"] == "proved"

@@ -33,7 +33,7 @@ def test_a_run_shows_its_worst_case_and_asks_first(lab, serve):
     lab.file("set/true.lean", TRUE.read_text())
     lab.file("set/false.lean", FALSE.read_text())
     server = serve(lambda seen: in_order(write(PROOF if "2 * n" in seen.task else DISPROOF), call("submit"))(seen))
-    command = ["run", "set", "--name=a", "--max-usd=$3", "--attempts=2", *server.arguments("anthropic")]
+    command = ["run", "set", "--name=a", "--max-usd=$3", "--attempts=2", "--no-screen", *server.arguments("anthropic")]
     for answer in ("", "n\n"):
         assert "Spend up to $12.00?" in lab.erdos(*command, status=2, stdin=answer).stderr
     assert (server.requests, lab.ledger.campaigns()) == (0, [])

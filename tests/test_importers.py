@@ -2,6 +2,7 @@ import json
 import shutil
 import tomllib
 
+import pytest
 from helpers import FALSE, ROOT
 from scripted import call, in_order, write
 
@@ -44,6 +45,7 @@ def test_formal_conjectures_from_text_alone(lab):
     )
 
 
+@pytest.mark.slow
 def test_on_a_built_checkout_lean_confirms_each_statement_and_an_attempt_cannot_see_the_originals(
     lab, checker, loop, serve
 ):

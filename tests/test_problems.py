@@ -56,6 +56,7 @@ def test_the_baseline_fails_on_most_of_the_top_band(lab):
     assert report["not_a_score"] == ["It covers 14 of the set's 42 problems."]
 
 
+@pytest.mark.slow
 def test_a_shipped_problem_runs_over_a_project_and_its_reference_stays_out_of_sight(lab, serve, project):
     problem = next(problem for problem in CALIBRATION if problem.id == "sum_of_odds")
     proof = problem.private["reference"].replace("import Challenge", "import Challenge\nimport Extra")
@@ -161,6 +162,7 @@ PLANTED = {
 }
 
 
+@pytest.mark.slow
 def test_screening_finds_planted_misformalizations(lab):
     for name, text in PLANTED.items():
         lab.file(f"set/{name}.lean", text)

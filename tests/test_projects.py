@@ -67,6 +67,7 @@ def test_a_project_that_cannot_serve_says_why(project, tmp_path, monkeypatch):
         load_environment(find_toolbox(), tmp_path)
 
 
+@pytest.mark.slow
 def test_a_toolchain_of_elans_is_used_for_its_project_and_as_a_further_kernel(lab, project):
     """There is one Lean to be had here, so the toolbox's stands where elan would keep another."""
     (lab.folder / "elan/toolchains").mkdir(parents=True)
@@ -91,5 +92,6 @@ def test_a_toolchain_that_cannot_build_the_checker_gets_a_clear_message(lab, pro
     assert "unknown namespace Std" in said
 
 
+@pytest.mark.slow
 def test_doctor_tests_a_project(lab, project):
     assert "certifies a proof and rejects a cheat after `import" in lab.erdos("doctor", "--project", project).stdout

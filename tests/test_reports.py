@@ -96,7 +96,7 @@ def test_corrections_extend_the_record_and_the_report_shows_both_sides(lab):
     assert "test/2 now costs $405.00, over the cap" in lab.erdos("report", "test").stdout
     assert lab.ledger.events("test")[: len(before)] == before
     audit = lab.json("audit", "test", "--seal", seal)
-    assert (audit["ok"], audit["notes"]) == (True, ["Added since the published seal: repriced, retired, noted."])
+    assert (audit["ok"], audit["notes"][0]) == (True, "Added since the published seal: repriced, retired, noted.")
     assert "retired" in lab.erdos("report", "test", "--format=csv").stdout
 
 

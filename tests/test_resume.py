@@ -90,7 +90,7 @@ def test_helpers_resume_where_they_were(lab, serve):
     runner.wait()
     hold.set()
     lab.resume()
-    assert server.seen[-1].results == ["Helper 1: quick\n\nHelper 2: slow"]
+    assert [seen for seen in server.seen if seen.tools][-1].results == ["Helper 1: quick\n\nHelper 2: slow"]
     assert sum("quick one" in seen.task for seen in server.seen) == 1
 
 

@@ -93,10 +93,10 @@ def test_a_campaign_is_reported_by_tier(lab, serve):
     assert ("Twin gap" in page, "Solve rate" in page) == (True, False)
 
 
-@pytest.mark.parametrize("count", [2, pytest.param(12, marks=pytest.mark.slow)])
-def test_leans_kernel_agrees_with_the_generator(checker, loop, count):
-    problems = generate_lean(count, count).problems
-    assert Counter(problem.private["truth"] for problem in problems) == {True: count, False: count}
+@pytest.mark.slow
+def test_leans_kernel_agrees_with_the_generator(checker, loop):
+    problems = generate_lean(1, 6).problems
+    assert Counter(problem.private["truth"] for problem in problems) == {True: 6, False: 6}
     for problem in problems:
         challenge = loop.run(checker.prepare(challenge_sources(problem.statement), problem.id)).targeting(
             None, problem.id

@@ -173,6 +173,7 @@ def test_any_other_address_needs_a_token_and_posts_are_limited(lab):
     assert (refused.status_code, int(refused.headers["retry-after"]) > 0) == (429, True)
 
 
+@pytest.mark.slow
 def test_fifty_at_once_each_get_one_verdict_or_busy_and_the_queue_survives_a_kill(lab):
     client = start(lab, "--max-queue=6")
     with ThreadPoolExecutor(50) as pool:

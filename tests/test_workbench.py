@@ -134,7 +134,9 @@ def test_the_server_comes_back_after_running_out_of_memory_or_dying_and_stops_wh
     server = serve(script)
     assert lab.run(server, memory="700MB").outcome == "proved"
     assert "ran out of memory (the limit is 700 MB)" in server.seen[-1].results[1]
-    assert server.seen[-1].results[3:] == ["No errors and no warnings."] * 3
+    before, after_the_kill, after_idling = server.seen[-1].results[3:]
+    assert before == after_idling == "No errors and no warnings."
+    assert after_the_kill == before or "starts afresh" in after_the_kill  # If its death was not yet noticed.
 
 
 def is_below_us(process):

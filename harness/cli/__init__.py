@@ -1,6 +1,7 @@
 """The `erdos` command. Each command imports what it needs when it runs, which keeps `--help` and `check` quick."""
 
 import errno
+import gc
 import io
 import os
 import sys
@@ -93,6 +94,7 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # At the default of 700, collections take a seventh of the time of the large imports.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Lean is full of letters that some terminals lack.
     try:

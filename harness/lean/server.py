@@ -37,6 +37,16 @@ class _Transport(LspTransport):  # type: ignore[misc,unused-ignore]
         self._reader_task = asyncio.create_task(self._read_loop())
         self._stderr_task = asyncio.create_task(self._stderr_loop())
 
+    async def close(self) -> None:
+        """Once the server has died, leanclient leaves its readers running, and the process could not be drained."""
+        try:
+            await super().close()
+        finally:
+            readers = [task for task in (self._reader_task, self._stderr_task) if task]
+            for task in readers:
+                task.cancel()
+            await asyncio.gather(*readers, return_exceptions=True)
+
     def _kill_group(self) -> None:
         self.process.kill()
 

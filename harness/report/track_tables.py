@@ -46,7 +46,7 @@ def _mark_columns(name: str, own: dict[str, Any]) -> dict[str, str]:
 
 def is_wholly_ungraded(model: dict[str, Any]) -> bool:
     """Then a rate of zero would say nothing."""
-    return 0 < model["outcomes"].get("ungraded", 0) == model["track"].get("planned", model["planned"])
+    return bool(0 < model["outcomes"].get("ungraded", 0) == model["track"].get("planned", model["planned"]))
 
 
 def has_one_rate(report: dict[str, Any]) -> bool:

@@ -1,0 +1,50 @@
+"""What a release stored opens whole in every later one. The files in stored/ never change; a new format adds a folder.
+
+They were made against the scripted server, so every response and grade in them is made up.
+"""
+
+import json
+import shutil
+
+import pytest
+from helpers import ROOT
+
+import harness
+from harness.problems.sets import load_set
+
+pytestmark = pytest.mark.parametrize("release", sorted((ROOT / "tests/stored").iterdir()), ids=lambda path: path.name)
+
+
+def within(old, new):
+    """A later report may have more keys, and its own sentences and advisories."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {k: within(old[k], new.get(k)) for k in old if k not in ("advisories", "flags", "not_a_score")}
+    if isinstance(old, list) and isinstance(new, list):
+        return [within(*pair) for pair in zip(old, new, strict=True)]
+    return new
+
+
+@pytest.fixture
+def reports(lab, release):
+    (lab.folder / "results").mkdir()
+    shutil.copy(release / "ledger.sqlite", lab.results)
+    return json.loads((release / "reports.json").read_text())
+
+
+def test_the_ledger_gives_the_same_reports_and_passes_the_audit(lab, reports):
+    assert [campaign.name for campaign in lab.ledger.campaigns()] == list(reports)
+    for name, report in reports.items():
+        assert within(report, lab.report(name)) == within(report, report)
+        assert harness.audit_campaign(name, seal=report["seal"], results=lab.results)["faults"] == []
+    assert "theorem foo.proof" in lab.erdos("show", "lean/1").stdout
+
+
+def test_the_bundles_pass_the_audit_and_their_proofs_still_check(release, reports):
+    for name in ("lean", "idm"):
+        found = harness.audit_campaign(release / f"{name}.zip", seal=reports[name]["seal"], recheck=True)
+        assert found["faults"] == []
+        assert within(reports[name], found["report"]) == within(reports[name], reports[name])
+
+
+def test_a_set_keeps_its_version(release, reports):
+    assert load_set(str(release / "set")).digest == reports["idm"]["set"]["hash"]
