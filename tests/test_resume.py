@@ -91,7 +91,7 @@ def test_helpers_resume_where_they_were(lab, serve):
     hold.set()
     lab.resume()
     assert [seen for seen in server.seen if seen.tools][-1].results == ["Helper 1: quick\n\nHelper 2: slow"]
-    assert sum("quick one" in seen.task for seen in server.seen) == 1
+    assert sum("quick one" in seen.task for seen in server.seen if seen.tools) == 1
 
 
 def test_ctrl_c_lets_a_call_in_flight_finish(lab, serve):

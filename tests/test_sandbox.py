@@ -3,6 +3,7 @@
 import asyncio
 import os
 import socket
+import time
 
 import pytest
 from helpers import running, wait_until
@@ -99,6 +100,20 @@ def test_a_cancelled_run_leaves_nothing(loop, sandbox):
 
     loop.run(cancelled())
     assert running("sleep\x00871235") == []
+
+
+def test_a_run_that_is_cancelled_while_it_starts_leaves_nothing(loop, sandbox):
+    async def cancelled(turns):
+        task = asyncio.create_task(run(sandbox, Box(), ["sleep", "871236"]))
+        for _ in range(turns):
+            await asyncio.sleep(0)
+            time.sleep(0.001)
+        task.cancel()
+        await asyncio.wait([task], timeout=30)
+        return task.cancelled()
+
+    assert all(loop.run(cancelled(turns)) for turns in range(1, 8))
+    assert running("sleep\x00871236") == []
 
 
 HOG = "python -c 'import time; x = b\"1\" * {} * 2**20; time.sleep(30)'"

@@ -69,6 +69,16 @@ class Bubblewrap:
         raise SetupFault(f"Cannot make a sandbox on this machine: {failure}\n{_REMEDY}")
 
     async def start(self, box: Box, argv: Sequence[str]) -> Process:
+        """A start is never cut short: asyncio would kill bwrap before its child is bound to die with it."""
+        starting = asyncio.create_task(self._start(box, argv))
+        try:
+            return await asyncio.shield(starting)
+        except asyncio.CancelledError:
+            with suppress(OSError):
+                await (await asyncio.shield(starting)).close()
+            raise
+
+    async def _start(self, box: Box, argv: Sequence[str]) -> Process:
         watchdog = Watchdog(box)
         rules, rules_in = os.pipe()
         os.write(rules_in, seccomp_filter())
