@@ -12,6 +12,7 @@ from scripted import Turn, bash
 
 from harness.errors import BadInput
 from harness.graders import Key, grade
+from harness.graders.notation import read_sympy
 from harness.graders.questions import Question, check_answer
 from harness.graders.trees import ONE
 from harness.tracks.asymob.data import findings, generate_asymob, import_asymob
@@ -97,6 +98,11 @@ def test_wrong_seeds_are_reported_and_their_variants_retired(tmp_path):
     }
     assert {check for family, check in checks if "Numeric" in family} == {"wrong"}
     assert {check for family, check in checks if "Equivalence" in family} == {"right"}  # At A = 1 it is.
+
+
+def test_a_slope_too_slight_to_measure_is_not_called_wrong():
+    question = Question.read(r"Compute $\int \frac{e^{90000 x}}{e^{180000 x} + 1} \, dx$")
+    assert check_answer(question, read_sympy("atan(exp(90000*x))/90000"))[0] != "wrong"
 
 
 @pytest.mark.slow

@@ -128,6 +128,8 @@ def _equal(asked: Node, answer: Node, point: Point) -> bool:
     wanted = analysis.value(asked, point)
     if abs(mp.im(wanted)) > abs(wanted) * 1e-12 and not any(each.kind == "hyper" for each in walk(asked)):
         raise NoValue  # Outside the question's domain.
+    if answer.kind == "derivative" and 0 < abs(wanted) < mp.mpf(10) ** (-4 * DIGITS):
+        raise NoValue  # So slight a slope is lost beside the antiderivative's own value.
     given = []
     for digits in (4 * DIGITS, 12 * DIGITS):
         with mp.workdps(digits):
