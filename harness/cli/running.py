@@ -47,6 +47,8 @@ class Manner:
 
     def connect(self) -> None:
         if self.cluster:
+            if self.as_json:
+                sys.stdout = sys.stderr  # Ray prints its news of dead nodes there, from a thread of its own.
             self.cluster.connect()
 
 
