@@ -149,14 +149,15 @@ def _unguarded(cell: str) -> str:
 def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """A cell that a spreadsheet would run as a formula gets a `'` in front."""
 
-    def safe(value: object) -> str:
-        text = "" if value is None else str(value).replace("\0", "")
+    @lru_cache(4096)
+    def safe(text: str) -> str:
+        text = text.replace("\0", "")
         return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
     out = io.StringIO()
     writer = csv.writer(out, quoting=csv.QUOTE_ALL)  # So that a `;` cannot start a cell where it is the separator.
     writer.writerow(header)
-    writer.writerows([safe(value) for value in row] for row in rows)
+    writer.writerows([safe(value) if isinstance(value, str) else value for value in row] for row in rows)
     return out.getvalue()
 
 

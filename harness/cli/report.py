@@ -1,5 +1,6 @@
 """`erdos report`."""
 
+import gc
 import json
 import sys
 from contextlib import nullcontext
@@ -33,22 +34,24 @@ def report(
     from harness.cli.terminal import draw
     from harness.ledger import Ledger
     from harness.report import formats
-    from harness.report.audit.whole import campaign_in, is_a_bundle
     from harness.report.combined import combine, combined_blocks
     from harness.report.document import report_blocks
-    from harness.report.rows import Campaign
+    from harness.report.rows import Campaign, is_a_bundle
     from harness.report.summary import summary_of
 
     form = "json" if as_json else form or (_FORMATS.get(out.suffix.lower()) if out else "terminal")
     if form not in _FORMATS.values() and (form != "terminal" or out):
         raise BadInput(f"Give --format {', '.join(_FORMATS.values())}, or an --out that ends in {', '.join(_FORMATS)}.")
+    gc.disable()  # A large campaign makes a million objects to look through, and no cycles.
+    if any(map(is_a_bundle, names)):
+        from harness.report.audit.whole import campaign_in
     with nullcontext() if all(map(is_a_bundle, names)) else Ledger(results) as ledger:
         campaigns = [
             Campaign.read(ledger, name) if ledger and not is_a_bundle(name) else campaign_in(name)
             for name in dict.fromkeys(names)
         ]
         several = len(campaigns) > 1
-        summary = combine(campaigns) if several else summary_of(campaigns[0])
+        summary = combine(campaigns) if several else {} if form == "csv" else summary_of(campaigns[0])
         blocks = (combined_blocks if several else report_blocks)(summary, _MOST_ROWS.get(form or "", 0))
         if form == "terminal":
             return draw(blocks)

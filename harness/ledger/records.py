@@ -71,7 +71,7 @@ class CampaignRecord:
         return cls(row.id, row.created, row.set_hash, row.head, row.length, cap, Spend.of(row), halt)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # A frozen one is slower to make, and a report reads 100,000.
 class AttemptRecord:
     id: str
     campaign: str

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from harness.ledger import AttemptRecord, Ledger
@@ -12,6 +13,7 @@ from harness.ledger.owners import is_held
 from harness.ledger.registration import Registration
 
 _ZERO = Decimal(0)
+_facts = lru_cache(4096)(json.loads)  # Most attempts end alike. Rows share these, so none may be changed in place.
 
 
 @dataclass(slots=True)
@@ -38,7 +40,9 @@ class Row:
             unconfirmed, reserved = unconfirmed + reserved, _ZERO  # Its runner died in the middle of a call.
         money = (record.spend.settled, unconfirmed, reserved)
         times = (record.wall_seconds, record.working_seconds, record.checker_seconds)
-        return cls(record.id, record.problem, record.model, record.standing, *money, *times, record.summary)
+        return cls(
+            record.id, record.problem, record.model, record.standing, *money, *times, _facts(record.summary_json)
+        )
 
     @classmethod
     def claimed(cls, attempt: str, claim: dict[str, Any]) -> "Row":
@@ -98,6 +102,10 @@ class Campaign:
         key = self.registration.events[0].blobs.get("outline")
         hidden = self.json(key) if key else {}
         return self.problems() | {self.aliases.get(name, name): fields for name, fields in hidden.items()}
+
+
+def is_a_bundle(name: str) -> bool:
+    return name.lower().endswith(".zip") or "/" in name
 
 
 def claimed_rows(registration: Registration, read_blob: Callable[[str], bytes]) -> list[Row]:

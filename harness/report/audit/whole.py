@@ -13,7 +13,7 @@ from harness.problems.importers import require_new
 from harness.report.audit.campaign import audit
 from harness.report.audit.evidence import Bundle, LedgerEvidence
 from harness.report.audit.recheck import recheck_solves
-from harness.report.rows import Campaign
+from harness.report.rows import Campaign, is_a_bundle
 from harness.report.transcript import write_proof
 from harness.tracks import Setup
 
@@ -44,10 +44,6 @@ async def audit_named(
                 )
             result.notes.append(f"{len(result.proofs)} proofs are in {save}, by their attempts' numbers.")
         return result.to_json()
-
-
-def is_a_bundle(name: str) -> bool:
-    return name.lower().endswith(".zip") or "/" in name
 
 
 def campaign_in(bundle: str) -> Campaign:
