@@ -66,7 +66,7 @@ def project(tmp_path_factory, checker, loop):
     """A built Lake project of three packages."""
     folder = tmp_path_factory.mktemp("project")
     shutil.copytree(ROOT / "tests/project", folder, dirs_exist_ok=True)
-    box = Box([Mount(folder, "/work", writable=True)], cwd="/work/main")
+    box = Box([Mount(folder, "/project", writable=True)], cwd="/project/main")
     built = loop.run(run(checker.sandbox, box, ["lake", "build", "Research", "Extra"]))
     assert built.ok, built.stdout + built.stderr
     return folder / "main"

@@ -14,6 +14,7 @@ from harness.ledger.sqlite import FILE
 from harness.report.transcript import write_proof
 
 
+@pytest.mark.slow
 def test_the_demo_proves_some_disproves_some_and_fails_on_the_open_ones(lab):
     report = lab.json("demo")
     (figures,) = report["models"]
@@ -108,6 +109,7 @@ def test_help_imports_nothing_heavy():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"
 
 
+@pytest.mark.slow
 def test_a_wheel_runs_a_users_file_outside_the_checkout(lab):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", lab.folder]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)

@@ -111,6 +111,7 @@ def mutate(content, coin):
     return b"".join(lines)
 
 
+@pytest.mark.slow
 def test_no_mutant_proves_a_false_statement_or_breaks_the_checker(judge, request):
     coin = random.Random(2026)
     aimed = judge.valid.replace(b'"natVal":"4"', b'"natVal":"5"')

@@ -65,6 +65,7 @@ def test_the_three_stages_and_their_figures(lab, contestant, serve):
     assert verified == {"model-labelled: statement": 2, "model-labelled: fixing": 4, "its answer is right": 5}
 
 
+@pytest.mark.slow
 def test_a_judge_that_is_cut_off_goes_on_where_it_was(lab, contestant, serve):
     passing = Turn('{"reasoning": "It says so.", "passes": true}')
     judge = serve(lambda seen: fail(401) if judge.requests > 6 else passing)

@@ -110,6 +110,7 @@ def test_epochs_layout_becomes_the_frontiermath_campaign(lab, serve):
     assert lab.run(server, lab.folder / f"fme/statements/{ids[0]}.lean").outcome == "disproved"
 
 
+@pytest.mark.slow
 def test_comparator_projects(lab):
     config = {"challenge_module": "Challenge", "solution_module": "Solution", "theorem_names": ["a", "b"]}
     config["permitted_axioms"] = ["propext", "given"]

@@ -29,6 +29,7 @@ def test_wall_time_ends_an_attempt_in_the_middle_of_a_command_and_its_file_is_ch
     assert lab.events("tool") == []
 
 
+@pytest.mark.slow
 def test_hours_of_outage_cost_neither_money_nor_working_time(lab, serve):
     server = serve(one_by_one(bash("true"), *[fail(529, "overloaded_error")] * 100, write(PROOF), call("submit")))
     attempt = lab.run(server, api="anthropic", max_working_time="10m")
@@ -157,6 +158,7 @@ def test_a_long_conversation_is_compacted_before_the_window_and_the_ledger_keeps
     assert len(lab.events("tool")) == 31
 
 
+@pytest.mark.slow
 def test_compaction_comes_before_a_dearer_price_tier(lab, serve):
     price = "price = { input = 2, output = 10, long_context = { above = 15000, input = 20, output = 100 } }"
     model = lab.file("model.toml", f'model = "compatible/local"\n{price}\n')

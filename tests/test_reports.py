@@ -100,6 +100,7 @@ def test_corrections_extend_the_record_and_the_report_shows_both_sides(lab):
     assert "retired" in lab.erdos("report", "test", "--format=csv").stdout
 
 
+@pytest.mark.slow
 def test_checking_again_can_grant_an_undecided_solve_and_withdraw_one(lab, serve):
     slow = PROOF + "#eval IO.sleep 3000\n"
     assert lab.run(serve(in_order(write(slow))), check_time=2).outcome == "undecided"
@@ -172,6 +173,7 @@ def test_strangers_text_stays_text_in_every_format(lab):
     assert lab.json("audit", "c")["ok"]
 
 
+@pytest.mark.slow
 def test_inspect_reads_the_exported_transcripts(lab, serve):
     from inspect_ai.log import read_eval_log
 

@@ -98,6 +98,7 @@ def test_the_server_sees_helper_modules_as_they_change(lab, serve):
     assert "Solution/Helper.lean:1:13: error" in broken
 
 
+@pytest.mark.slow
 def test_looking_up_declarations(lab, serve):
     queries = [{"name": "Nat.gcd_comm"}, {"name": "nat GCD comm"}, {"constants": ["Nat.gcd", "Nat.lcm", "HMul.hMul"]}]
     queries += [{"name": "double"}, {"constants": ["double"]}, {"name": "MetaM"}, {"constants": ['") #exit']}]
@@ -114,6 +115,7 @@ def test_looking_up_declarations(lab, serve):
     assert odd.startswith("There is no constant")
 
 
+@pytest.mark.slow
 def test_the_server_comes_back_after_running_out_of_memory_or_dying_and_stops_when_idle(lab, serve, monkeypatch):
     marker = "lean\x00--server\x00-Dserver.reportDelayMs=0\x00"
 
@@ -172,6 +174,7 @@ def test_a_budget_can_forbid_the_self_check(lab, serve, budget):
     assert "self_check" not in server.seen[0].tools
 
 
+@pytest.mark.slow
 def test_an_attempt_sees_the_library_but_not_the_projects_other_modules(lab, serve, project):
     problem = lab.file(
         "p.lean", "import Research.Definitions\ntheorem foo (n) : Research.sextuple n = 6 * n := sorry\n"
