@@ -1,6 +1,7 @@
 """The functions that `harness` exports. Each blocks, and does what the command of the same name does."""
 
 import asyncio
+import os
 from collections.abc import Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
@@ -58,7 +59,7 @@ def run_campaign(
     max_total_usd: Dollars | None = None,
     project: Place | None = None,
     sandbox: str = "bubblewrap",
-    results: Place = "results",
+    results: Place | None = None,
 ) -> dict[str, Any]:
     """Register a campaign, run it without asking, and return its report. Raises `SetupFault` if a fault pauses it."""
     if isinstance(models, str) or not models:
@@ -72,27 +73,27 @@ def run_campaign(
         track, _ = await launch.prepare(plan, ledger, Concurrency())
         await _carry_out(launch.start(plan, track, ledger, Concurrency()))
 
-    with Ledger(str(results), create=True) as ledger:
+    with Ledger(_results(results), create=True) as ledger:
         _wait(main(ledger))
         return summarize(ledger, name)
 
 
-def resume_campaign(name: str, *, max_total_usd: Dollars | None = None, results: Place = "results") -> dict[str, Any]:
+def resume_campaign(name: str, *, max_total_usd: Dollars | None = None, results: Place | None = None) -> dict[str, Any]:
     """Go on with a campaign, and return its report."""
     changes = launch.Changes(None if max_total_usd is None else _dollars(max_total_usd))
 
     async def main(ledger: Ledger) -> None:
         await _carry_out(await launch.reopen(ledger, name, Concurrency(), changes))
 
-    with Ledger(str(results)) as ledger:
+    with Ledger(_results(results)) as ledger:
         if not launch.is_sealed_whole(ledger, name):
             _wait(main(ledger))
         return summarize(ledger, name)
 
 
-def report_campaign(name: str, *, results: Place = "results") -> dict[str, Any]:
+def report_campaign(name: str, *, results: Place | None = None) -> dict[str, Any]:
     """What `erdos report NAME --json` prints."""
-    with Ledger(str(results)) as ledger:
+    with Ledger(_results(results)) as ledger:
         return summarize(ledger, name)
 
 
@@ -102,11 +103,11 @@ def audit_campaign(
     seal: str | None = None,
     recheck: bool = False,
     project: Place | None = None,
-    results: Place = "results",
+    results: Place | None = None,
 ) -> dict[str, Any]:
     """What `erdos audit --json` prints, for a campaign's name or a bundle's path. See its `ok` and `faults`."""
     setup = Setup(project=str(project) if project else None) if recheck else None
-    return _wait(audit_named(str(name), str(results), [seal] if seal else [], setup, CheckLimits.seconds))
+    return _wait(audit_named(str(name), _results(results), [seal] if seal else [], setup, CheckLimits.seconds))
 
 
 def grade_response(
@@ -124,6 +125,10 @@ async def _carry_out(context: Context) -> None:
     if (result := await launch.carry_out(context)).is_fault:
         why = result.halt.message if result.halt else next(iter(result.paused.values()))
         raise SetupFault(f"{context.name} is paused, and can be resumed. {why}")
+
+
+def _results(given: Place | None) -> str:
+    return str(given or os.environ.get("ERDOS_RESULTS") or "results")
 
 
 def _dollars(amount: Dollars) -> Decimal:

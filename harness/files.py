@@ -5,10 +5,12 @@ import fcntl
 import hashlib
 import json
 import os
+import re
 import shutil
 import stat
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+import tomllib
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,11 @@ from harness.errors import BadInput, DiskFull
 
 MAX_TEXT_BYTES = 64 * 2**20
 LEAST_FREE_BYTES = 16 * 2**20
+MAX_KEY_PARTS = 100
+MAX_DIGITS = 4000
+
+_KEY_PART = r"""(?:(?<![\w-])[\w-]++|(?<!\\)"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_DEEP_KEY = re.compile(rf"(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{{MAX_KEY_PARTS}}}")
 
 
 def data_folder(name: str) -> Path:
@@ -83,6 +90,23 @@ def read_json_rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
         if not isinstance(row, dict):
             raise BadInput(f"{where}: each row must be a JSON object.")
         yield where, row
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """Raises `ValueError` for text that is not TOML, or that is past a limit."""
+    if deep := _DEEP_KEY.search(text):  # The parser's time and memory grow with the square of a key's parts.
+        line = text.count("\n", 0, deep.start()) + 1
+        raise ValueError(f"A key has more than {MAX_KEY_PARTS} parts (at line {line})")
+    try:
+        table = tomllib.loads(text)
+        json.dumps(table, default=str)  # Python reads a hexadecimal number of any length, and then cannot print it.
+    except tomllib.TOMLDecodeError:
+        raise
+    except RecursionError:
+        raise ValueError("It is nested too deeply") from None
+    except ValueError:
+        raise ValueError(f"A number has more than {MAX_DIGITS:,} digits") from None
+    return table
 
 
 def json_lines(rows: Iterable[object]) -> str:
@@ -169,21 +193,46 @@ def exclusively(lock: Path) -> Iterator[None]:
 def drafting(target: Path) -> Iterator[Path | None]:
     """A draft folder that becomes `target` in one step, or None if someone else has made `target` meanwhile.
 
-    Callers that arrive together wait for the first. A draft left by a killed process is thrown away.
+    Callers that arrive together wait for the first. Code that awaits in the block must use `async_drafting`.
     """
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f"{target.name}.draft")
-    with exclusively(target.with_name(f"{target.name}.lock")):
-        if target.is_dir():
-            yield None
-            return
-        remove_tree(draft)
-        draft.mkdir()
-        try:
+    with exclusively(_lock_of(target)), _draft_of(target) as draft:
+        yield draft
+
+
+@asynccontextmanager
+async def async_drafting(target: Path) -> AsyncIterator[Path | None]:
+    """Like `drafting`, but the event loop goes on during the wait, since the lock's holder may be one of its tasks."""
+    import asyncio  # It is slow to import, and `erdos --help` imports this module.
+
+    with _lock_of(target).open("w") as lock:
+        while True:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                await asyncio.sleep(0.1)
+        with _draft_of(target) as draft:
             yield draft
-            draft.rename(target)
-        finally:
-            remove_tree(draft)
+
+
+def _lock_of(target: Path) -> Path:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    return target.with_name(f"{target.name}.lock")
+
+
+@contextmanager
+def _draft_of(target: Path) -> Iterator[Path | None]:
+    if target.is_dir():
+        yield None
+        return
+    draft = target.with_name(f"{target.name}.draft")
+    remove_tree(draft)  # A killed process may have left one.
+    draft.mkdir()
+    try:
+        yield draft
+        draft.rename(target)
+    finally:
+        remove_tree(draft)
 
 
 @contextmanager

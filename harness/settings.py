@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer, ValidationError
 
 from harness.errors import BadInput
-from harness.files import read_text
+from harness.files import parse_toml, read_text
 from harness.units import parse_duration, parse_size, parse_usd
 
 Usd = Annotated[
@@ -20,7 +20,11 @@ Usd = Annotated[
 Seconds = Annotated[float, BeforeValidator(parse_duration)]
 Size = Annotated[int, BeforeValidator(parse_size)]
 
-_BARE_AMOUNT = re.compile(r"(?m)^(\s*[\w-]+\s*=\s*)(\$ ?[\d,.]+|(?:[\d.]+ ?[a-df-zA-DF-Z]+ ?)+?)([ \t]*(?:#.*)?)$")
+_BARE_AMOUNT = re.compile(
+    r"(?m)^([ \t]*+[\w-]++[ \t]*+=[ \t]*+)(\$ ?[\d,.]++|(?: ?[\d.]++ ?[a-df-zA-DF-Z]++)++)([ \t]*+(?:#.*)?)$"
+)
+_LINE_START = 300
+"""How much of each line is searched for a key."""
 
 
 class Record(BaseModel):
@@ -38,7 +42,7 @@ class TomlFile:
         self._text = read_text(path)
         try:
             self.table = _parse(self._text)
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+        except ValueError as error:
             line = re.search(r"at line (\d+)", str(error))
             where = f"{path}:{line[1]}" if line else path
             raise BadInput(f"{where}: this is not valid TOML: {error}.") from None
@@ -57,12 +61,12 @@ class TomlFile:
 
     def line_of(self, place: Sequence[str | int]) -> int | None:
         """The line of a key such as `("problem", 2, "id")`, or of the nearest table around it."""
-        lines, line = self._text.split("\n"), None
+        lines, line = [each.strip()[:_LINE_START] for each in self._text.split("\n")], None
         for position, key in enumerate(place):
             if isinstance(key, str):
                 skip = next((step for step in place[position + 1 : position + 2] if isinstance(step, int)), 0)
                 name = rf"""["']?{re.escape(key)}["']?"""
-                pattern = re.compile(rf"\s*(?:\[+\s*(?:\S+\.)?{name}\s*\]|(?:.*[{{,.]\s*)?{name}\s*[=.])")
+                pattern = re.compile(rf"(?:\[++\s*+(?:\S+\.)?{name}\s*\]|(?:.*[{{,.]\s*)?{name}\s*[=.])")
                 found = [index for index in range(line or 0, len(lines)) if pattern.match(lines[index])]
                 line = found[min(skip, len(found) - 1)] if found else line
         return None if line is None else line + 1
@@ -70,9 +74,9 @@ class TomlFile:
 
 def _parse(text: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
+        return parse_toml(text)
     except tomllib.TOMLDecodeError:
-        return tomllib.loads(_BARE_AMOUNT.sub(r'\1"\2"\3', text))  # People write $300 and 72h without quotes.
+        return parse_toml(_BARE_AMOUNT.sub(r'\1"\2"\3', text))  # People write $300 and 72h without quotes.
 
 
 def explain(failure: ValidationError, kind: type[BaseModel]) -> tuple[Sequence[str | int], str]:

@@ -9,11 +9,19 @@ _SECONDS = {"s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60}
 _SECONDS |= {"h": 3600, "hr": 3600, "hour": 3600, "d": 86400, "day": 86400}
 _BYTES = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 _LARGEST = 10**15
+_MAX_LENGTH = 100
+
+
+def _short(value: object) -> str:
+    """An amount as text. A longer one than any that is meant is refused before a pattern has to search it."""
+    if len(text := str(value).strip()) > _MAX_LENGTH:
+        raise ValueError(f"{text[:20]!r}… has {len(text):,} characters, and the limit is {_MAX_LENGTH}")
+    return text
 
 
 def parse_usd(value: object) -> Decimal:
     """Read `300`, `0.5`, `$1,000` or `300 USD`."""
-    text = format(Decimal(str(value)), "f") if isinstance(value, float | Decimal) else str(value)
+    text = format(Decimal(str(value)), "f") if isinstance(value, float | Decimal) else _short(value)
     text = re.sub(r"(?i)^\$\s*|\s*(usd|\$)$", "", text.strip())
     if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?", text):
         text = text.replace(",", "")
@@ -24,7 +32,7 @@ def parse_usd(value: object) -> Decimal:
 
 def parse_duration(value: object) -> float:
     """Read `72h`, `3d`, `1h 30m` or a number of seconds, as seconds."""
-    text = str(value).strip().lower()
+    text = _short(value).lower()
     if re.fullmatch(_NUMBER, text):
         text += "s"
     parts = [(float(n), unit[:-1] if len(unit) > 2 and unit[-1] == "s" else unit) for n, unit in _amounts(text)]
@@ -38,7 +46,7 @@ def parse_duration(value: object) -> float:
 
 def parse_size(value: object) -> int:
     """Read `512MB`, `8 GiB` or a number of bytes. Every unit is a power of 1,024."""
-    found = re.fullmatch(rf"({_NUMBER})\s*([kmgt]?)(?:i?b)?", str(value).strip().lower())
+    found = re.fullmatch(rf"({_NUMBER})\s*([kmgt]?)(?:i?b)?", _short(value).lower())
     if not found or not 1 <= float(found[1]) * _BYTES[found[2]] <= _LARGEST:
         raise ValueError(f"{str(value)!r} is not a size; write it like 512MB or 8GB")
     return int(float(found[1]) * _BYTES[found[2]])

@@ -91,6 +91,6 @@ def _number(text: str) -> str | None:
 
 
 def _seconds(hours: str) -> float:
-    if clock := re.fullmatch(r"(\d+):([0-5]\d)(?::([0-5]\d))?", hours):
+    if clock := re.fullmatch(r"(\d{1,9}):([0-5]\d)(?::([0-5]\d))?", hours):
         return 3600.0 * int(clock[1]) + 60 * int(clock[2]) + int(clock[3] or 0)
     return 3600 * float(hours) if re.fullmatch(r"\d{1,9}(\.\d*)?|\.\d+", hours) else parse_duration(hours)

@@ -112,4 +112,5 @@ def registered_needs(ledger: Ledger, registration: Registration, max_lean: int) 
         Budget(**settings["budget"]),
         Setup(**[settings["setup"], *moved][-1]),
         max_lean,
+        registered_toolbox=settings["fingerprint"].get("toolbox"),
     )

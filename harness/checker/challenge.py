@@ -1,5 +1,6 @@
 """The trusted side: a problem's file, compiled once and kept."""
 
+import asyncio
 import json
 import re
 import shutil
@@ -124,7 +125,13 @@ def challenge_sources(text: str) -> Sources:
 
 
 async def compile_challenge(
-    sandbox: Sandbox, environment: Environment, program: Program, sources: Sources, origin: str, limits: CheckLimits
+    sandbox: Sandbox,
+    environment: Environment,
+    program: Program,
+    sources: Sources,
+    origin: str,
+    limits: CheckLimits,
+    slots: asyncio.Semaphore,
 ) -> Challenge:
     """Compile `sources`, or find them compiled. `origin` is the file's name in messages."""
     key = digest([_LAYOUT, environment.digest, program.folder.name, sources.digest])
@@ -133,7 +140,7 @@ async def compile_challenge(
         _refuse_unusable(environment, sources, origin)
         with scratch_folder() as draft:
             try:
-                await _build(sandbox, environment, program, sources, draft, limits)
+                await _build(sandbox, environment, program, sources, draft, limits, slots)
             except NotAccepted as failure:
                 if failure.reason is not Reason.COMPILE_ERROR:
                     raise SetupFault(f"{origin} could not be compiled. {failure}") from None
@@ -162,10 +169,16 @@ def _refuse_unusable(environment: Environment, sources: Sources, origin: str) ->
 
 
 async def _build(
-    sandbox: Sandbox, environment: Environment, program: Program, sources: Sources, draft: Path, limits: CheckLimits
+    sandbox: Sandbox,
+    environment: Environment,
+    program: Program,
+    sources: Sources,
+    draft: Path,
+    limits: CheckLimits,
+    slots: asyncio.Semaphore,
 ) -> None:
     options = {} if environment.project else {"autoImplicit": "false"}
-    await compile_modules(sandbox, environment, sources, draft / "lib", options=options, limits=limits)
+    await compile_modules(sandbox, environment, sources, draft / "lib", options=options, limits=limits, slots=slots)
     box = environment.box([program.mount, Mount(draft / "lib", "/lib-challenge")], ["/lib-challenge"], limits.sandbox)
     described = await run(
         sandbox, box, program.argv("describe", {"module": sources.root, "local": list(sources.imports())})
@@ -180,7 +193,9 @@ async def _build(
     with scratch_folder() as second, suppress(NotAccepted):
         shutil.copytree(draft / "lib", second / "lib")
         others = sources.imports().keys() - {sources.root}
-        await compile_modules(sandbox, environment, hidden, second / "lib", options=options, limits=limits, done=others)
+        await compile_modules(
+            sandbox, environment, hidden, second / "lib", options=options, limits=limits, slots=slots, done=others
+        )
         (draft / "lib").rename(second / "old")
         (second / "lib").rename(draft / "lib")
 

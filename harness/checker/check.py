@@ -48,7 +48,9 @@ class Checker:
         limits = CheckLimits(seconds=seconds, memory=max(self.limits.memory, CheckLimits.memory))
         try:
             async with self.slots, asyncio.timeout(seconds):
-                return await compile_challenge(self.sandbox, self.environment, self.program, sources, origin, limits)
+                return await compile_challenge(
+                    self.sandbox, self.environment, self.program, sources, origin, limits, self.slots
+                )
         except TimeoutError:
             raise SetupFault(f"{origin} did not compile within {show_duration(seconds)}.") from None
 
@@ -94,7 +96,9 @@ class Checker:
         hashes = {"statement": challenge.digest, "environment": self.environment.digest}
         receipt = Receipt(theorems=list(challenge.theorems), hashes=hashes)
         deadline = started + self.limits.seconds
-        steps = Steps(self.sandbox, self.environment, self.program, self.limits, challenge, receipt, deadline)
+        steps = Steps(
+            self.sandbox, self.environment, self.program, self.limits, self.slots, challenge, receipt, deadline
+        )
         try:
             try:
                 with scratch_folder() as scratch:

@@ -2,16 +2,17 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections import deque
+from collections.abc import Callable, Collection, Coroutine, Mapping
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+from typing import Any
 
 from harness.checker.receipt import CheckLimits, NotAccepted, Reason
 from harness.files import scratch_folder, write_files
 from harness.lean.environment import Environment
 from harness.lean.source import Sources, module_file
 from harness.sandbox import Completed, Mount, Sandbox, run
-from harness.sandbox.protocol import cores
 
 _MAX_MESSAGE = 6000
 _CRASHES = {132, 134, 135, 136, 137, 139}
@@ -30,10 +31,12 @@ async def compile_modules(
     *,
     options: Mapping[str, str],
     limits: CheckLimits,
+    slots: asyncio.Semaphore,
     done: Collection[str] = (),
 ) -> int:
     """Compile all but the modules in `done` into `build`, and return the peak memory of any one.
 
+    The caller holds one of `slots`. Each further module that compiles at the same time takes another.
     Compiling runs the modules' code. From then on, the host must not read or write in `build` unless it trusts them.
     """
     imports = {module: needs for module, needs in sources.imports().items() if module not in done}
@@ -59,33 +62,43 @@ async def compile_modules(
             if result.status != 0:
                 raise NotAccepted(Reason.COMPILE_ERROR, _errors(result, str(path)))
 
-        await _in_order({module: imports.keys() & needs for module, needs in imports.items()}, compile_one)
+        await _in_order({module: imports.keys() & needs for module, needs in imports.items()}, compile_one, slots)
     return max(peaks)
 
 
-async def _in_order(graph: dict[str, set[str]], work: Callable[[str], Awaitable[None]]) -> None:
+async def _in_order(
+    graph: dict[str, set[str]], work: Callable[[str], Coroutine[Any, Any, None]], slots: asyncio.Semaphore
+) -> None:
+    """A further slot is taken only if it is free: checks that each waited for one could wait for ever."""
     order = TopologicalSorter(graph)
     try:
         order.prepare()
     except CycleError as error:
         raise NotAccepted(Reason.BAD_IMPORT, f"Modules import each other: {' → '.join(error.args[1])}.") from None
-    free_cores = asyncio.Semaphore(cores())
-
-    async def then_the_next(module: str) -> None:
-        async with free_cores:
-            await work(module)
-        order.done(module)
-        start_ready()
-
-    def start_ready() -> None:
-        for module in order.get_ready():
-            group.create_task(then_the_next(module))
-
+    ready: deque[str] = deque()
+    running: dict[asyncio.Task[None], str] = {}
     try:
-        async with asyncio.TaskGroup() as group:
-            start_ready()
-    except ExceptionGroup as failures:
-        raise failures.exceptions[0] from None
+        while order.is_active():
+            ready += order.get_ready()
+            while ready and not (running and slots.locked()):
+                if running:
+                    await slots.acquire()
+                module = ready.popleft()
+                running[asyncio.create_task(work(module))] = module
+            finished, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+            for task in finished:
+                task.result()
+                order.done(running.pop(task))
+                if running:
+                    slots.release()
+    finally:
+        for task in running:
+            task.cancel()
+        try:
+            await asyncio.gather(*running, return_exceptions=True)
+        finally:
+            for _ in range(len(running) - 1):
+                slots.release()
 
 
 def _errors(result: Completed, path: str) -> str:

@@ -66,7 +66,7 @@ async def _confirmed(
 ) -> dict[str, str]:
     """The type of each of `names` that holds."""
     sandbox, environment, program, limits = checker.sandbox, checker.environment, checker.program, checker.limits
-    imports = Steps(sandbox, environment, program, limits, challenge, Receipt(), 0).imports(sources)
+    imports = Steps(sandbox, environment, program, limits, checker.slots, challenge, Receipt(), 0).imports(sources)
     export = build.with_name("export.ndjson")
     box = environment.box([program.mount, Mount(build, "/build")], ["/build"], limits.sandbox)
     with export.open("wb") as file:
@@ -87,7 +87,13 @@ async def _built(checker: Checker, challenge: Challenge, sources: Sources, scrat
         build = shutil.copytree(challenge.folder / "lib", scratch / str(number))
         try:
             await compile_modules(
-                checker.sandbox, checker.environment, sources, build, options=options, limits=checker.limits
+                checker.sandbox,
+                checker.environment,
+                sources,
+                build,
+                options=options,
+                limits=checker.limits,
+                slots=checker.slots,
             )
         except NotAccepted as failure:
             errors = [(path, int(line)) for path, line in _ERROR.findall(str(failure))]

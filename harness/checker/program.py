@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import SetupFault
-from harness.files import cache_folder, data_folder, digest, drafting, remove_tree, write_files
+from harness.files import async_drafting, cache_folder, data_folder, digest, remove_tree, write_files
 from harness.lean.environment import Environment
 from harness.lean.toolchain import Toolchain
 from harness.sandbox import Limits, Mount, Sandbox, run
@@ -42,7 +42,7 @@ async def ensure_program(sandbox: Sandbox, toolchain: Toolchain) -> Program:
     program = Program.of(toolchain)
     if program.folder.is_dir():
         return program
-    with drafting(program.folder) as draft:
+    async with async_drafting(program.folder) as draft:
         if draft:
             print(f"Building the checker for Lean {toolchain.version}, once (one to three minutes).", file=sys.stderr)
             write_files(draft / "build", _sources())

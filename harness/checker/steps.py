@@ -1,5 +1,6 @@
 """The steps of one check, each in a fresh sandbox. Only `verify`'s output is ever believed."""
 
+import asyncio
 import json
 import shutil
 import time
@@ -32,6 +33,7 @@ class Steps:
     environment: Environment
     program: Program
     limits: CheckLimits
+    slots: asyncio.Semaphore
     challenge: Challenge
     receipt: Receipt
     deadline: float
@@ -68,7 +70,13 @@ class Steps:
             build = shutil.copytree(self.challenge.folder / "lib", scratch / "build")
             with self.step("compile", "compiling"):
                 peak = await compile_modules(
-                    self.sandbox, self.environment, submission, build, options=options, limits=self.limits
+                    self.sandbox,
+                    self.environment,
+                    submission,
+                    build,
+                    options=options,
+                    limits=self.limits,
+                    slots=self.slots,
                 )
                 self.receipt.peak_memory = max(self.receipt.peak_memory, peak)
             box = self.environment.box([self.program.mount, Mount(build, "/build")], ["/build"], self.limits.sandbox)

@@ -3,7 +3,6 @@
 import gc
 import json
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -32,11 +31,10 @@ def report(
     Example: erdos report demo --out demo.html
     """
     from harness.cli.terminal import draw
-    from harness.ledger import Ledger
     from harness.report import formats
     from harness.report.combined import combine, combined_blocks
     from harness.report.document import report_blocks
-    from harness.report.rows import Campaign, is_a_bundle
+    from harness.report.rows import Campaign, is_a_bundle, open_ledger_for
     from harness.report.summary import summary_of
 
     form = "json" if as_json else form or (_FORMATS.get(out.suffix.lower()) if out else "terminal")
@@ -45,7 +43,7 @@ def report(
     gc.disable()  # A large campaign makes a million objects to look through, and no cycles.
     if any(map(is_a_bundle, names)):
         from harness.report.audit.whole import campaign_in
-    with nullcontext() if all(map(is_a_bundle, names)) else Ledger(results) as ledger:
+    with open_ledger_for(names, results) as ledger:
         campaigns = [
             Campaign.read(ledger, name) if ledger and not is_a_bundle(name) else campaign_in(name)
             for name in dict.fromkeys(names)

@@ -20,7 +20,7 @@ _RETRACTED = re.compile(
     r"(?=.{0,2000}?(?:answer|\*\*|\\boxed))",
     re.I | re.DOTALL,
 )
-_FURNITURE = re.compile(r"(?m)^\s*(?:```\w*|---+)\s*$|</answer>")
+_FURNITURE = re.compile(r"(?m)^[^\S\n]*+(?:```\w*|---+)[^\S\n]*+$|</answer>")
 _EITHER = re.compile(r"\W*(?:or|and)(?:\s+(?:possibly|maybe|perhaps))?\W*")
 _DISOWNED = re.compile(r"(?:\bnot|n't|\bunable|\bcannot|\bthan|\bat least|\bat most)\b", re.I)
 CONDITION = r"(?:where|for|if|with|valid)\b"

@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import BadInput
-from harness.files import digest, read_text
+from harness.files import digest, parse_toml, read_text
 from harness.lean.hashing import hash_compiled
 from harness.lean.source import blank_comments, module_file
 from harness.lean.toolchain import Toolchain, find_toolchain
@@ -130,8 +129,8 @@ def source_folders(package: Path) -> tuple[Path, ...]:
 def _lakefile(package: Path) -> dict[str, Any]:
     file = package / "lakefile.toml"
     try:
-        return tomllib.loads(read_text(file)) if file.exists() else {}
-    except tomllib.TOMLDecodeError as error:
+        return parse_toml(read_text(file)) if file.exists() else {}
+    except ValueError as error:
         raise BadInput(f"{file}: {error}.") from None
 
 

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -94,10 +94,15 @@ class GivenRates(Record):
         )
 
 
+class LongContextRates(GivenRates):
+    above: int = Field(gt=0)
+
+
 class GivenPrice(GivenRates):
     """A price as a user writes it."""
 
-    long_context: GivenRates | None = None
+    above: Literal[0] = 0
+    long_context: LongContextRates | None = None
 
     def prices(self, api: str, tier: str) -> Prices:
         table = [self.complete(api), *([self.long_context.complete(api)] if self.long_context else [])]

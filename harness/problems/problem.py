@@ -4,15 +4,28 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
-from harness.files import digest
+from harness.files import canonical, digest
 from harness.settings import Record
 
 HIDDEN = "hidden"
 
 Day = Annotated[str, BeforeValidator(str), Field(pattern=r"^\d{4}(-\d\d(-\d\d)?)?$")]
 """A date, perhaps only to the month or the year."""
+
+
+def _storable(fields: dict[str, Any]) -> dict[str, Any]:
+    try:
+        canonical(fields)
+    except TypeError:
+        raise ValueError("it holds a date or a time, which must be written in quotes") from None
+    except ValueError:
+        raise ValueError("it holds an infinite or undefined number, which must be written in quotes") from None
+    return fields
+
+
+Private = Annotated[dict[str, Any], AfterValidator(_storable)]
 
 
 class Described(Record):
@@ -34,7 +47,7 @@ class Described(Record):
 
 class Problem(Described):
     statement: str
-    private: dict[str, Any] = Field(default_factory=dict, exclude=True)
+    private: Private = Field(default_factory=dict, exclude=True)
     """Answers and reference proofs. They reach no prompt, sandbox, page or export."""
 
     def public(self) -> dict[str, Any]:

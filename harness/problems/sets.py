@@ -9,11 +9,12 @@ from pydantic import Field
 
 from harness.errors import BadInput
 from harness.files import data_folder, digest, read_json_rows, read_text
-from harness.problems.problem import Described, Problem, ProblemSet
+from harness.problems.problem import Described, Private, Problem, ProblemSet
 from harness.settings import Record, TomlFile
 from harness.sheets import SheetRow
 
 MANIFEST = "manifest.toml"
+MAX_INCLUDE_DEPTH = 50
 
 
 class _Entry(Described):
@@ -21,7 +22,7 @@ class _Entry(Described):
     statement: str | None = None
     truth: bool | None = None
     reference: str | None = None
-    private: dict[str, Any] = Field(default_factory=dict)
+    private: Private = Field(default_factory=dict)
 
 
 class _Manifest(Record):
@@ -109,7 +110,12 @@ def _from_folder(folder: Path) -> ProblemSet:
     return ProblemSet(folder.resolve().name, problems, origins={name: str(file) for name, file in files.items()})
 
 
-def read_manifest(path: Path, including: tuple[Path, ...] = ()) -> ProblemSet:
+def read_manifest(path: Path) -> ProblemSet:
+    return _read_manifest(path, (), {})
+
+
+def _read_manifest(path: Path, including: tuple[Path, ...], known: dict[Path, ProblemSet]) -> ProblemSet:
+    """`known` holds the manifests that were read already, so that each is read once however often it is included."""
     file = TomlFile(path)
     manifest = file.read(_Manifest)
     if sum(manifest.splits.values()) > 1 + 1e-9:
@@ -120,7 +126,12 @@ def read_manifest(path: Path, including: tuple[Path, ...] = ()) -> ProblemSet:
         other = path.parent / name / MANIFEST if (path.parent / name).is_dir() else path.parent / name
         if other.resolve() in (path.resolve(), *including):
             raise file.error(["include"], f"{name} includes this manifest in turn.")
-        included = read_manifest(other, (*including, path.resolve()))
+        if len(including) >= MAX_INCLUDE_DEPTH:
+            raise file.error(["include"], f"manifests include each other more than {MAX_INCLUDE_DEPTH} deep.")
+        place = other.parent.resolve() / other.name  # A manifest's files are found beside the path that names it.
+        if place not in known:
+            known[place] = _read_manifest(other, (*including, path.resolve()), known)
+        included = known[place]
         for problem in included.problems:
             if problems.setdefault(problem.id, problem) != problem:
                 raise file.error(["include"], f"two included sets have the id {problem.id!r}.")

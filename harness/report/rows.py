@@ -1,12 +1,15 @@
 """A campaign's attempts in the shape that figures are made from. No transcript is read."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
+from harness.errors import BadInput
 from harness.ledger import AttemptRecord, Ledger
 from harness.ledger.outcomes import SOLVES
 from harness.ledger.owners import is_held
@@ -105,7 +108,23 @@ class Campaign:
 
 
 def is_a_bundle(name: str) -> bool:
-    return name.lower().endswith(".zip") or "/" in name
+    """A campaign's name can end in `.zip` too, so that ending means a bundle only where there is such a file."""
+    return "/" in name or (name.lower().endswith(".zip") and Path(name).is_file())
+
+
+def open_ledger_for(names: Sequence[str], results: str) -> AbstractContextManager[Ledger | None]:
+    """The ledger, unless all of `names` are bundles."""
+    campaigns = [name for name in names if not is_a_bundle(name)]
+    if not campaigns:
+        return nullcontext()
+    for name in campaigns:
+        if name.lower().endswith(".zip"):
+            try:
+                with Ledger(results) as ledger:
+                    ledger.campaign(name)
+            except BadInput as error:
+                raise BadInput(f"There is no file {name}. {error}") from None
+    return Ledger(results)
 
 
 def claimed_rows(registration: Registration, read_blob: Callable[[str], bytes]) -> list[Row]:

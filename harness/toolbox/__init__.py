@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from harness.errors import BadInput, SetupFault
-from harness.files import cache_folder, data_folder, digest, drafting
+from harness.files import async_drafting, cache_folder, data_folder, digest
 
 MOUNT = "/opt/toolbox"
 RECORD = "erdos-toolbox.json"
@@ -38,6 +38,8 @@ def _specification(name: str) -> tuple[list[str], Path]:
     if name not in extras:
         raise BadInput(f"There is no toolbox named {name!r}. Use {' or '.join(extras)}.")
     packages: list[str] = listed["packages"] + extras[name]
+    if (pins := data_folder("sandbox") / "pins" / f"{name}-{platform.machine()}.txt").exists():
+        packages = [line for line in pins.read_text().splitlines() if not line.startswith("#")]
     return packages, cache_folder() / "toolbox" / digest([_LAYOUT, platform.machine(), packages])[:16]
 
 
@@ -47,16 +49,22 @@ def find_toolbox(name: str = "default") -> Toolbox | None:
     return Toolbox(root) if root.is_dir() else None
 
 
-async def ensure_toolbox(name: str = "default") -> Toolbox:
-    """The toolbox, installed first if need be."""
-    if toolbox := find_toolbox(name):
+def _find_by_hash(wanted: str) -> Toolbox | None:
+    """An installed toolbox with this hash, whichever release of erdos installed it."""
+    roots = sorted(record.parent for record in cache_folder().glob(f"toolbox/*/{RECORD}"))
+    return next((Toolbox(root) for root in roots if not root.suffix and Toolbox(root).digest == wanted), None)
+
+
+async def ensure_toolbox(name: str = "default", registered: str | None = None) -> Toolbox:
+    """The toolbox, installed first if need be. One with the hash that a campaign `registered` is preferred."""
+    if toolbox := (registered and _find_by_hash(registered)) or find_toolbox(name):
         return toolbox
 
     from harness.toolbox.install import install
 
     packages, root = _specification(name)
     try:
-        with drafting(root) as draft:
+        async with async_drafting(root) as draft:
             if draft:
                 await install(packages, draft, MOUNT, RECORD)
     except OSError as error:

@@ -34,6 +34,8 @@ async def install(packages: list[str], prefix: Path, mount: str, record: str) ->
     _add_system_files(prefix, mount)
     listed = {r.name.normalized: {"version": str(r.version), "sha256": (r.sha256 or b"").hex()} for r in records}
     (prefix / record).write_text(json.dumps(listed, indent=1, sort_keys=True))
+    pins = sorted(f"{r.name.normalized} =={r.version} {r.build}\n" for r in records)
+    (prefix / "erdos-pins.txt").write_text("".join(pins))
 
 
 async def _install(packages: list[str], prefix: Path, mount: str) -> list[rattler.RepoDataRecord]:

@@ -35,6 +35,8 @@ class Needs:
     setup: Setup = field(default_factory=Setup)
     max_lean: int = 1
     screen: bool = False
+    registered_toolbox: str | None = None
+    """The hash of the toolbox that the campaign began with, if it has begun."""
 
 
 @dataclass(frozen=True)

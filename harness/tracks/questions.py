@@ -88,7 +88,9 @@ class QuestionTrack:
                 )
         track = cls(needs, LOOP_PROMPTS | _MODES | {"system": instruction})
         if any(model.mode == "code" for model in needs.models):
-            track.sandbox, toolbox = await open_sandbox(needs.setup.sandbox, needs.setup.toolbox, needs.setup.image)
+            track.sandbox, toolbox = await open_sandbox(
+                needs.setup.sandbox, needs.setup.toolbox, needs.setup.image, needs.registered_toolbox
+            )
             track.toolbox = toolbox.digest
             track.prompts["code"] = _MODES["code"].format(installed=await describe_tools(track.sandbox, Box()))
         return track

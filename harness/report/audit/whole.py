@@ -3,17 +3,15 @@
 import json
 import re
 from collections.abc import Sequence
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from harness.errors import BadInput
-from harness.ledger import Ledger
 from harness.problems.importers import require_new
 from harness.report.audit.campaign import audit
 from harness.report.audit.evidence import Bundle, LedgerEvidence
 from harness.report.audit.recheck import recheck_solves
-from harness.report.rows import Campaign, is_a_bundle
+from harness.report.rows import Campaign, open_ledger_for
 from harness.report.transcript import write_proof
 from harness.tracks import Setup
 
@@ -31,7 +29,7 @@ async def audit_named(
         raise BadInput(f"{malformed[0][:70]!r} is not a seal. Give all 64 of its digits.")
     if save:
         require_new(save)
-    with nullcontext() if is_a_bundle(name) else Ledger(results) as ledger:
+    with open_ledger_for([name], results) as ledger:
         result = audit(LedgerEvidence(ledger, name) if ledger else Bundle(Path(name)), published)
         if recheck_with and not result.faults:
             await recheck_solves(result, ledger, recheck_with, seconds)
