@@ -21,6 +21,7 @@ from harness.models.spec import resolve_model
 from harness.problems.lookup import statement_of
 from harness.problems.sets import load_set
 from harness.report.audit.whole import audit_named
+from harness.report.status import how_to_resume
 from harness.report.summary import summarize
 from harness.tracks import Setup
 from harness.units import parse_usd
@@ -107,7 +108,7 @@ def audit_campaign(
 ) -> dict[str, Any]:
     """What `erdos audit --json` prints, for a campaign's name or a bundle's path. See its `ok` and `faults`."""
     setup = Setup(project=str(project) if project else None) if recheck else None
-    return _wait(audit_named(str(name), _results(results), [seal] if seal else [], setup, CheckLimits.seconds))
+    return _wait(audit_named(str(name), _results(results), [seal] if seal else [], setup, None))
 
 
 def grade_response(
@@ -123,8 +124,10 @@ def grade_response(
 
 async def _carry_out(context: Context) -> None:
     if (result := await launch.carry_out(context)).is_fault:
-        why = result.halt.message if result.halt else next(iter(result.paused.values()))
-        raise SetupFault(f"{context.name} is paused, and can be resumed. {why}")
+        why = result.halt.message if result.halt else next(p for p in result.paused.values() if p.cause.is_fault)
+        raise SetupFault(
+            f"{context.name} is paused, and can be resumed. {why}\n{how_to_resume(context.ledger, context.name)}"
+        )
 
 
 def _results(given: Place | None) -> str:

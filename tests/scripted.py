@@ -36,6 +36,9 @@ class Turn:
     error: dict = field(default_factory=dict)
     headers: dict = field(default_factory=dict)
     breaks: str = ""  # "cut", "short", "error", "no_usage" or "late" (cut after the last event); all are billed
+    early_error: dict = field(default_factory=dict)  # sent inside the stream, before any content; not billed
+    pings: bool = False  # the stream opens, and then only pings
+    more_usage: dict = field(default_factory=dict)
     delay: float = 0
     hold: threading.Event | None = None
 
@@ -134,19 +137,33 @@ class Handler(BaseHTTPRequestHandler):
             server.violations += seen.violations
             turn = fail(400, "invalid_request_error", seen.violations[0]) if seen.violations else server.script(seen)
         try:
-            tokens = server.charge(seen, turn, size) if turn.status == 200 else None
+            tokens = server.charge(seen, turn, size) if turn.status == 200 and not turn.early_error else None
             time.sleep(turn.delay)
             if turn.hold:
                 turn.hold.wait(120)
         finally:
             with server._lock:
                 server.at_once -= 1
-        if tokens is None:
+        if turn.early_error:
+            self.send(turn, "text/event-stream", wire.error_before_content(seen, turn))
+        elif turn.pings:
+            self.ping(seen, turn)
+        elif tokens is None:
             self.send(turn, "application/json", json.dumps({"type": "error", "error": turn.error}).encode())
         elif seen.body.get("stream"):
             self.send(turn, "text/event-stream", wire.stream(seen, turn, tokens))
         else:
             self.send(turn, "application/json", json.dumps(wire.whole(seen, turn, tokens)).encode())
+
+    def ping(self, seen, turn):
+        self.send_response(200)
+        self.send_header("content-type", "text/event-stream")
+        self.send_header("connection", "close")
+        self.end_headers()
+        self.wfile.write(wire.opening(seen, turn))
+        for _ in range(3000):  # The client hangs up long before.
+            self.wfile.write(wire.PINGS[seen.api])
+            time.sleep(0.1)
 
     def send(self, turn, kind, content):
         self.send_response(turn.status)

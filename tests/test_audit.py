@@ -130,7 +130,10 @@ def test_any_change_to_a_bundle_is_caught(sealed, tmp_path_factory, data):
     with zipfile.ZipFile(sealed.folder / "test.zip") as original:
         members = {name: original.read(name) for name in original.namelist()}
     lines = members["events.jsonl"].splitlines(keepends=True)
-    at, blob = data.draw(st.integers(0, len(lines) - 1)), data.draw(st.sampled_from(sorted(members)[:-3]))
+    at, blob = (
+        data.draw(st.integers(0, len(lines) - 1)),
+        data.draw(st.sampled_from(sorted(name for name in members if name.startswith("blobs/")))),
+    )
     changes = [
         {"events.jsonl": b"".join(lines[:at])},
         {"events.jsonl": b"".join(lines[:at] + lines[at + 1 :])},

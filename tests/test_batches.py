@@ -75,7 +75,10 @@ def test_only_a_failed_request_goes_in_a_second_batch(lab, server, api):
     server.script = lambda seen: faults.pop() if faults and len(server.seen) > 6 else script(seen)
     lab.run(server, lab.folder / "set", api, model=BATCH)
     assert [batch["size"] for batch in server.batches] == [8, 1]
-    settled_in_full(lab, server, {"correct": 7, "provider_error": 1})
+    assert (lab.result.is_fault, lab.result.unended) == (True, 1)
+    lab.resume()
+    assert [batch["size"] for batch in server.batches] == [8, 1, 1]
+    settled_in_full(lab, server)
 
 
 @pytest.mark.parametrize("mishap", [400, "queue_full", "no_credit"])

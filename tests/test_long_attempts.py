@@ -20,6 +20,7 @@ def test_working_time_ends_an_attempt_in_the_middle_of_a_call(lab, serve):
     hold.set()
     assert attempt.outcome == "working_time_limit"
     assert attempt.spend.unconfirmed >= server.bill > 0
+    assert lab.report()["is_score"]
 
 
 def test_wall_time_ends_an_attempt_in_the_middle_of_a_command_and_its_file_is_checked(lab, serve):
@@ -41,6 +42,7 @@ def test_hours_of_outage_cost_neither_money_nor_working_time(lab, serve):
 def test_an_endless_outage_meets_the_wall_clock(lab, serve):
     attempt = lab.run(serve(lambda seen: fail(503)), max_time="1h")
     assert (attempt.outcome, attempt.spend.total) == ("wall_time_limit", 0)
+    assert "ran out of wall time after losing it to a pause or an outage" in lab.report()["not_a_score"][0]
 
 
 def test_calls_that_may_have_been_billed_pause_the_attempt_before_they_eat_its_budget(lab, serve):
@@ -62,6 +64,7 @@ def test_a_cap_reached_with_much_unconfirmed_has_its_own_outcome(lab, serve):
     attempt = lab.run(serve(lambda seen: fail(502)), max_usd="0.25")
     assert attempt.outcome == "cost_unconfirmed"
     assert attempt.spend.unconfirmed <= Decimal("0.25")
+    assert "ran out of money after failed calls" in lab.report()["not_a_score"][0]
 
 
 def test_a_dead_address_pauses_the_campaign_and_costs_nothing(lab, serve):
@@ -70,23 +73,6 @@ def test_a_dead_address_pauses_the_campaign_and_costs_nothing(lab, serve):
     attempt = lab.run(server)
     assert (attempt.outcome, attempt.spend.total, attempt.began) == (None, 0, None)
     assert "has not answered once" in lab.result.halt.message
-
-
-@pytest.mark.parametrize(
-    ("fault", "outcome"), [(fail(422), "provider_error"), (fail(400, "invalid_prompt"), "refused")]
-)
-def test_a_request_that_can_never_succeed_ends_the_attempt(lab, serve, fault, outcome):
-    server = serve(in_order(bash("true"), fault))
-    assert (lab.run(server).outcome, server.requests) == (outcome, 2)
-
-
-def test_one_problem_that_is_refused_from_its_first_call_does_not_block_the_rest(lab, serve):
-    lab.file("set/a.lean", TRUE.read_text() + "-- unwelcome")
-    lab.file("set/b.lean", TRUE.read_text())
-    server = serve(lambda seen: fail(400) if "unwelcome" in seen.task else Turn("Hm."))
-    assert lab.run(server, lab.folder / "set", limits=Concurrency(attempts=1)).outcome is None
-    lab.resume()
-    assert lab.report()["models"][0]["outcomes"] == {"provider_error": 1, "gave_up": 1}
 
 
 def test_settings_that_a_provider_always_refuses_burn_no_attempt(lab, serve):
@@ -174,6 +160,21 @@ def test_an_overflow_error_is_recovered_from(lab, serve):
     server = serve(talker(12, lambda seen: overflow if len(str(seen.body)) > 40_000 else None))
     assert lab.run(server).outcome == "proved"
     assert len(lab.events("released")) >= 2
+
+
+def test_a_tool_call_in_place_of_notes_is_followed_by_a_request_with_no_tools(lab, serve):
+    server = serve(talker(12, lambda seen: bash("ls") if "Call no tool" in seen.last and seen.tools else None))
+    assert lab.run(server, model={"context_window": 24_000, "max_output": 2000}).outcome == "proved"
+    contexts = [lab.ledger.blob(e.blobs["context"]) for e in lab.events("settled") if "context" in e.blobs]
+    assert contexts
+    assert all(b"NOTES: the file `kept` matters." in context for context in contexts)
+
+
+def test_a_conversation_is_kept_whole_while_the_model_writes_no_notes(lab, serve):
+    server = serve(talker(12, lambda seen: Turn(" ") if "Call no tool" in seen.last else None))
+    assert lab.run(server, model={"context_window": 24_000, "max_output": 2000}).outcome == "proved"
+    assert any(event.data.get("purpose") == "compaction" for event in lab.events("settled"))
+    assert (server.seen[-1].task, len(server.seen[-1].results)) == (server.seen[0].task, 13)
 
 
 def test_a_task_that_can_never_fit_has_its_own_outcome(lab, serve):

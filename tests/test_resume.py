@@ -115,8 +115,10 @@ def test_a_detached_runner_outlives_its_terminal_and_can_be_stopped(lab, serve):
         assert os.getsid(runner) == runner
         wait_until(lambda: server.requests > 2)
         assert lab.json("status", "test")["state"] == "running"
-        assert "Another runner is working on 1" in lab.erdos("resume", "test").stderr
+        second = lab.start("resume", "test")
+        wait_until(lambda: "Another runner is working on 1" in (lab.folder / "runner.log").read_text())
         lab.erdos("stop", "test")
+        assert second.wait(60) == 3
         status = lab.json("status", "test")
         assert (status["state"], Decimal(status["cost_usd"]), status["unconfirmed_usd"]) == ("paused", server.bill, "0")
         assert [seen.step for seen in server.seen] == list(range(server.requests))

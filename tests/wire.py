@@ -114,13 +114,46 @@ def stream(seen, turn, tokens):
     if turn.breaks == "error":
         error = {"type": "overloaded_error", "code": "server_error", "message": "Overloaded"}
         events.append({**error, "type": "error"} if seen.api == "openai" else {"type": "error", "error": error})
-    lines = [(f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n" for e in events]
-    return "".join(lines + ["data: [DONE]\n\n"] * (seen.api == "compatible" and turn.breaks != "short")).encode()
+    is_done = seen.api == "compatible" and turn.breaks != "short"
+    return _encode(events) + (b"data: [DONE]\n\n" if is_done else b"")
+
+
+def _encode(events):
+    lines = ((f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n" for e in events)
+    return "".join(lines).encode()
+
+
+PINGS = {
+    "anthropic": _encode([{"type": "ping"}]),
+    "openai": _encode([{"type": "keepalive", "sequence_number": 1}]),
+    "compatible": b": keep-alive\n\n" + _encode([{"object": "chat.completion.chunk", "choices": [{"delta": {}}]}]),
+}
+
+
+def opening(seen, turn):
+    """What a stream sends before the model has written anything."""
+    if seen.api == "compatible":
+        return _encode(
+            [{"object": "chat.completion.chunk", "choices": [{"delta": {"role": "assistant", "content": ""}}]}]
+        )
+    return _encode([next({"anthropic": _anthropic, "openai": _responses}[seen.api](seen, turn, (1, 0, 0, 0)))])
+
+
+def error_before_content(seen, turn):
+    error = turn.early_error
+    if seen.api == "openai":
+        event = {
+            "type": "response.failed",
+            "response": {"status": "failed", "error": error, "output": [], "usage": None},
+        }
+    else:
+        event = {"type": "error", "error": error} if seen.api == "anthropic" else {"error": error}
+    return opening(seen, turn) + _encode([event])
 
 
 def _anthropic(seen, turn, tokens):
     usage = dict(zip(("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"), tokens, strict=False))
-    usage |= {"output_tokens": 1, "service_tier": "standard", "cache_creation": None}
+    usage |= {"output_tokens": 1, "service_tier": "standard", "cache_creation": None} | turn.more_usage
     message = {"id": "msg_1", "type": "message", "role": "assistant", "model": seen.body["model"], "content": []}
     yield {"type": "message_start", "message": message | {"stop_reason": None, "usage": usage}}
     thinking = [{"type": "thinking_delta", "thinking": half} for half in _halves("Let me think.")]
@@ -144,7 +177,8 @@ def _anthropic(seen, turn, tokens):
 def _openai_usage(sent, made, turn, tokens):
     prompt, details = sum(tokens[:3]), {"cached_tokens": tokens[1], "cache_write_tokens": tokens[2]}
     usage = {sent: prompt, made: tokens[3], "total_tokens": prompt + tokens[3], f"{sent}_details": details}
-    return None if turn.breaks == "no_usage" else usage | {f"{made}_details": {"reasoning_tokens": tokens[3] // 2}}
+    usage |= {f"{made}_details": {"reasoning_tokens": tokens[3] // 2}} | turn.more_usage
+    return None if turn.breaks == "no_usage" else usage
 
 
 def _responses(seen, turn, tokens):

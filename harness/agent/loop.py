@@ -13,7 +13,7 @@ from harness.agent.shell import Output
 from harness.agent.thread import KINDS, MAIN, Thread
 from harness.agent.tools import AgentTool
 from harness.agent.workspace import Workspace
-from harness.budget import Call, Ended, Ending, Meter
+from harness.budget import Call, Cause, Ended, Ending, Meter, Paused
 from harness.files import require_space
 from harness.ledger import Event, Outcome
 from harness.models import Fault, ProviderFault, Reply, Stop, ToolCall, ToolResult
@@ -39,7 +39,14 @@ class Agent:
         self._attempt, self._workspace, self._prompts = attempt, workspace, attempt.prompts
         self._history = _history_of(attempt) if history is None else history
         self.thread = Thread(attempt, name, self._history.pop(name, []))
-        self._jobs_lost = self.thread.had_background_jobs
+        self._news_of_the_restart = [
+            name
+            for name, applies in (
+                ("restarted", self.thread.had_background_jobs),
+                ("unsaved", self.thread.had_unsaved_files),
+            )
+            if applies
+        ]
         self._tools = {tool.name: tool for tool in tools}
         if name == MAIN and tools and "delegate" in attempt.budget.tools:
             text = f"Start up to {attempt.budget.max_helpers} helpers at once, on your workspace and your budget."
@@ -49,7 +56,7 @@ class Agent:
         """Work until a limit or a tool raises `Ended`, or with `until_text`, until a reply that calls no tool."""
         thread = self.thread
         if thread.entries:
-            self._report_interruption()
+            await self._report_interruption()
         else:
             thread.open(system, task, [tool.declaration for tool in self._tools.values()])
         while True:
@@ -60,6 +67,8 @@ class Agent:
                 return last
             if ending := conduct.ending_of(thread.entries, self._is_usable, self._attempt.budget.max_repeats):
                 return ending
+            while self._news_of_the_restart:
+                thread.say(self._prompts[self._news_of_the_restart.pop(0)])
             if reminder := self._reminder():
                 thread.say(self._prompts[reminder])
             await self._ask()
@@ -74,9 +83,18 @@ class Agent:
             except ProviderFault as fault:
                 if fault.kind is not Fault.OVERFLOW:
                     raise
-                await compaction.compact(thread, meter, self._prompts, overflowed=True)
+                await self._recover_from(fault)
         except ProviderFault as fault:
-            raise Ended(Outcome.REFUSED if fault.kind is Fault.POLICY else Outcome.PROVIDER_ERROR, str(fault)) from None
+            raise Ended(Outcome.REFUSED, str(fault)) from None  # The meter lets no other fault through.
+
+    async def _recover_from(self, overflow: ProviderFault) -> None:
+        try:
+            await compaction.compact(self.thread, self._meter, self._prompts, overflowed=True)
+        except Ended as ended:
+            # HTTP 413 is about a server's limit on bytes, which says nothing of the model's context window.
+            if ended.ending.outcome is Outcome.CONTEXT_OVERFLOW and overflow.status == 413:
+                raise Paused(Cause.REJECTED, f"Even a short request is refused as too large. {overflow}") from None
+            raise
 
     async def _use(self, call: ToolCall) -> None:
         self._meter.check_overrun()
@@ -91,7 +109,7 @@ class Agent:
             output = Output(f"{arguments} {self._prompts['cut_off'] * (reply.stop is Stop.LENGTH)}".strip(), True)
         else:
             output = await tool.run(arguments)
-        record_result(self.thread, self._workspace, call, output)
+        await record_result(self.thread, self._workspace, call, output)
 
     def _is_usable(self, call: ToolCall) -> bool:
         return call.name in self._tools and not isinstance(self._tools[call.name].read(call), str)
@@ -101,22 +119,19 @@ class Agent:
         if isinstance(last, Reply):
             return "cut_off" if last.stop is Stop.LENGTH else "no_call"
         warn_at = conduct.REPEATS_BEFORE_WARNING
-        if self._jobs_lost:
-            self._jobs_lost = False
-            return "restarted"
         is_time = isinstance(last, ToolResult) and conduct.repeats(self.thread.entries, warn_at + 1) == warn_at
         return "repeating" if is_time else None
 
-    def _report_interruption(self) -> None:
+    async def _report_interruption(self) -> None:
         """A command may be what brought the runner down, so the agent decides whether to run it again."""
         if not self.thread.pending:
             return
         first, *rest = self.thread.pending
         if self._is_usable(first) and not self._tools[first.name].repeatable:
             lost = self._prompts["lost"].format(call=f"{first.name} {first.arguments[:500]}")
-            record_result(self.thread, self._workspace, first, Output(lost, True, was_lost=True))
+            await record_result(self.thread, self._workspace, first, Output(lost, True, was_lost=True))
             for call in rest:
-                record_result(self.thread, self._workspace, call, Output(self._prompts["not_run"], True))
+                await record_result(self.thread, self._workspace, call, Output(self._prompts["not_run"], True))
 
     async def _delegate(self, arguments: Delegate) -> Output:
         attempt, lead = self._attempt, self.thread
@@ -154,17 +169,19 @@ class Agent:
         return self._attempt.meter
 
 
-def record_result(thread: Thread, workspace: Workspace | None, call: ToolCall, output: Output) -> None:
+async def record_result(thread: Thread, workspace: Workspace | None, call: ToolCall, output: Output) -> None:
     """A tool's result and its changes to the workspace, in one transaction."""
     data: dict[str, Any] = {"call": call.id, "name": call.name[:100], "is_error": output.is_error}
     data |= {"lost": True} if output.was_lost else {}
-    text, blobs = output.text, {}
-    if workspace:
-        require_space(workspace.folder)  # Otherwise the command may have failed through no fault of the agent's.
-        changes = workspace.snapshots.take()
-        data |= changes.data | ({"busy": True} if workspace.shell.busy else {})
-        text, blobs = text + changes.warning, changes.blobs
-    thread.record("tool", data, {**blobs, "output": text.encode(errors="replace")})
+    if workspace is None:
+        thread.record("tool", data, {"output": output.text.encode(errors="replace")})
+        return
+    require_space(workspace.folder)  # Otherwise the command may have failed through no fault of the agent's.
+    data |= {"busy": True} if workspace.shell.busy else {}
+    async with workspace.saving:
+        changes = await asyncio.to_thread(workspace.snapshots.take)
+        text = (output.text + changes.warning).encode(errors="replace")
+        thread.record("tool", data | changes.data, {"output": text}, changes.blobs)
 
 
 def _history_of(attempt: Attempt) -> dict[str, list[Event]]:

@@ -10,6 +10,7 @@ LOOP_PROMPTS = {
     ),
     "not_run": "[Not run, because an earlier call in this reply was lost.]",
     "restarted": "The harness was restarted. Your background jobs have ended, and build output is gone.",
+    "unsaved": "The harness was restarted. The files that you were told would be lost are gone.",
     "compact": (
         "Your context is nearly full and will be replaced by the task and notes that you write now. Call no tool. "
         "Write down all that you need to go on: the plan, what is proved and in which files, what failed and why, "

@@ -9,6 +9,7 @@ from typing import Any
 
 from harness.models.protocol import clean
 from harness.sandbox import Box, Limit, Process, Sandbox
+from harness.timeouts import awake_timeout
 from harness.units import show_size
 
 INSIDE = "/opt/erdos"
@@ -56,7 +57,8 @@ class Shell:
             request = {"id": number, "operation": operation, "arguments": arguments}
             self._process.stdin.write(json.dumps(request).encode() + b"\n")
         try:
-            output: Output = await asyncio.wait_for(answer, seconds + _PATIENCE_SECONDS)
+            async with awake_timeout(seconds + _PATIENCE_SECONDS):
+                output: Output = await answer
         except TimeoutError:
             await self.close()
             output = Output("[The sandbox stopped answering and was restarted. Your files are kept.]", True)

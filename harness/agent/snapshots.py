@@ -1,133 +1,234 @@
-"""Keeping a workspace on the ledger: each event carries what changed since the one before."""
+"""Keeping a workspace on the ledger: choosing what fits, finding what has changed, and restoring it.
+
+All of this blocks, so callers run it in a thread.
+"""
 
 import os
 import stat
 import time
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from harness.agent.saved_files import (
+    FILE,
+    FOLDER,
+    LINK,
+    PIECE,
+    PROGRAM,
+    Saved,
+    cut_into_pieces,
+    hash_of,
+    recipe_for,
+    saved_files,
+)
+from harness.budget import Budget
 from harness.errors import SetupFault
-from harness.files import digest
 from harness.ledger import Event, Ledger
-from harness.sandbox.folder import Entry, read_under, walk
+from harness.ledger.blobs import Packed
+from harness.sandbox.folder import Entry, entry_under, read_under, walk
 from harness.units import show_size
 
 MAX_FILES = 5000
-_MAX_WALKED = 50_000
-_BLOB = "file:"
-_BUILD_FOLDERS = {".lake", ".outputs", "__pycache__", ".git"}
+_MAX_WALKED, _MAX_WALKED_IN_A_FOLDER = 50_000, 25_000
+_MAX_PATH = 1000
+_CROWDED_FOLDER = 1000
+_BUILD_FOLDERS = {".lake", ".outputs", "__pycache__"}
 _BUILD_FILES = (".olean", ".ilean", ".olean.private", ".olean.server", ".ir", ".o", ".so", ".a", ".pyc")
 _CLOCK_TICK_NS = 20_000_000
+_NAMES_SHOWN = 5
 
-Saved = tuple[str, str]
-"""A kind (`file`, `program`, `folder` or `link`), with a content hash or a link's target."""
+Stamp = tuple[int, int, int, int, str]
+"""A file's mode, size, time of last change and inode, and a link's target. While it stays, so does the content."""
 
 
 @dataclass
 class Changes:
+    """The fields and blobs of the event that records a snapshot, and what the agent must be told."""
+
     data: dict[str, Any] = field(default_factory=dict)
-    blobs: dict[str, bytes] = field(default_factory=dict)
+    blobs: dict[str, Packed] = field(default_factory=dict)
     warning: str = ""
 
 
-def saved_files(events: Iterable[Event]) -> dict[str, Saved]:
-    """The workspace after `events`."""
-    saved: dict[str, Saved] = {}
-    for event in events:
-        for path, change in event.data.get("files", {}).items():
-            if change is None:
-                saved.pop(path, None)
-            else:
-                saved[path] = (change[0], event.blobs.get(_BLOB + path, change[1]))
-    return saved
-
-
 class Snapshots:
-    def __init__(self, folder: Path, limit: int) -> None:
-        self._folder, self._limit = folder, limit
+    def __init__(
+        self, folder: Path, budget: Budget, pack: Callable[[bytes], Packed], essential: Callable[[], Collection[str]]
+    ) -> None:
+        """`essential` lists the files that are saved before all others, such as a proof's."""
+        self._folder, self._budget, self._pack, self._essential = folder, budget, pack, essential
         self._saved: dict[str, Saved] = {}
-        self._unchanged: dict[str, tuple[int, int, int]] = {}
-        self._left_out: set[str] = set()
+        self._stamps: dict[str, Stamp] = {}
+        """Of what was there last time, unless it had changed so recently that its stamp might miss a change."""
+        self._unsaved: dict[str, str] = {}
+        """Why each file or folder that is not saved is not."""
+        self._refused: dict[str, str] = {}
+        """Those of them that were chosen and read. They are not read again until they change."""
+        self._stored_bytes = 0
 
-    def restore(self, ledger: Ledger, events: Iterable[Event]) -> None:
+    def restore(self, ledger: Ledger, events: Sequence[Event]) -> None:
         """Fill the empty folder. Links are made last, so that nothing is written through one."""
-        self._saved = saved_files(events)
-        for path, (kind, value) in sorted(self._saved.items(), key=lambda item: item[1][0] == "link"):
+        self._stored_bytes = sum(event.data.get("stored", 0) for event in events)
+        for path, saved in sorted(saved_files(events).items(), key=lambda item: item[1].kind == LINK):
             target = self._folder / path
             if not target.resolve().is_relative_to(self._folder.resolve()):
                 raise SetupFault(f"The ledger is damaged: it holds the workspace path {path!r}.")
-            (target if kind == "folder" else target.parent).mkdir(parents=True, exist_ok=True)
-            if kind == "link":
-                target.symlink_to(value)
-            elif kind != "folder":
-                target.write_bytes(ledger.blob(value))
-                target.chmod(0o755 if kind == "program" else 0o644)
+            (target if saved.kind == FOLDER else target.parent).mkdir(parents=True, exist_ok=True)
+            contents = ledger.blobs(saved.pieces)
+            if saved.kind == LINK:
+                target.symlink_to(saved.target)
+            elif saved.kind != FOLDER:
+                target.write_bytes(b"".join(contents[key] for key in saved.pieces))
+                target.chmod(0o755 if saved.kind == PROGRAM else 0o644)
+            self._saved[path] = Saved(saved.kind, saved.target, tuple(hash_of(contents[key]) for key in saved.pieces))
 
     def take(self) -> Changes:
-        """What has changed. The caller must record it before anything else is recorded."""
+        """What has changed. The caller must record it before the next snapshot is taken."""
         started = time.time_ns()
-        found, left_out = self._choose()
-        changes, current, unchanged = Changes(), {}, {}
-        for path, (status, link) in found.items():
-            stamp = (status.st_ino, status.st_size, status.st_ctime_ns)
-            if self._unchanged.get(path) == stamp:
-                saved, content = self._saved.get(path), None
-            else:
-                saved, content = self._read(path, status, link)
-            if started - status.st_ctime_ns > _CLOCK_TICK_NS:  # Or it could change again under the same stamp.
-                unchanged[path] = stamp
-            if saved:
-                current[path] = saved
-            if saved != self._saved.get(path) and content is not None:
-                changes.blobs[_BLOB + path] = content
-        files: dict[str, Any] = dict.fromkeys(self._saved.keys() - current.keys())
-        for path, (kind, value) in current.items() - self._saved.items():
-            files[path] = [kind, value if kind == "link" else ""]
-        changes.data = {"files": files} if files else {}
-        if new := sorted(left_out - self._left_out):
-            changes.warning = (
-                f"\n[Over the limit of {show_size(self._limit)} and {MAX_FILES} files, so lost if the harness "
-                f"restarts: {', '.join(map(ascii, new[:5]))}{' and more' * (len(new) > 5)}]"
-            )
-        self._saved, self._unchanged, self._left_out = current, unchanged, left_out
+        found, unsaved = self._scan()
+        changes = Changes()
+        if found != self._stamps or not unsaved.items() <= self._unsaved.items():
+            self._save(self._choose(found, unsaved), changes)
+            unsaved |= self._refused
+            changes.warning = _warning({path: why for path, why in unsaved.items() if path not in self._unsaved})
+            self._unsaved = unsaved
+            self._stamps = {path: stamp for path, stamp in found.items() if started - stamp[2] > _CLOCK_TICK_NS}
+        if self._unsaved:
+            changes.data["unsaved"] = len(self._unsaved)
         return changes
 
-    def _choose(self) -> tuple[dict[str, tuple[os.stat_result, str]], set[str]]:
-        """What fits: Lean files first, and then small files before large."""
+    def _scan(self) -> tuple[dict[str, Stamp], dict[str, str]]:
+        """All but build output, and why any folder could not be looked through. Essential files are always found."""
+        found: dict[str, Stamp] = {}
+        unsaved: dict[str, str] = {}
 
-        def wanted(entry: Entry) -> bool:
-            return entry.name not in _BUILD_FOLDERS and not entry.name.endswith(_BUILD_FILES) and len(entry.path) < 1000
+        def passed_over(folder: str) -> None:
+            unsaved[folder or "./"] = "Too full, too deep or closed to reading"
 
-        found = {}
-        with suppress(PermissionError):
-            for entry in islice(filter(wanted, walk(self._folder, wanted)), _MAX_WALKED):
-                with suppress(OSError):
-                    if entry.is_link or entry.is_file or entry.is_folder:
-                        found[entry.path] = (
-                            entry.status,
-                            os.readlink(entry.name, dir_fd=entry.folder) if entry.is_link else "",
-                        )
-        room, left_out = self._limit, set()
-        for rank, path in enumerate(sorted(found, key=lambda p: (not p.endswith(".lean"), found[p][0].st_size, p))):
-            size = found[path][0].st_size * stat.S_ISREG(found[path][0].st_mode)
-            if size > room or rank >= MAX_FILES:
-                left_out.add(path)
-                del found[path]
-            else:
-                room -= size
-        return found, left_out
+        def is_worth_entering(entry: Entry) -> bool:
+            if entry.name == ".git" or len(entry.path) >= _MAX_PATH:
+                unsaved[f"{entry.path}/"] = "Not a kind of folder that is saved"
+                return False
+            return entry.name not in _BUILD_FOLDERS
 
-    def _read(self, path: str, status: os.stat_result, link: str) -> tuple[Saved | None, bytes | None]:
-        if not stat.S_ISREG(status.st_mode):
-            return ("link" if link else "folder", link), None
         try:
-            content = read_under(self._folder, path, status.st_size)
+            entries = walk(self._folder, is_worth_entering, passed_over, _MAX_WALKED_IN_A_FOLDER)
+            for entry in islice(entries, _MAX_WALKED):
+                if entry.name not in _BUILD_FOLDERS and entry.name != ".git" and not entry.name.endswith(_BUILD_FILES):
+                    found[entry.path] = _stamp(entry)
+            if rest := next(entries, None):
+                unsaved[f"{rest.path} and what follows it"] = f"Past the first {_MAX_WALKED:,} files"
+        except PermissionError:
+            passed_over("")
+        for path in self._essential() if unsaved else ():
+            with suppress(OSError), entry_under(self._folder, path) as entry:
+                found[path] = _stamp(entry)
+        return found, unsaved
+
+    def _choose(self, found: dict[str, Stamp], unsaved: dict[str, str]) -> dict[str, Stamp]:
+        """What fits, in order: essential files, then those outside crowded folders, Lean files, and small files."""
+        sizes = {path: stamp[1] if stat.S_ISREG(stamp[0]) else 0 for path, stamp in found.items()}
+        room = self._budget.snapshot
+        if len(found) <= MAX_FILES and sum(sizes.values()) <= room:
+            return found
+        essential = set(self._essential())
+        crowds = Counter(path.rpartition("/")[0] for path in found)
+
+        def rank(path: str) -> tuple[bool, bool, bool, int]:
+            is_in_a_crowd = crowds[path.rpartition("/")[0]] > _CROWDED_FOLDER
+            return path not in essential, is_in_a_crowd, not path.endswith(".lean"), sizes[path]
+
+        chosen: dict[str, Stamp] = {}
+        why = f"Over the limit of {show_size(room)} and {MAX_FILES} files"
+        for path in sorted(found, key=rank):
+            if sizes[path] > room or len(chosen) >= MAX_FILES:
+                unsaved[path] = why
+            else:
+                chosen[path] = found[path]
+                room -= sizes[path]
+        return chosen
+
+    def _save(self, chosen: dict[str, Stamp], changes: Changes) -> None:
+        before, refused, stored_before = self._saved, self._refused, self._stored_bytes
+        self._saved, self._refused = {}, {}
+        files: dict[str, Any] = {}
+        numbers: dict[str, int] = {}
+        for path, stamp in chosen.items():
+            is_unchanged = self._stamps.get(path) == stamp
+            if is_unchanged and path in before:
+                self._saved[path] = before[path]
+            elif is_unchanged and path in refused:
+                self._refused[path] = refused[path]
+            else:
+                try:
+                    saved, contents = self._read(path, stamp)
+                    if saved != before.get(path):
+                        earlier = before[path].pieces if path in before else ()
+                        self._add_pieces(path, contents, earlier, numbers, changes)
+                        files[path] = [saved.kind, saved.target, recipe_for(saved.pieces, earlier, numbers)]
+                    self._saved[path] = saved
+                except _NotSaved as why:
+                    self._refused[path] = str(why)
+        files |= dict.fromkeys(before.keys() - self._saved.keys())
+        if files:
+            changes.data = {"files": files, "stored": self._stored_bytes - stored_before}
+
+    def _read(self, path: str, stamp: Stamp) -> tuple[Saved, dict[str, memoryview]]:
+        """What is at `path`, and its pieces by their hashes."""
+        mode, size, _, _, target = stamp
+        if stat.S_ISDIR(mode) or target:
+            return Saved(LINK if target else FOLDER, target), {}
+        try:
+            content = read_under(self._folder, path, size)
         except OSError:
-            return None, None
+            raise _NotSaved("Not a readable file") from None
         if content.startswith(b"\x7fELF"):
-            return None, None
-        return ("program" if status.st_mode & stat.S_IXUSR else "file", digest(content)), content
+            raise _NotSaved("Compiled")
+        pieces = cut_into_pieces(content)
+        hashes = tuple(map(hash_of, pieces))
+        return Saved(PROGRAM if mode & stat.S_IXUSR else FILE, "", hashes), dict(zip(hashes, pieces, strict=True))
+
+    def _add_pieces(
+        self,
+        path: str,
+        contents: dict[str, memoryview],
+        earlier: Sequence[str],
+        numbers: dict[str, int],
+        changes: Changes,
+    ) -> None:
+        """Past the attempt's total, only essential files are still stored."""
+        known = {*earlier}
+        new = {
+            key: self._pack(bytes(piece)) for key, piece in contents.items() if key not in known and key not in numbers
+        }
+        size, limit = sum(len(packed.compressed) for packed in new.values()), self._budget.snapshot_total
+        if size and self._stored_bytes + size > limit and path not in self._essential():
+            raise _NotSaved(f"Over the limit of {show_size(limit)} for all of an attempt's changes")
+        self._stored_bytes += size
+        for key, packed in new.items():
+            changes.blobs[f"{PIECE}{numbers.setdefault(key, len(numbers))}"] = packed
+
+
+class _NotSaved(Exception):
+    pass
+
+
+def _stamp(entry: Entry) -> Stamp:
+    status, target = entry.status, ""
+    if stat.S_ISLNK(status.st_mode):
+        with suppress(OSError):
+            target = os.readlink(entry.name, dir_fd=entry.folder)
+    return status.st_mode, status.st_size, status.st_ctime_ns, status.st_ino, target
+
+
+def _warning(unsaved: dict[str, str]) -> str:
+    lines = []
+    for why in dict.fromkeys(unsaved.values()):
+        paths = sorted(path for path, reason in unsaved.items() if reason == why)
+        more = f" and {len(paths) - _NAMES_SHOWN:,} more" if len(paths) > _NAMES_SHOWN else ""
+        lines.append(f"\n[{why}, so lost if the harness restarts: {', '.join(map(ascii, paths[:_NAMES_SHOWN]))}{more}]")
+    return "".join(lines)

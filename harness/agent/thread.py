@@ -9,6 +9,7 @@ from harness.agent.attempt import Attempt
 from harness.budget import Answer
 from harness.files import canonical, digest
 from harness.ledger import Event
+from harness.ledger.blobs import Blobs
 from harness.models import Entry, Reply, Request, Said, Tool, ToolCall, ToolResult
 from harness.models.usage import read_usage
 
@@ -42,7 +43,9 @@ class Thread:
         self.input_bound = 0
         self.last_reply = 0
         """The `seq` of the last reply."""
-        self.had_background_jobs = False
+        self.had_background_jobs = self.had_unsaved_files = False
+        self.bound_without_notes = 0
+        """The size of the conversation when the model last failed to write notes, since its last compaction."""
         start = max((index for index, event in enumerate(history) if "context" in event.blobs), default=1)
         live = [*history[:1], *history[start:]]
         content = attempt.ledger.blobs(e.blobs[key] for e in live for key in _CONTENT if key in e.blobs)
@@ -68,8 +71,11 @@ class Thread:
     def say(self, text: str) -> None:
         self.record("said", {}, {"text": text.encode()})
 
-    def record(self, kind: str, data: Mapping[str, Any], blobs: Mapping[str, bytes]) -> None:
-        self._apply(self._attempt.journal.append(kind, {"thread": self.name, **data}, blobs), blobs)
+    def record(
+        self, kind: str, data: Mapping[str, Any], content: Mapping[str, bytes], files: Blobs | None = None
+    ) -> None:
+        blobs = {**(files or {}), **content}
+        self._apply(self._attempt.journal.append(kind, {"thread": self.name, **data}, blobs), content)
 
     def hear(self, answer: Answer) -> None:
         """Take in a reply that the meter has recorded."""
@@ -84,6 +90,9 @@ class Thread:
         elif "context" in content:
             self.summary = content["context"].decode()
             self._restart()
+        elif event.data.get("purpose") == "compaction":
+            if "reply" in content:  # It held no usable notes, and is no part of the conversation.
+                self.bound_without_notes = self.input_bound
         elif "reply" in content:
             reply, self.last_reply = Reply.from_bytes(content["reply"]), event.seq
             if usage := read_usage(self._attempt.model.api, event.data.get("usage")):
@@ -92,6 +101,7 @@ class Thread:
             self._add(reply)
         elif "output" in content:
             self.had_background_jobs = event.data.get("busy", False)
+            self.had_unsaved_files = "unsaved" in event.data
             text, data = content["output"].decode(), event.data
             self._add(ToolResult(data["call"], text, data["is_error"], data.get("lost", False)))
         elif "text" in content:
@@ -99,7 +109,7 @@ class Thread:
 
     def _restart(self) -> None:
         self.entries = [Said("\n\n".join(filter(None, [self.task, self.summary])))]
-        self.input_bound = fresh_bound(self.request())
+        self.input_bound, self.bound_without_notes = fresh_bound(self.request()), 0
 
     def _add(self, entry: Entry) -> None:
         self.entries.append(entry)

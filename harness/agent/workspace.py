@@ -1,8 +1,10 @@
 """An attempt's files and the sandbox around them."""
 
-from collections.abc import AsyncIterator, Callable
+import asyncio
+from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from harness.agent.attempt import Attempt
@@ -21,19 +23,29 @@ class Workspace:
     box: Box
     shell: Shell
     snapshots: Snapshots
+    saving: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Held from taking a snapshot until it is recorded, since each builds on the one before."""
 
 
 @asynccontextmanager
 async def open_workspace(
-    attempt: Attempt, sandbox: Sandbox, make_box: Callable[[Limits], Box], starter: dict[str, str]
+    attempt: Attempt,
+    sandbox: Sandbox,
+    make_box: Callable[[Limits], Box],
+    starter: dict[str, str],
+    essential: Callable[[Path], Collection[str]] = lambda _: (),
 ) -> AsyncIterator[Workspace]:
-    """The workspace as the ledger last saw it, or a new one holding `starter`."""
+    """The workspace as the ledger last saw it, or a new one holding `starter`.
+
+    Given the folder, `essential` lists the files that must be saved before any other.
+    """
     budget = attempt.budget
     with scratch_folder() as folder:
         require_space(folder)
-        snapshots = Snapshots(folder, budget.snapshot)
+        snapshots = Snapshots(folder, budget, attempt.journal.pack, partial(essential, folder))
         if events := attempt.ledger.events(attempt.id, ["workspace", "tool"]):
-            snapshots.restore(attempt.ledger, events)
+            with attempt.clocks.waiting():
+                await asyncio.to_thread(snapshots.restore, attempt.ledger, events)
         else:
             write_files(folder, starter)
             changes = snapshots.take()

@@ -2,13 +2,14 @@
 
 from harness.budget.caps import Budget, load_budget
 from harness.budget.clocks import Clocks, Time
-from harness.budget.endings import Ended, Ending, Paused
+from harness.budget.endings import Cause, Ended, Ending, Paused
 from harness.budget.meter import Answer, Call, Meter, Provider
 
 __all__ = [
     "Answer",
     "Budget",
     "Call",
+    "Cause",
     "Clocks",
     "Ended",
     "Ending",

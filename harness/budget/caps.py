@@ -46,6 +46,14 @@ class Budget(Record):
     disk: Size = 8 * 2**30
     processes: int = Field(default=256, ge=8)
     snapshot: Size = 64 * 2**20
+    snapshot_total: Size = 2**30
+    max_silence: Seconds | None = None
+
+    @property
+    def silence_limit(self) -> float:
+        """How long a reply may make no progress. A model can think in silence for most of an hour."""
+        shortest_clock = min(filter(None, (self.max_time, self.max_working_time)))
+        return self.max_silence or max(60, min(3600, shortest_clock / 2))
 
     @model_validator(mode="after")
     def _has_a_clock(self) -> "Budget":

@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager, contextmanager
 from harness.budget.caps import Budget
 from harness.budget.endings import Ended
 from harness.ledger import AttemptRecord, Outcome, Times
+from harness.timeouts import FROZEN_SECONDS
 from harness.units import show_duration
 
 
@@ -37,13 +38,24 @@ class Clocks:
         self._since = clock.steady()
         self._workers = 1
         self._stopped_at: float | None = None
+        self._awake_at = (time.monotonic(), time.time())
+        self._lost = 0.0
+        self.freezes = 0
+        """How often this process has been found frozen."""
+        if record.began:
+            self.lose(self.wall - record.wall_seconds)
 
     @property
     def wall(self) -> float:
-        return max(self.working, (self._stopped_at or self.time.now()) - self._began / 1000)
+        return max(self.working, self._elapsed)
+
+    @property
+    def _elapsed(self) -> float:
+        return (self._stopped_at or self.time.now()) - self._began / 1000
 
     @property
     def working(self) -> float:
+        self.notice_a_freeze()
         return self._worked + (self.time.steady() - self._since if self._workers > 0 else 0)
 
     @property
@@ -57,6 +69,47 @@ class Clocks:
     @property
     def held_up(self) -> bool:
         return self._workers <= 0 and self._stopped_at is None
+
+    @property
+    def silence_limit(self) -> float:
+        return self._budget.silence_limit
+
+    def notice_a_freeze(self) -> None:
+        """The runner calls this twice a second, so a longer gap is time in which the agent could do nothing."""
+        before, self._awake_at = self._awake_at, (time.monotonic(), time.time())
+        steady_gap, wall_gap = (now - then for now, then in zip(self._awake_at, before, strict=True))
+        if max(steady_gap, wall_gap) > FROZEN_SECONDS:  # A suspended machine shows only in the second.
+            self.freezes += 1
+            self._since += steady_gap
+            self.lose(max(steady_gap, wall_gap))
+
+    def lose(self, seconds: float) -> None:
+        """Note that a fault has just taken so much wall time. What lay past the limit was never the attempt's."""
+        if self._budget.max_time and self._stopped_at is None:
+            self._lost += max(0, seconds - max(0, self._elapsed - self._budget.max_time))
+
+    def take_lost_time(self, at_least: float = 0) -> float:
+        """The wall time that was lost since this was last taken, or nothing while that is under `at_least`."""
+        if self._lost < at_least:
+            return 0
+        lost, self._lost = self._lost, 0
+        return round(lost, 3)
+
+    def refund(self, seconds: float) -> None:
+        """Take back working time that turned out to be a wait, unless a helper was working meanwhile."""
+        if self._workers == 1:
+            self._worked -= min(seconds, self.working)
+            self.lose(seconds)
+
+    async def back_off(self, seconds: float) -> None:
+        """Wait for a provider, but not past the wall time."""
+        seconds = min(seconds, max(0, self.wall_left) or seconds)
+        started = self.time.steady()
+        try:
+            with self.waiting():
+                await self.time.sleep(seconds)
+        finally:
+            self.lose(self.time.steady() - started)
 
     def times(self) -> Times:
         return Times(self._began, round(self.wall, 3), round(self.working, 3), round(self._checked, 3))

@@ -5,23 +5,27 @@ import random
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import tenacity
 
 from harness.budget.clocks import Clocks
-from harness.budget.endings import Ended, Paused
+from harness.budget.endings import Cause, Ended, Paused
 from harness.ledger import Event, Journal, Ledger, Outcome, Room
 from harness.ledger.batches import waiting_call
 from harness.ledger.journal import HELD, OPEN
 from harness.models import Completion, Fault, Model, ModelSpec, ProviderFault, Reply, Request
-from harness.models.prices import REGIONAL, STANDARD, GivenPrice
+from harness.models.prices import STANDARD, GivenPrice
+from harness.models.protocol import clean
 from harness.models.usage import Usage, read_usage
-from harness.units import show_usd
+from harness.timeouts import awake_timeout
+from harness.units import show_duration, show_usd
 
 OUTPUT_FLOOR = 1024
 """With room for fewer output tokens than this, the attempt ends."""
 MAX_UNCONFIRMED_IN_A_ROW = 5
+POLICY_TRIES = 3
 _TRIES_AT_A_SILENT_ADDRESS = 4
 _LONGEST_BACKOFF = 300
 _UNMETERED = GivenPrice(input=Decimal(0), output=Decimal(0)).prices("command", STANDARD)
@@ -37,7 +41,7 @@ class Provider:
     most_calls: int | None = None
     """At once, over all of the campaign's runners. `slots` only spares this one from asking the ledger in vain."""
     has_answered: bool = False
-    """Until it has, a refusal or a dead address is more likely the set-up's fault than an attempt's."""
+    """Until it has, a dead address is more likely a mistake in the set-up than an outage."""
     from_batches: dict[tuple[str, int], Completion | ProviderFault] = field(default_factory=dict)
     """Results that are not on the ledger yet, by attempt and call."""
 
@@ -84,13 +88,13 @@ class Meter:
             self._overrun = next((event.data["overrun"] for event in settled if "overrun" in event.data), None)
 
     async def call(self, call: Call) -> Answer:
-        """Retries as long as the clocks allow. Raises `Ended`, `Paused`, or a `ProviderFault` that no retry mends."""
+        """Retries as long as the clocks allow. Raises `Ended`, `Paused`, or an overflow or a policy refusal."""
         if self.spec.is_batched:
             return await self._from_a_batch(call)
         retrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception(_is_passing),
+            retry=tenacity.retry_if_exception(partial(self._is_worth_retrying, call)),
             wait=_delay,
-            sleep=self._back_off,
+            sleep=self._clocks.back_off,
             reraise=True,
         )
         async for each in retrying:
@@ -103,17 +107,13 @@ class Meter:
         if self._overrun:
             raise Ended(Outcome.OVERRUN, self._overrun)
 
-    async def _back_off(self, seconds: float) -> None:
-        with self._clocks.waiting():
-            await self._clocks.time.sleep(min(seconds, max(0, self._clocks.wall_left) or seconds))
-
     async def _try(self, call: Call, number: int) -> Answer:
         reservation = await self._reserve(call)
         self.in_flight += 1
         try:
-            completion = await self._provider.model.complete(call.request, reservation.data["max_output"])
+            completion = await self._complete(call.request, reservation.data["max_output"])
         except ProviderFault as fault:
-            self._close_failed(reservation, fault, number)
+            self._close_failed(reservation, call, fault, number)
             raise
         except asyncio.CancelledError:
             self._journal.keep(reservation.seq, "The call was cut off by the harness.")
@@ -122,6 +122,27 @@ class Meter:
             self.in_flight -= 1
         return self._accept(reservation, call, completion)
 
+    async def _complete(self, request: Request, max_output: int) -> Completion:
+        if self.spec.api == "command":  # A program says nothing until it has finished.
+            return await self._provider.model.complete(request, max_output)
+        limit = self._clocks.silence_limit
+        try:
+            async with awake_timeout(limit) as start_afresh:
+                return await self._provider.model.complete(replace(request, on_progress=start_afresh), max_output)
+        except TimeoutError:
+            self._clocks.refund(limit)
+            raise ProviderFault(Fault.TRANSIENT, f"The reply made no progress for {show_duration(limit)}.") from None
+
+    def _is_worth_retrying(self, call: Call, error: BaseException) -> bool:
+        """A policy filter can misfire, so it counts against the model only after several refusals in a row."""
+        if not isinstance(error, ProviderFault) or error.kind is not Fault.POLICY:
+            return isinstance(error, ProviderFault) and error.is_passing
+        refusals = 0
+        for event in self._ledger.events(self._journal.record.id, ["settled", "unconfirmed", "released"]):
+            if event.data.get("thread") == call.labels.get("thread"):
+                refusals = 0 if "reply" in event.blobs else refusals + (event.data.get("fault") == Fault.POLICY)
+        return refusals < POLICY_TRIES
+
     async def _from_a_batch(self, call: Call) -> Answer:
         """Reserve and pause. The attempt comes back here when its batch has a result for it."""
         reservation = waiting_call(self._ledger, self._journal.record.id) or await self._reserve(call)
@@ -129,9 +150,11 @@ class Meter:
         if isinstance(result, Completion):
             return self._accept(reservation, call, result)
         if result is None:
-            raise Paused("batch", "It waits for its batch.")
-        self._close_failed(reservation, result, 1)
-        raise Paused("batch_failed", f"Its request in a batch failed. {result}") if result.is_passing else result
+            raise Paused(Cause.BATCH, "It waits for its batch.")
+        self._close_failed(reservation, call, result, 1)
+        if self._is_worth_retrying(call, result):
+            raise Paused(Cause.BATCH_FAILED, f"Its request in a batch failed. {result}")
+        raise result
 
     def _accept(self, reservation: Event, call: Call, completion: Completion) -> Answer:
         self._provider.has_answered = True
@@ -147,7 +170,7 @@ class Meter:
                 self._clocks.check()
             self._may_go_on()
             if self._unconfirmed_in_a_row >= MAX_UNCONFIRMED_IN_A_ROW:
-                raise Paused("outage", f"{self._unconfirmed_in_a_row} calls in a row reported no usage.")
+                raise Paused(Cause.OUTAGE, f"{self._unconfirmed_in_a_row} calls in a row reported no usage.")
             self._ledger.database.require_space()
             lane = (self.spec.base_url or "", self._provider.most_calls, HELD if self.spec.is_batched else OPEN)
             if reservation := self._journal.reserve(lambda room: self._fit(call, room), *lane):
@@ -159,10 +182,10 @@ class Meter:
 
     def _fit(self, call: Call, room: Room) -> tuple[Decimal, dict[str, Any]] | None:
         """The reservation to make, or None to wait for open ones, which usually give most of their money back."""
+        if room.halt:
+            raise Paused(Cause.HALT, room.halt.message)
         room = room if call.is_closing else replace(room, attempt_cap=room.attempt_cap - self.held_back)
-        per_input, per_output = self._prices.dearest(self.spec.service_tier, call.input_bound)
-        if self.spec.api == "anthropic" and self.spec.inference_geo != "global":
-            per_input, per_output = per_input * REGIONAL, per_output * REGIONAL
+        per_input, per_output = self.spec.dearest_tokens(call.input_bound)
         for_input, output = per_input * call.input_bound, self.spec.max_output
         if for_input + per_output * output > room.left:
             own_cap_binds = room.left == room.attempt_left
@@ -184,7 +207,9 @@ class Meter:
         if self.spec.prices is None:
             return Answer(reply, self._journal.settle(reservation.seq, Decimal(0), data, blobs), blobs)
         if usage := read_usage(self.spec.api, completion.usage):
-            return Answer(reply, self._settle(reservation, usage, data | {"usage": completion.usage}, blobs), blobs)
+            return Answer(
+                reply, self._settle(reservation, usage, data | {"usage": clean(completion.usage)}, blobs), blobs
+            )
         self._unconfirmed_in_a_row += reservation.data["usd"] != "0"
         return Answer(reply, self._journal.keep(reservation.seq, "The reply came without usage.", data, blobs), blobs)
 
@@ -198,32 +223,33 @@ class Meter:
         self._unconfirmed_in_a_row = 0
         return self._journal.settle(reservation.seq, cost, data, blobs)
 
-    def _close_failed(self, reservation: Event, fault: ProviderFault, number: int) -> None:
+    def _close_failed(self, reservation: Event, call: Call, fault: ProviderFault, number: int) -> None:
+        data = {**call.labels, "fault": fault.kind.value}
         if usage := read_usage(self.spec.api, fault.usage):
             in_a_row = self._unconfirmed_in_a_row
-            self._settle(reservation, usage, {"usage": fault.usage, "why": str(fault)}, {})
+            self._settle(reservation, usage, data | {"usage": clean(fault.usage), "why": str(fault)}, {})
             self._unconfirmed_in_a_row = in_a_row + 1  # Paid failures eat a budget just as unconfirmed ones do.
         elif fault.free:
-            self._journal.release(reservation.seq, str(fault))
+            self._journal.release(reservation.seq, str(fault), data)
         else:
-            self._journal.keep(reservation.seq, str(fault))
+            self._journal.keep(reservation.seq, str(fault), data)
             self._unconfirmed_in_a_row += 1
-        dead_address = fault.kind is Fault.UNREACHABLE and number >= _TRIES_AT_A_SILENT_ADDRESS
+        self.check_overrun()
+        name, place = self.spec.name, self.spec.base_url or self.spec.folder
         if fault.kind is Fault.ACCOUNT:
-            raise Paused("halt", f"{self.spec.name}: check the key, the model's name and the account's credit. {fault}")
-        if not self._provider.has_answered and (dead_address or fault.kind is Fault.REJECTED):
-            raise Paused(
-                "halt" if dead_address else "rejected",
-                f"{self.spec.name} has not answered once at {self.spec.base_url or self.spec.folder}. {fault}",
-            )
+            raise Paused(Cause.HALT, f"{name}: check the key, the model's name and the account's credit. {fault}")
+        if fault.kind is Fault.REJECTED:
+            raise Paused(Cause.REJECTED, f"{name} would not take a request at {place}. {fault}")
+        if fault.kind is Fault.UNREACHABLE and number >= _TRIES_AT_A_SILENT_ADDRESS and not self._provider.has_answered:
+            raise Paused(Cause.HALT, f"{name} has not answered once at {place}. {fault}")
         if self._unconfirmed_in_a_row >= MAX_UNCONFIRMED_IN_A_ROW:
             raise Paused(
-                "outage", f"{self._unconfirmed_in_a_row} calls in a row failed and may have been billed. {fault}"
+                Cause.OUTAGE, f"{self._unconfirmed_in_a_row} calls in a row failed and may have been billed. {fault}"
             )
 
 
 def _at_the_campaigns_cap(room: Room) -> Paused:
-    return Paused("campaign_cap", f"The campaign's cap of {show_usd(room.campaign_cap or Decimal(0))} is reached.")
+    return Paused(Cause.CAMPAIGN_CAP, f"The campaign's cap of {show_usd(room.campaign_cap or Decimal(0))} is reached.")
 
 
 def _out_of_money(room: Room, needed: Decimal) -> Exception:
@@ -235,10 +261,6 @@ def _out_of_money(room: Room, needed: Decimal) -> Exception:
     if room.attempt.unconfirmed * 10 > room.attempt_cap:
         return Ended(Outcome.COST_UNCONFIRMED, f"{message} {show_usd(room.attempt.unconfirmed)} is unconfirmed.")
     return Ended(Outcome.COST_LIMIT, message)
-
-
-def _is_passing(error: BaseException) -> bool:
-    return isinstance(error, ProviderFault) and error.is_passing
 
 
 def _delay(state: tenacity.RetryCallState) -> float:

@@ -5,7 +5,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
-from harness.budget import Paused, Provider
+from harness.budget import Cause, Paused, Provider
 from harness.campaign.context import Context
 from harness.campaign.local import run_locally
 from harness.ledger import Halt
@@ -52,7 +52,9 @@ class _Runner:
                 await context.time.sleep(0.25)
         unended = {attempt.id for attempt in self._ledger.attempts(context.name) if not attempt.outcome}
         return {
-            attempt: Paused("outage", str(why)) if why.cause in ("batch", "batch_failed") and not context.halt else why
+            attempt: Paused(Cause.OUTAGE, str(why))
+            if why.cause in (Cause.BATCH, Cause.BATCH_FAILED) and not context.halt
+            else why
             for attempt, why in self._paused.items()
             if attempt in unended
         }
@@ -63,11 +65,13 @@ class _Runner:
     async def _start_what_can_start(self) -> None:
         name = self._context.name
         waiting = {each.attempt for each in waiting_calls(self._ledger, name)}
-        await self._run(lambda attempt: attempt not in waiting and self._failures[attempt] < MOST_TRIES)
+        held = {attempt for attempt, pause in self._paused.items() if pause.cause.is_fault}
+        left_alone = waiting | held
+        await self._run(lambda attempt: attempt not in left_alone and self._failures[attempt] < MOST_TRIES)
         groups = defaultdict(list)
         sizes: Counter[str] = Counter()
         for each in waiting_calls(self._ledger, name):
-            if each.batch is None:
+            if each.batch is None and not self._context.stop_of(each.attempt):
                 bound = self._ledger.event(each.attempt, each.call).data["input_bound"]
                 sizes[each.model] += max(bound, _MOST_BYTES // MOST_REQUESTS + 1)
                 groups[each.model, sizes[each.model] // _MOST_BYTES].append(each)
@@ -75,7 +79,11 @@ class _Runner:
             plan_batch(self._ledger, name, model, calls)
 
     def _outstanding(self) -> list[Batch]:
-        wanted = {each.batch for each in waiting_calls(self._ledger, self._context.name)}
+        wanted = {
+            each.batch
+            for each in waiting_calls(self._ledger, self._context.name)
+            if not self._context.stop_of(each.attempt)
+        }
         planned = self._ledger.events(self._context.name, ["batch_planned"])
         return [Batch(self._ledger, event) for event in planned if event.seq in wanted]
 

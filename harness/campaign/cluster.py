@@ -8,17 +8,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import harness
-from harness.budget import Paused
+from harness.budget import Cause, Paused
 from harness.campaign.context import Concurrency, Context
-from harness.campaign.launch import differences, require_keys
+from harness.campaign.launch import join
 from harness.campaign.local import run_through_outages
-from harness.campaign.plan import registered_needs
 from harness.errors import BadInput, ErdosError, SetupFault
 from harness.ledger import Ledger
 from harness.ledger.database import is_shared
 from harness.ledger.owners import is_held
-from harness.ledger.registration import Registration
-from harness.tracks import open_track
 
 _POLL_SECONDS = 0.5
 _MOST_CRASHES = 20
@@ -54,21 +51,16 @@ class Cluster:
         return await _Launcher(self, context).run()
 
 
-def work(results: str, name: str, attempt: str, limits: Concurrency, version: str) -> tuple[str, str] | None:
+def work(results: str, name: str, attempt: str, limits: Concurrency, version: str) -> tuple[Cause, str] | None:
     """The task. Returns why the attempt is paused, if it is. Nothing is spent unless this worker is as registered."""
 
     async def main(ledger: Ledger) -> Paused | None:
-        registration = Registration.read(ledger, name)
-        needs = registered_needs(ledger, registration, limits.lean)
-        require_keys(needs)
-        track = await open_track(needs)
-        accepted: list[dict[str, Any]] = [{}, *(event.data["changed"] for event in registration.of_kind("resumed"))]
-        if (changed := differences(registration, track)) not in accepted:
-            raise SetupFault(f"its {', '.join(changed)} is not the campaign's.")
         if version != harness.__version__:
             raise SetupFault(f"it has erdos {harness.__version__}, and the launcher has {version}.")
-        context = Context(ledger, registration, needs, track, limits)
+        context = await join(ledger, name, limits)
         try:
+            if stop := context.stop_of(attempt):
+                return stop.as_a_pause()
             return await run_through_outages(context, attempt)
         finally:
             await context.close()
@@ -77,7 +69,7 @@ def work(results: str, name: str, attempt: str, limits: Concurrency, version: st
         with Ledger(results) as ledger:
             pause = asyncio.run(main(ledger))
     except ErdosError as error:
-        return "halt", f"The worker {socket.gethostname()} cannot run this campaign: {error}"
+        return Cause.HALT, f"The worker {socket.gethostname()} cannot run this campaign: {error}"
     return (pause.cause, str(pause)) if pause else None
 
 
@@ -111,7 +103,7 @@ class _Launcher:
             self._collect()
             if halt := context.halt:
                 if not told:
-                    context.ledger.halt(context.name, halt)
+                    context.record_halt(halt)
                 told = True
                 for attempt in self._tasks.keys() - owned.keys():  # Not started, and it would only pause at once.
                     self._ray.cancel(self._tasks.pop(attempt))
@@ -120,7 +112,7 @@ class _Launcher:
         return self._paused
 
     def _may_start(self) -> bool:
-        return not self._context.halt and not any(pause.cause == "campaign_cap" for pause in self._paused.values())
+        return not self._context.halt and not any(pause.cause is Cause.CAMPAIGN_CAP for pause in self._paused.values())
 
     def _submit(self, free: list[str]) -> None:
         context = self._context
@@ -142,11 +134,11 @@ class _Launcher:
                 is_hopeless = (
                     isinstance(error, self._ray.exceptions.RayTaskError) or self._crashes[attempt] >= _MOST_CRASHES
                 )
-                pause = ("halt", f"The task for {attempt} failed: {str(error)[-500:]}") if is_hopeless else None
+                pause = (Cause.HALT, f"The task for {attempt} failed: {str(error)[-500:]}") if is_hopeless else None
             if pause:
                 self._paused[attempt] = Paused(*pause)
                 context.after_pause(attempt, self._paused[attempt])
             elif context.ledger.attempt(attempt).outcome:
-                context.on_attempt_left(attempt)
+                context.after_ending(attempt)
             else:
                 self._waiting.insert(0, attempt)

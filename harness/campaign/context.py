@@ -4,9 +4,9 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from harness.budget import Paused, Provider, Time
+from harness.budget import Cause, Paused, Provider, Time
 from harness.errors import SetupFault
 from harness.ledger import Halt, Ledger
 from harness.ledger.journal import LEASE_SECONDS
@@ -16,7 +16,7 @@ from harness.sandbox.protocol import cores
 from harness.tracks import Needs, Track
 
 GRACE_AFTER_A_FAULT = 600
-_REJECTIONS_FOR_A_HALT = 5  # One may be its problem's fault, which shows once another attempt gets a reply.
+_FAULTS_FOR_A_HALT = 5  # One may come from its problem alone, which shows when another attempt ends as usual.
 _HALT_POLL_SECONDS = 0.25
 
 
@@ -34,6 +34,22 @@ class Concurrency:
         return {"jobs": self.attempts, "max-calls": self.calls, "max-lean": self.lean, "lease": self.lease_seconds}
 
 
+@dataclass(frozen=True)
+class Stop:
+    """A demand to stop, from the moment when this runner learned of it."""
+
+    halt: Halt
+    cause: Cause
+    at: float = field(default_factory=time.monotonic)
+
+    @property
+    def seconds_ago(self) -> float:
+        return time.monotonic() - self.at
+
+    def as_a_pause(self) -> Paused:
+        return Paused(self.cause, self.halt.message)
+
+
 class Context:
     def __init__(
         self, ledger: Ledger, registration: Registration, needs: Needs, track: Track, limits: Concurrency
@@ -42,14 +58,18 @@ class Context:
         self.name = registration.name
         self.problems = {problem.id: problem for problem in needs.problems.problems}
         self.models = {model.name: model for model in needs.models}
-        self.on_attempt_left: Callable[[str], None] = lambda _: None
+        self.on_attempt_ended: Callable[[str], None] = lambda _: None
+        self.on_waiting: Callable[[int], None] = lambda _: None
+        """Called with the number of attempts that are left, when other runners hold all of them."""
         self.time = Time()
         self.lease_seconds = limits.lease_seconds
         self._slots = {model.base_url: asyncio.Semaphore(limits.calls) for model in needs.models}
         self._providers: dict[str, Provider] = {}
-        self._rejections = 0
-        self._halt: Halt | None = None
-        self._halted_at = self._polled_at = 0.0
+        self._has_secrets = any(problem.is_secret for problem in self.problems.values())
+        self._faults_in_a_row = 0
+        self._stop: Stop | None = None
+        self._stopped_attempts: dict[str, Stop] = {}
+        self._polled_at, self._events_seen = 0.0, 0
 
     def provider(self, name: str) -> Provider | None:
         """Connected on first use, so a launcher that only hands out attempts needs no key."""
@@ -61,12 +81,23 @@ class Context:
         return self._providers.get(name)
 
     def after_pause(self, attempt: str, pause: Paused) -> None:
-        """A provider that fails from an attempt's very first call would take the same toll of every later attempt."""
-        self._rejections += pause.cause == "rejected"
-        if pause.cause == "halt" or (pause.cause == "rejected" and self._rejections >= _REJECTIONS_FOR_A_HALT):
-            self.stop_everywhere(Halt(str(pause), is_fault=True, grace=GRACE_AFTER_A_FAULT))
-        elif pause.cause == "outage" and not self.ledger.has_reply(self.name, attempt=attempt):
-            self.stop_everywhere(Halt(f"{attempt}: {pause}", is_fault=True, grace=GRACE_AFTER_A_FAULT))
+        """Halt the campaign if the fault would take the same toll of every later attempt."""
+        is_batched = any(model.is_batched for model in self.needs.models)  # A halt would strand the batch's results.
+        if pause.cause.is_fault and not is_batched:
+            self._faults_in_a_row += 1
+        if pause.cause is Cause.HALT:
+            message = str(pause)
+        elif pause.cause.is_fault and self._faults_in_a_row >= _FAULTS_FOR_A_HALT:
+            message = f"Faults held {self._faults_in_a_row} attempts in a row. The last was {attempt}: {pause}"
+        elif pause.cause is Cause.OUTAGE and not self.ledger.has_reply(self.name, attempt=attempt):
+            message = f"{attempt}: {pause}"
+        else:
+            return
+        self.stop_everywhere(Halt(message, is_fault=True, grace=GRACE_AFTER_A_FAULT))
+
+    def after_ending(self, attempt: str) -> None:
+        self._faults_in_a_row = 0
+        self.on_attempt_ended(attempt)
 
     async def close(self) -> None:
         for provider in self._providers.values():
@@ -76,26 +107,50 @@ class Context:
     def halt(self) -> Halt | None:
         """Why this runner must stop, if it must."""
         if time.monotonic() - self._polled_at > _HALT_POLL_SECONDS:
-            self._polled_at = time.monotonic()
-            if halt := self.ledger.campaign(self.name).halt:
-                self.stop_here(halt)
-        return self._halt
+            self._poll()
+        return self._stop.halt if self._stop else None
 
-    @property
-    def seconds_halted(self) -> float:
-        return time.monotonic() - self._halted_at
+    def stop_of(self, attempt: str) -> Stop | None:
+        """Why this attempt must stop, if it must: for its own sake or with the whole runner."""
+        whole = self._stop if self.halt else None
+        return self._stopped_attempts.get(attempt) or whole
+
+    def _poll(self) -> None:
+        self._polled_at = time.monotonic()
+        try:
+            campaign = self.ledger.campaign(self.name)
+            if campaign.length > self._events_seen:
+                self._read_stops(campaign.length)
+        except SetupFault as fault:  # Raising would cut off calls that are paid for.
+            self.stop_here(Halt(str(fault), is_fault=True, grace=GRACE_AFTER_A_FAULT))
+            return
+        if campaign.halt:
+            self.stop_here(campaign.halt)
+
+    def _read_stops(self, length: int) -> None:
+        for event in self.ledger.events(self.name, ["stopped", "resumed"], start=self._events_seen, stop=length):
+            if event.kind == "resumed":
+                self._stopped_attempts.clear()
+            else:
+                halt = Halt("It was stopped with `erdos stop`.", grace=event.data["grace"])
+                self._stopped_attempts[event.data["attempt"]] = Stop(halt, Cause.STOPPED)
+        self._events_seen = length
 
     def stop_here(self, halt: Halt) -> None:
         """Stop this runner alone. A second halt can only shorten the grace."""
-        if self._halt is None or halt.grace < self._halt.grace - self.seconds_halted:
-            self._halt, self._halted_at = halt, time.monotonic()
+        if self._stop is None or halt.grace < self._stop.halt.grace - self._stop.seconds_ago:
+            self._stop = Stop(halt, Cause.HALT)
 
     def stop_everywhere(self, halt: Halt) -> None:
-        with suppress(SetupFault):  # If the ledger itself is the trouble, other runners will meet it too.
-            if self.halt is None:
-                self.ledger.halt(self.name, halt)
-        self.stop_here(halt)
+        self._poll()
+        if self._stop is None:
+            self.record_halt(halt)
+            self.stop_here(halt)
 
-    def may_go_on(self) -> None:
-        if halt := self.halt:
-            raise Paused("halt", halt.message)
+    def record_halt(self, halt: Halt) -> None:
+        with suppress(SetupFault):  # If the ledger itself is the trouble, other runners will meet it too.
+            self.ledger.halt(self.name, halt, is_secret=self._has_secrets)
+
+    def may_go_on(self, attempt: str) -> None:
+        if stop := self.stop_of(attempt):
+            raise stop.as_a_pause()

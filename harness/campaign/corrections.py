@@ -6,9 +6,11 @@ from decimal import Decimal
 from harness.errors import BadInput
 from harness.files import canonical
 from harness.ledger import Ledger
+from harness.ledger.blobs import pack
 from harness.ledger.records import money
 from harness.ledger.registration import Registration
 from harness.models.prices import Prices, cost_changes
+from harness.problems.problem import HIDDEN
 from harness.tracks import Setup
 from harness.tracks.lean.recheck import recheck, worth_rechecking
 
@@ -42,7 +44,7 @@ def reprice(ledger: Ledger, name: str, model: dict[str, str], prices: Prices, re
     return sum(changes.values(), Decimal(0))
 
 
-async def check_again(ledger: Ledger, name: str, setup: Setup, seconds: float, reason: str) -> dict[str, str]:
+async def check_again(ledger: Ledger, name: str, setup: Setup, seconds: float | None, reason: str) -> dict[str, str]:
     """Certify each solve and each undecided file again. Returns the verdicts."""
     registration = Registration.read(ledger, name)
     problems = {each["id"]: each for part in ("problems", "hidden") for each in registration.blob(ledger, part)}
@@ -55,7 +57,8 @@ async def check_again(ledger: Ledger, name: str, setup: Setup, seconds: float, r
     for attempt, receipt in receipts.items():
         kernels = [[each.name, each.version] for each in receipt.kernels if each.scope == "closure" and each.accepted]
         data = {"attempt": attempt, "verdict": receipt.verdict, "kernels": kernels, "reason": reason}
-        ledger.record(name, "rechecked", data, {"receipt": canonical(receipt.to_json())})
+        is_hidden = cases[attempt][0].get("split") == HIDDEN
+        ledger.record(name, "rechecked", data, {"receipt": pack(canonical(receipt.to_json()), salted=is_hidden)})
     return {attempt: receipt.verdict for attempt, receipt in receipts.items()}
 
 

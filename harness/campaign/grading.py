@@ -9,6 +9,7 @@ from harness.errors import BadInput
 from harness.files import canonical, digest
 from harness.graders.rubrics import RUBRICS, Marks
 from harness.ledger import Ledger
+from harness.ledger.blobs import Blobs, pack
 from harness.sheets import SheetRow, read_sheet, write_long_csv
 from harness.tracks.grades import Standing, model_labels, standings
 
@@ -74,7 +75,10 @@ class Grading:
                 marks[attempt], comments[attempt] = given, row.text("comment")
         if not marks:
             raise BadInput(f"{file} has no grade in it.")
-        blobs = {"marks": canonical(marks), "private": canonical(comments)}  # A comment may quote a solution.
+        blobs: Blobs = {
+            "marks": canonical(marks),
+            "private": pack(canonical(comments), salted=True),
+        }  # A comment may quote a solution.
         data = {"by": person, "adjudicates": adjudicates, "count": len(marks)}
         self._responses.ledger.record(self._responses.registration.name, "graded", data, blobs)
         return len(marks), len(seen) - len(marks)

@@ -1,7 +1,6 @@
 """Starting and resuming campaigns. Everything that can be found wrong is, before any money is spent."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from pathlib import Path
@@ -13,9 +12,8 @@ from harness.campaign.batches import run_in_batches
 from harness.campaign.context import Concurrency, Context
 from harness.campaign.local import run_locally
 from harness.campaign.plan import Plan, registered_needs
-from harness.errors import BadInput, DiskFull
+from harness.errors import BadInput, SetupFault
 from harness.ledger import Halt, Ledger
-from harness.ledger.owners import is_held
 from harness.ledger.records import money
 from harness.ledger.registration import Registration
 from harness.ledger.store import name_taken, validate_name
@@ -38,14 +36,13 @@ class Result:
 
     halt: Halt | None = None
     paused: dict[str, Paused] = field(default_factory=dict)
-    held_elsewhere: int = 0
     unended: int = 0
 
     @property
     def is_fault(self) -> bool:
         if self.halt:
-            return self.halt.is_fault and self.unended > 0
-        return any(pause.cause in ("outage", "rejected") for pause in self.paused.values())
+            return self.halt.is_fault
+        return any(pause.cause.is_fault for pause in self.paused.values())
 
 
 async def prepare(
@@ -91,7 +88,20 @@ async def reopen(
             raise BadInput(f"--max-total-usd cannot be below the ${money(spent)} that {name} has spent or reserved.")
         ledger.record(name, "cap_changed", {"cap": money(changes.max_total_usd)}, cap=money(changes.max_total_usd))
     data = {"harness": harness.__version__, "changed": changed, "setup": needs.setup.model_dump(mode="json")}
-    ledger.record(name, "resumed", data, halt=None)
+    ledger.resume(name, data, since=len(registration.events))
+    return Context(ledger, registration, needs, track, limits)
+
+
+async def join(ledger: Ledger, name: str, limits: Concurrency, *, calls_models: bool = True) -> Context:
+    """A campaign that another process has just started or resumed. A halt stands, and nothing is recorded."""
+    registration = Registration.read(ledger, name)
+    needs = registered_needs(ledger, registration, limits.lean)
+    if calls_models:
+        require_keys(needs)
+    track = await open_track(needs)
+    accepted: list[dict[str, Any]] = [{}, *(event.data["changed"] for event in registration.of_kind("resumed"))]
+    if (changed := differences(registration, track)) not in accepted:
+        raise SetupFault(f"its {', '.join(changed)} is not the campaign's.")
     return Context(ledger, registration, needs, track, limits)
 
 
@@ -111,11 +121,13 @@ async def carry_out(context: Context, run: Callable[[Context], Any] | None = Non
         paused = await (run_in_batches if is_batched else run or run_locally)(context)
     finally:
         await context.close()
-    unended = [attempt for attempt in context.ledger.attempts(context.name) if not attempt.outcome]
-    with suppress(DiskFull):
+    unended = {attempt.id for attempt in context.ledger.attempts(context.name, unended=True)}
+    halt = context.halt if unended else None
+    try:
         context.ledger.seal(context.name)
-    held = sum(is_held(attempt.owner, attempt.lease_until) for attempt in unended if attempt.id not in paused)
-    return Result(context.halt if unended else None, paused, held, len(unended))
+    except SetupFault as fault:
+        halt = halt or Halt(f"The campaign could not be sealed. {fault}", is_fault=True)
+    return Result(halt, {attempt: why for attempt, why in paused.items() if attempt in unended}, len(unended))
 
 
 def require_keys(needs: Needs) -> None:

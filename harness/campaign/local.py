@@ -5,59 +5,105 @@ import resource
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from decimal import Decimal
 
-from harness.budget import Paused
+from harness.budget import Cause, Paused
 from harness.campaign.attempt import run_attempt
 from harness.campaign.context import Context
+from harness.errors import SetupFault
+from harness.ledger import disruptions
+from harness.ledger.owners import is_held
 
-_WASTED_SHARE_FOR_RETRY = 10
+_SECONDS_BETWEEN_LOOKS = 1
 
 
 async def run_locally(context: Context, is_wanted: Callable[[str], bool] = lambda _: True) -> dict[str, Paused]:
-    """Run every attempt that is free, those already begun first. Returns the ones that were paused, and why."""
+    """Run attempts until each has ended or is paused. Returns the paused ones, and why.
+
+    Attempts that other runners hold are waited for, and taken over if those runners die.
+    """
     _allow_many_files()
     for model in context.models:  # Importing an SDK would stall attempts that are already running.
         context.provider(model)
-    context.ledger.evict_dead_runners(context.name)
-    unended = [
-        attempt for attempt in context.ledger.attempts(context.name) if not attempt.outcome and is_wanted(attempt.id)
-    ]
-    queue = deque(attempt.id for attempt in sorted(unended, key=lambda attempt: not attempt.length))
-    paused: dict[str, Paused] = {}
+    return await _LocalRunner(context, is_wanted).run()
 
-    async def take_from_the_queue() -> None:
-        while queue and not context.halt:
-            attempt = queue.popleft()
-            try:
-                pause = await run_through_outages(context, attempt)
-                context.on_attempt_left(attempt)
-                if pause:
-                    paused[attempt] = pause
-                    context.after_pause(attempt, pause)
-                    if pause.cause == "campaign_cap":
-                        return
-            except Exception as error:  # Raising would cancel the other attempts' calls, which are paid for.
-                context.after_pause(attempt, Paused("halt", str(error) or repr(error)))
 
-    async with asyncio.TaskGroup() as group:
-        for _ in range(min(context.limits.attempts, len(queue))):
-            group.create_task(take_from_the_queue())
-    return paused
+class _LocalRunner:
+    def __init__(self, context: Context, is_wanted: Callable[[str], bool]) -> None:
+        self._context, self._is_wanted = context, is_wanted
+        self._places = context.limits.attempts
+        self._queue: deque[str] = deque()
+        self._running: dict[str, asyncio.Task[None]] = {}
+        self._paused: dict[str, Paused] = {}
+        self._has_looked = False
+
+    async def run(self) -> dict[str, Paused]:
+        async with asyncio.TaskGroup() as group:
+            while True:
+                held_elsewhere = self._look_for_work() if self._has_room() and not self._queue else 0
+                while self._queue and self._has_room():
+                    attempt = self._queue.popleft()
+                    self._running[attempt] = group.create_task(self._run_one(attempt))
+                if self._running:
+                    tasks = self._running.values()
+                    await asyncio.wait(tasks, timeout=_SECONDS_BETWEEN_LOOKS, return_when=asyncio.FIRST_COMPLETED)
+                elif held_elsewhere:
+                    self._context.on_waiting(held_elsewhere)
+                    await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+                else:
+                    return self._paused
+
+    def _has_room(self) -> bool:
+        return len(self._running) < self._places and not self._context.halt
+
+    def _look_for_work(self) -> int:
+        """Queue the free attempts, those already begun first. Returns how many other runners hold."""
+        ledger, name, held_elsewhere = self._context.ledger, self._context.name, 0
+        try:
+            ledger.evict_dead_runners(name)
+            unended = ledger.attempts(name, unended=True)
+        except SetupFault as fault:
+            self._context.after_pause(name, Paused(Cause.HALT, str(fault)))
+            return 0
+        for attempt in sorted(unended, key=lambda attempt: not attempt.length):
+            if attempt.id in self._running or attempt.id in self._paused or not self._is_wanted(attempt.id):
+                continue
+            if is_held(attempt.owner, attempt.lease_until):
+                held_elsewhere += 1
+            elif self._has_looked and (cause := Cause(attempt.summary.get("cause", Cause.HALT))).is_fault:
+                self._paused[attempt.id] = Paused(cause, attempt.summary["message"])  # Another runner has just met it.
+            else:
+                self._queue.append(attempt.id)
+        self._has_looked = True
+        return held_elsewhere
+
+    async def _run_one(self, attempt: str) -> None:
+        context = self._context
+        try:
+            stop = context.stop_of(attempt)
+            if pause := stop.as_a_pause() if stop else await run_through_outages(context, attempt):
+                self._paused[attempt] = pause
+                context.after_pause(attempt, pause)
+                if pause.cause is Cause.CAMPAIGN_CAP:
+                    self._places -= 1  # An attempt that took its place would meet the cap too.
+            elif context.ledger.attempt(attempt).outcome:
+                context.after_ending(attempt)
+        except Exception as error:  # Raising would cancel the other attempts' calls, which are paid for.
+            context.after_pause(attempt, Paused(Cause.HALT, str(error) or repr(error)))
+        finally:
+            del self._running[attempt]
 
 
 async def run_through_outages(context: Context, attempt: str) -> Paused | None:
     """If the budget says so, try a paused attempt again, until failed calls have taken a tenth of its cap."""
-    while (pause := await run_attempt(context, attempt)) and pause.cause == "outage":
+    while (pause := await run_attempt(context, attempt)) and pause.cause is Cause.OUTAGE:
         record, wait = context.ledger.attempt(attempt), context.needs.budget.retry_paused_after
-        failed = [event for event in context.ledger.events(attempt, ["settled"]) if "reply" not in event.blobs]
-        wasted = record.spend.unconfirmed + sum(Decimal(event.data["usd"]) for event in failed)
-        if wait is None or wasted * _WASTED_SHARE_FOR_RETRY > record.cap:
+        settled = context.ledger.stored_events(attempt, ["settled"])
+        if wait is None or disruptions.is_wasteful(settled, record.spend.unconfirmed, record.cap):
             break
         until = context.time.steady() + wait
-        while context.time.steady() < until and not context.halt:
+        while context.time.steady() < until and not context.stop_of(attempt):
             await context.time.sleep(1)
-        if context.halt:
+        if context.stop_of(attempt):
             break
     return pause
 

@@ -9,9 +9,10 @@ from typing import Any
 import harness
 from harness.budget import Budget
 from harness.errors import BadInput
-from harness.files import canonical
+from harness.files import canonical, digest
 from harness.ledger import Ledger, Planned
-from harness.ledger.registration import Registration
+from harness.ledger.blobs import pack
+from harness.ledger.registration import RECORD_VERSION, Registration
 from harness.models import ModelSpec
 from harness.problems.problem import HIDDEN, ProblemSet
 from harness.tracks import Needs, Setup, Track
@@ -61,9 +62,11 @@ class Plan:
             for problem in problems
             for model in self.models
         ]
+        members = self.whole_set.publishable_members()
         settings = {
             "harness": harness.__version__,
-            "set": {"name": self.whole_set.name, **self.whole_set.members},
+            "record_version": RECORD_VERSION,
+            "set": {"name": self.whole_set.name, **members},
             "models": [model.model_dump(mode="json") for model in self.models],
             "budget": self.budget.model_dump(mode="json"),
             "setup": self.setup.model_dump(mode="json"),
@@ -73,18 +76,24 @@ class Plan:
         blobs: dict[str, Any] = {
             "settings": settings,
             "problems": [problem.public() for problem in problems if problem.split != HIDDEN],
+            "others": ledger.other_campaigns(self.name, {"name": self.whole_set.name, **self.whole_set.members}),
+        }
+        secrets: dict[str, Any] = {
             "hidden": [problem.public() for problem in problems if problem.split == HIDDEN],
             "private": {problem.id: problem.private for problem in problems if problem.private},
         }
+        if members != self.whole_set.members:
+            secrets["members"] = self.whole_set.members
         if self.problems.track != "lean":
             blobs["outline"] = {problem.id: problem.outline() for problem in problems if problem.split == HIDDEN}
         return ledger.register(
             self.name,
             attempts,
-            set_hash=self.whole_set.digest,
+            set_hash=digest(members),
             attempt_cap=self.budget.max_usd,
             cap=self.budget.max_total_usd,
-            blobs={name: canonical(value) for name, value in blobs.items()},
+            blobs={name: canonical(value) for name, value in blobs.items()}
+            | {name: pack(canonical(value), salted=True) for name, value in secrets.items()},
         )
 
 

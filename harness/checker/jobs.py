@@ -6,18 +6,17 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from harness.checker.challenge import Challenge, challenge_sources
+from harness.checker.challenge import Challenge
 from harness.checker.check import Checker
 from harness.checker.comparator_config import ComparatorConfig
 from harness.checker.comparator_project import comparator_project
-from harness.checker.further import choose_kernels
+from harness.checker.problem_checker import ProblemChecker
 from harness.checker.receipt import CheckLimits, NotAccepted, Receipt
 from harness.checker.submission import SOLUTION, read_submission
 from harness.errors import BadInput
 from harness.files import write_files
-from harness.lean.environment import load_environment
 from harness.lean.source import Sources
-from harness.sandbox.choose import open_sandbox
+from harness.problems.lookup import Statement
 
 
 @dataclass(frozen=True)
@@ -34,11 +33,20 @@ class CheckOptions:
             raise BadInput(f"{self.write_comparator} is not empty. Name a new folder for the Comparator project.")
 
 
-async def open_checker(options: CheckOptions, *, own_modules: bool = True) -> Checker:
-    sandbox, toolbox = await open_sandbox(options.sandbox)
-    environment = load_environment(toolbox, options.project, own_modules=own_modules)
-    kernels = choose_kernels(options.certify_with, environment, toolbox) if options.certify else []
-    return await Checker.open(sandbox, environment, options.limits, kernels)
+async def open_checker(options: CheckOptions) -> Checker:
+    return (await _open(options)).whole
+
+
+async def _open(options: CheckOptions, *, own_modules: bool = True) -> ProblemChecker:
+    """The user chose both the project and the proof, so the proof sees all of the project."""
+    return await ProblemChecker.open(
+        sandbox=options.sandbox,
+        project=options.project,
+        limits=options.limits,
+        expose=None,
+        certify_with=options.certify_with if options.certify else ["none"],
+        own_modules=own_modules,
+    )
 
 
 async def check_files(
@@ -48,8 +56,8 @@ async def check_files(
     submissions = _submissions(solution)
     if options.write_comparator and "" not in submissions:
         raise BadInput("--write-comparator takes one submission, not a folder of them.")
-    checker = await open_checker(options)
-    challenge = (await checker.prepare(challenge_sources(statement), origin)).targeting(theorem, origin, axioms)
+    checker = await _open(options)
+    challenge = await checker.challenge(Statement(statement, theorem, axioms), origin)
     checks = [_check(checker, challenge, partial(read_submission, path), options) for path in submissions.values()]
     return dict(zip(submissions, await asyncio.gather(*checks), strict=True))
 
@@ -59,21 +67,20 @@ async def check_comparator(file: Path, options: CheckOptions) -> Receipt:
     config = ComparatorConfig.read(file, options.project)
     configured = config.kernels()
     options = replace(options, project=config.project, certify=True)
-    checker = await open_checker(options, own_modules=False)
-    checker.kernels = [*checker.kernels, *configured]
+    checker = await _open(options, own_modules=False)
+    checker.whole.kernels = [*checker.whole.kernels, *configured]
     sources = config.challenge_sources()
-    challenge = config.target(await checker.prepare(sources, sources.root_file))
+    challenge = config.target(await checker.whole.prepare(sources, sources.root_file))
     return await _check(checker, challenge, partial(config.submission, challenge), options)
 
 
 async def _check(
-    checker: Checker, challenge: Challenge, read: Callable[[CheckLimits], Sources], options: CheckOptions
+    checker: ProblemChecker, challenge: Challenge, read: Callable[[CheckLimits], Sources], options: CheckOptions
 ) -> Receipt:
-    async with checker.slots:
-        receipt = await checker.check(challenge, lambda: read(checker.limits), certify=options.certify)
+    receipt = await checker.check(challenge, lambda: read(options.limits), certify=options.certify)
     if options.write_comparator:
         try:
-            files = comparator_project(checker.environment, challenge, read(checker.limits), receipt)
+            files = comparator_project(checker.whole.environment, challenge, read(options.limits), receipt)
         except NotAccepted as failure:
             raise BadInput(f"Cannot write a Comparator project: {failure}") from None
         write_files(options.write_comparator, files)

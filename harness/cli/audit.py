@@ -26,7 +26,7 @@ def audit(
     project: options.Project = None,
     sandbox: options.SandboxName = "bubblewrap",
     certify_with: options.CertifyWith = None,
-    timeout: Annotated[str, typer.Option(metavar="TIME", help="For each proof.")] = "1h",
+    timeout: options.RecheckTimeout = None,
     results: options.Results = "results",
     as_json: options.Json = False,
 ) -> None:
@@ -42,7 +42,7 @@ def audit(
     from harness.report.document import headline, provenance
     from harness.tracks import Setup
 
-    seconds = options.parsed("--timeout", timeout, parse_duration) or 0
+    seconds = options.parsed("--timeout", timeout, parse_duration)
     setup = Setup(project=str(project) if project else None, sandbox=sandbox, certify_with=tuple(certify_with or ()))
     recheck |= options.was_typed(context, "certify_with")
     found = asyncio.run(audit_named(name, results, seal or (), setup if recheck else None, seconds, save))

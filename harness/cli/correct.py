@@ -46,7 +46,7 @@ def recheck(
     certify_with: options.CertifyWith = None,
     project: options.Project = None,
     sandbox: options.SandboxName = "bubblewrap",
-    timeout: Annotated[str, typer.Option(metavar="TIME", help="For each proof.")] = "1h",
+    timeout: options.RecheckTimeout = None,
     results: options.Results = "results",
 ) -> None:
     """Certify every solve and every undecided file again, as with a newer kernel.
@@ -60,7 +60,7 @@ def recheck(
     from harness.tracks import Setup
 
     setup = Setup(project=str(project) if project else None, sandbox=sandbox, certify_with=tuple(certify_with or ()))
-    seconds = options.parsed("--timeout", timeout, parse_duration) or 0
+    seconds = options.parsed("--timeout", timeout, parse_duration)
     with Ledger(results) as ledger:
         verdicts = asyncio.run(corrections.check_again(ledger, name, setup, seconds, reason))
     print("\n".join(f"{attempt}: {verdict}" for attempt, verdict in verdicts.items()) or "There was nothing to check.")

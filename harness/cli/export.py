@@ -29,7 +29,7 @@ def export(
     from harness.campaign.exports import export_table
     from harness.ledger import Ledger
     from harness.ledger.registration import Registration
-    from harness.report.audit import write_bundle
+    from harness.report.audit.bundle import secrecy_warning, write_bundle
     from harness.report.inspect_logs import write_inspect_logs
 
     if form not in _FORMS or (form == "bundle" and out.suffix.lower() != ".zip"):
@@ -41,6 +41,8 @@ def export(
         elif form == "bundle":
             with replacing(out) as draft:
                 write_bundle(ledger, name, draft, transcripts=transcripts)
+            if warning := secrecy_warning(ledger, name):
+                print(warning, file=sys.stderr)
         else:
             replace_file(out, export_table(ledger, name, form).encode(errors="replace"))
         seal = form == "bundle" and Registration.read(ledger, name).seal

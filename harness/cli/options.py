@@ -46,6 +46,9 @@ Detach = Annotated[
 ]
 MaxTotalUsd = Annotated[str | None, typer.Option(metavar="X", help="Dollars for the whole campaign.")]
 ErrandUsd = Annotated[str, typer.Option(metavar="X", help="Dollars for each problem or response.")]
+RecheckTimeout = Annotated[
+    str | None, typer.Option(metavar="TIME", help="For each proof. By default, the campaign's limit, and at least 1h.")
+]
 BaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="The model server's address.")]
 Price = Annotated[str | None, typer.Option(metavar="IN,OUT", help="Dollars per million tokens.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before spending.")]

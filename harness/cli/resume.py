@@ -17,6 +17,7 @@ def resume(
         bool, typer.Option("--accept-changes", help="Go on although the set-up has changed. Not a score.")
     ] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", hidden=True)] = False,
+    join: Annotated[bool, typer.Option("--join", hidden=True)] = False,
     jobs: options.Jobs = None,
     max_calls: options.MaxCalls = 32,
     max_lean: options.MaxLean = None,
@@ -41,4 +42,5 @@ def resume(
         name,
         changes,
         Manner(results, limits, as_json, yes, detach, cluster_of(ray, results, attempt_cores, attempt_memory)),
+        joins=join,
     )

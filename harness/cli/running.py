@@ -8,11 +8,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
+from functools import cache
 
 import typer
 from rich.live import Live
 from rich.text import Text
 
+from harness.budget import Cause
 from harness.campaign import launch
 from harness.campaign.cluster import Cluster
 from harness.campaign.context import Concurrency, Context
@@ -26,11 +28,12 @@ from harness.ledger import AttemptRecord, Halt, Ledger
 from harness.models.prices import STANDARD
 from harness.report.blocks import Block, Heading, Note
 from harness.report.document import budget_in_words, report_blocks
+from harness.report.status import how_to_resume
 from harness.report.summary import summarize
 from harness.units import parse_duration, parse_size, show_duration, show_usd
 
 _MOST_ROWS = 25
-_INTERRUPTED = 130
+_PAUSED, _INTERRUPTED = 3, 130
 _JOBS_ON_RAY = 10_000
 
 
@@ -75,12 +78,16 @@ def run_plan(plan: Plan, manner: Manner) -> None:
         raise typer.Exit(asyncio.run(main(ledger)))
 
 
-def resume_campaign(name: str, changes: launch.Changes, manner: Manner) -> None:
+def resume_campaign(name: str, changes: launch.Changes, manner: Manner, *, joins: bool = False) -> None:
+    """With `joins`, this is the runner that `--detach` started, and a stop that came since then stands."""
+
     async def main(ledger: Ledger) -> int:
         if launch.is_sealed_whole(ledger, name):
             print(f"{name} has finished; there is nothing to resume.", file=sys.stderr)
             show_report(ledger, name, manner)
             return 0
+        if joins:
+            return await follow(await launch.join(ledger, name, manner.limits, calls_models=not manner.cluster), manner)
         context = await launch.reopen(ledger, name, manner.limits, changes, calls_models=not manner.cluster)
         if manner.detach:
             await context.close()
@@ -134,7 +141,7 @@ def _detach(ledger: Ledger, name: str, manner: Manner) -> int:
     limits = [f"--{flag}={value}" for flag, value in flags.items()]
     with log.open("ab") as file:
         runner = subprocess.Popen(
-            [sys.executable, "-P", "-m", "harness", "resume", name, *limits],
+            [sys.executable, "-P", "-m", "harness", "resume", name, "--join", *limits],
             env={**os.environ, "ERDOS_RESULTS": manner.results},  # It may hold a password: not for `ps`.
             stdin=subprocess.DEVNULL,
             stdout=file,
@@ -162,6 +169,7 @@ async def follow(context: Context, manner: Manner, *, with_report: bool = True) 
         if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # Under nohup, stay deaf.
             asyncio.get_running_loop().add_signal_handler(number, interrupt)
     progress = asyncio.create_task(_show_progress(context))
+    await asyncio.sleep(0)  # The progress display must be listening before anything happens.
     try:
         result = await launch.carry_out(context, manner.cluster.run if manner.cluster else run_locally)
     finally:
@@ -169,9 +177,13 @@ async def follow(context: Context, manner: Manner, *, with_report: bool = True) 
         await asyncio.gather(progress, return_exceptions=True)
     if with_report:
         show_report(context.ledger, context.name, manner)
-    for line in _what_next(context.name, result):
+    for line in _what_next(context.ledger, context.name, result):
         print(printable(line), file=sys.stderr)
-    return 3 if result.is_fault else _INTERRUPTED if interruptions and result.unended else 0
+    if result.is_fault:
+        return _PAUSED
+    if result.unended:
+        return _INTERRUPTED if interruptions else _PAUSED
+    return 0
 
 
 def show_report(ledger: Ledger, name: str, manner: Manner) -> None:
@@ -186,19 +198,22 @@ def show_report(ledger: Ledger, name: str, manner: Manner) -> None:
         print(f"\nTo grade the responses: erdos {step}", file=sys.stderr)
 
 
-def _what_next(name: str, result: launch.Result) -> Iterator[str]:
-    causes = {pause.cause: pause for pause in result.paused.values()}
-    resume = f"erdos resume {name}"
+def _what_next(ledger: Ledger, name: str, result: launch.Result) -> Iterator[str]:
+    held = {attempt: pause for attempt, pause in result.paused.items() if pause.cause.is_fault}
+    capped = next((pause for pause in result.paused.values() if pause.cause is Cause.CAMPAIGN_CAP), None)
     if result.halt:
-        yield f"\nPaused: {result.halt.message}\nNothing is lost. Go on with: {resume}"
-    elif "outage" in causes:
-        yield f"\nPaused, so that an outage cannot eat the budget: {causes['outage']}\nGo on with: {resume}"
-    elif "rejected" in causes:
-        yield f"\nPaused: {causes['rejected']}\nIf the model's settings are right, go on with: {resume}"
-    elif "campaign_cap" in causes:
-        yield f"\n{causes['campaign_cap']} {result.unended} attempts stay planned. To go on: {resume} --max-total-usd X"
-    if result.held_elsewhere:
-        yield f"\nAnother runner is working on {result.held_elsewhere} of the attempts. See: erdos status {name}"
+        yield f"\nPaused: {result.halt.message}"
+    elif held:
+        first = next(iter(held))
+        yield f"\nPaused: faults hold {len(held)} of the attempts. {first}: {held[first]}"
+    elif capped:
+        yield f"\n{capped} {result.unended} attempts stay planned. Raise it with `--max-total-usd X`."
+    elif result.unended:
+        yield f"\n{result.unended} of the attempts are stopped."
+    if result.halt or result.unended:
+        yield how_to_resume(ledger, name)
+    if held:
+        yield f"To give an attempt up for good, so that it counts as unsolved: erdos stop {next(iter(held))} --end"
 
 
 async def _show_progress(context: Context) -> None:
@@ -210,12 +225,18 @@ async def _show_progress(context: Context) -> None:
 
     def count(attempt_id: str) -> None:
         nonlocal ended
-        if (attempt := ledger.attempt(attempt_id)).outcome:
-            ended += 1
-            with suppress(OSError):
-                out.print(printable(f"[{ended}/{total}] {_line(attempt)}"), soft_wrap=True)
+        ended += 1
+        say(f"[{ended}/{total}] {_line(ledger.attempt(attempt_id))}")
 
-    context.on_attempt_left = count
+    @cache
+    def say_once_that_it_waits(left: int) -> None:
+        say(f"Another runner is working on {left} of the attempts. This one waits, and takes over if that one dies.")
+
+    def say(line: str) -> None:
+        with suppress(OSError):
+            out.print(printable(line), soft_wrap=True)
+
+    context.on_attempt_ended, context.on_waiting = count, say_once_that_it_waits
     with Live(console=out, auto_refresh=False, transient=True) if out.is_terminal else nullcontext() as live:
         while live:
             spend, running = ledger.campaign(context.name).spend, ledger.attempts(context.name, owned=True)

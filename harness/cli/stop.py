@@ -1,41 +1,47 @@
 """`erdos stop`."""
 
 import sys
-import time
 from typing import Annotated
 
 import typer
 
 from harness.cli import options
-from harness.errors import SetupFault
+from harness.errors import BadInput
 from harness.units import parse_duration
-
-_PATIENCE_SECONDS = 70  # Longer than a lease, so that even a frozen runner has lost its attempts.
 
 
 def stop(
-    name: options.Name,
+    name: Annotated[str, typer.Argument(metavar="NAME|ATTEMPT", help="A campaign, or one attempt, such as first/3.")],
+    end: Annotated[
+        bool, typer.Option("--end", help="Give the attempt up for good. It stays in the denominator, unsolved.")
+    ] = False,
     grace: Annotated[
         str, typer.Option(metavar="TIME", help="How long calls in flight may take. One cut off stays unconfirmed.")
     ] = "10s",
     results: options.Results = "results",
 ) -> None:
-    """Stop every runner of a campaign. It can be resumed.
+    """Stop every runner of a campaign, or one attempt. Either can be resumed.
 
     Example: erdos stop first --grace 10m
     """
+    from harness.campaign import stopping
     from harness.campaign.launch import is_sealed_whole
-    from harness.ledger import Halt, Ledger
+    from harness.ledger import Ledger
+    from harness.report.status import how_to_resume
 
     seconds = options.parsed("--grace", grace, parse_duration) or 0
+    if end and "/" not in name:
+        raise BadInput(f"--end gives up one attempt. Name it, as in: erdos stop {name}/1 --end")
     with Ledger(results) as ledger:
-        if is_sealed_whole(ledger, name):
+        attempt = ledger.attempt(name) if "/" in name else None
+        if attempt.outcome if attempt else is_sealed_whole(ledger, name):
             print(f"{name} has finished already.", file=sys.stderr)
             return
-        ledger.halt(name, Halt("It was stopped with `erdos stop`.", grace=seconds))
-        deadline = time.monotonic() + seconds + _PATIENCE_SECONDS
-        while ledger.evict_dead_runners(name):
-            if time.monotonic() > deadline:
-                raise SetupFault(f"A runner of {name} has not stopped yet. It will make no new call.")
-            time.sleep(0.2)
-    print(f"{name} is stopped. Go on with: erdos resume {name}", file=sys.stderr)
+        if attempt:
+            stopping.stop_attempt(ledger, attempt, seconds)
+        else:
+            stopping.stop_campaign(ledger, name, seconds)
+        if attempt and end:
+            print(f"{name} has ended as {stopping.abandon(ledger, attempt)}.", file=sys.stderr)
+        else:
+            print(f"{name} is stopped. {how_to_resume(ledger, attempt.campaign if attempt else name)}", file=sys.stderr)

@@ -74,7 +74,8 @@ class Batch:
         return [self.planned, *(step for step in steps if step.data["batch"] == self.planned.seq)][-1]
 
     def record(self, kind: str, **data: str) -> None:
-        self.ledger.record(self.planned.chain, kind, {"batch": self.planned.seq, **data})
+        """A provider's error can quote a hidden problem, so it is withheld."""
+        self.ledger.record(self.planned.chain, kind, {"batch": self.planned.seq, **data}, is_secret=True)
 
     def take_the_sending(self, after: Event, seconds: float) -> bool:
         """The right to send it for so long, unless another runner has taken a step since `after`."""

@@ -1,18 +1,17 @@
 """Appending to one hash chain, inside a transaction."""
 
-import zlib
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
 from sqlalchemy import Connection, Executable, Table, bindparam, select, text
 
-from harness.files import canonical, digest
+from harness.files import canonical
 from harness.ledger import tables
+from harness.ledger.blobs import Blobs, pack
 from harness.ledger.events import Event, now_ms
 from harness.ledger.records import Spend
-
-Blobs = Mapping[str, bytes]
+from harness.ledger.withholding import WITHHELD, reveal, withhold
 
 _ADD_BLOB = text("INSERT INTO blobs (hash, content) VALUES (:hash, :content) ON CONFLICT DO NOTHING")
 _ADD_EVENT = tables.events.insert()
@@ -25,11 +24,10 @@ def _statements(table: Table) -> tuple[Executable, Executable]:
 
 
 def put_blobs(connection: Connection, blobs: Blobs) -> dict[str, str]:
-    hashes = {name: digest(content) for name, content in blobs.items()}
-    rows = {hashes[name]: zlib.compress(content, 3) for name, content in blobs.items()}
-    if rows:
+    packed = {name: pack(content) for name, content in blobs.items()}
+    if rows := {blob.key: blob.compressed for blob in packed.values()}:
         connection.execute(_ADD_BLOB, [{"hash": key, "content": rows[key]} for key in sorted(rows)])
-    return hashes
+    return {name: blob.key for name, blob in packed.items()}
 
 
 def event_row(event: Event) -> dict[str, Any]:
@@ -39,7 +37,8 @@ def event_row(event: Event) -> dict[str, Any]:
 class Chain:
     """A chain's row, locked until the transaction ends. Lock a campaign's before its attempt's."""
 
-    def __init__(self, connection: Connection, table: Table, name: str) -> None:
+    def __init__(self, connection: Connection, table: Table, name: str, *, is_secret: bool = False) -> None:
+        self.is_secret = is_secret
         lock, self._update = _statements(table)
         self.connection = connection
         self.row = connection.execute(lock, {"chain": name}).one()
@@ -49,11 +48,13 @@ class Chain:
         self.length: int = self.row.length
 
     def append(self, kind: str, data: Mapping[str, Any], blobs: Blobs | None = None) -> Event:
-        fields = (self.row.id, self.length, kind, now_ms(), dict(data), put_blobs(self.connection, blobs or {}))
+        """Returns the event with all of `data`, whatever is withheld from its stored form."""
+        shown, stored = withhold(data, blobs or {}) if self.is_secret else (dict(data), blobs or {})
+        fields = (self.row.id, self.length, kind, now_ms(), shown, put_blobs(self.connection, stored))
         event = Event(*fields, hash=Event(*fields).hash_after(self.head))
         self.connection.execute(_ADD_EVENT, event_row(event))
         self.head, self.length = event.hash, self.length + 1
-        return event
+        return reveal(event, canonical(data)) if WITHHELD in event.blobs else event
 
     def save(self, **columns: Any) -> None:
         sums = {"head": self.head, "length": self.length, **(self.spend.columns() if self._has_money else {})}

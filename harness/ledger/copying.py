@@ -12,7 +12,7 @@ _BATCH = 500
 def copy_ledger(source: Ledger, target: Ledger) -> None:
     """All or nothing."""
     for campaign in source.campaigns():
-        if source.evict_dead_runners(campaign.name):
+        if source.count_held(campaign.name):
             raise BadInput(f"{campaign.name} is running. Stop it first, or the two copies would part ways.")
 
     def change(writing: Connection) -> None:

@@ -48,7 +48,7 @@ def open_database(location: str, *, create: bool) -> Database:
     found = database.read(_format_of)
     if found and found > FORMAT:
         raise BadInput(f"The ledger in {database.label} has format {found}, from a newer erdos. Upgrade erdos.")
-    if found is None and not create and is_shared(location):
+    if found is None and not create:
         raise BadInput(f"There is no ledger in {database.label}. Run a campaign first, or point --results at one.")
     if found != FORMAT:
         database.write(lambda connection: _upgrade(database, connection))

@@ -6,7 +6,8 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
-from harness.ledger.chain import Blobs, Chain
+from harness.ledger.blobs import Blobs
+from harness.ledger.chain import Chain
 from harness.ledger.events import now_ms
 from harness.ledger.owners import is_held
 from harness.ledger.store import Ledger

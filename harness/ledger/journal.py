@@ -8,12 +8,14 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection, bindparam, func, select
 
 from harness.files import canonical
-from harness.ledger.chain import Blobs, Chain
+from harness.ledger.blobs import Blobs, Packed, pack
+from harness.ledger.chain import Chain
 from harness.ledger.database import Database
 from harness.ledger.events import Event, now_ms
 from harness.ledger.owners import is_held
-from harness.ledger.records import AttemptRecord, Spend, money
+from harness.ledger.records import AttemptRecord, CampaignRecord, Halt, Spend, money
 from harness.ledger.tables import attempts, campaigns, reservations
+from harness.ledger.withholding import shown_fields
 from harness.runners import this_runner
 
 T = TypeVar("T")
@@ -50,6 +52,7 @@ class Room:
     attempt_cap: Decimal
     campaign: Spend
     campaign_cap: Decimal | None
+    halt: Halt | None = None
 
     @property
     def attempt_left(self) -> Decimal:
@@ -63,11 +66,13 @@ class Room:
 
 
 class Journal:
-    def __init__(self, database: Database, record: AttemptRecord, epoch: int, lease_seconds: float) -> None:
+    def __init__(
+        self, database: Database, record: AttemptRecord, epoch: int, lease_seconds: float, is_secret: bool
+    ) -> None:
         self.record = record
         """The attempt as it was when claimed."""
         self.spend = record.spend
-        self.lease_seconds = lease_seconds
+        self.lease_seconds, self.is_secret = lease_seconds, is_secret
         self.times: Callable[[], Times] = lambda: Times(
             record.began, record.wall_seconds, record.working_seconds, record.checker_seconds
         )
@@ -75,7 +80,9 @@ class Journal:
         self._database, self._epoch = database, epoch
 
     @classmethod
-    def claim(cls, database: Database, attempt: str, lease_seconds: float, runner: dict[str, Any]) -> "Journal | None":
+    def claim(
+        cls, database: Database, attempt: str, lease_seconds: float, runner: dict[str, Any], is_secret: bool
+    ) -> "Journal | None":
         """Take the lease, unless the attempt has ended or a live runner holds it."""
 
         def change(connection: Connection) -> Journal | None:
@@ -87,9 +94,13 @@ class Journal:
             epoch = chain.row.epoch + 1
             chain.save(owner=this_runner(), epoch=epoch, lease_until=now_ms() + int(1000 * lease_seconds), summary="{}")
             record = AttemptRecord.of(Chain(connection, attempts, attempt).row)
-            return cls(database, record, epoch, lease_seconds)
+            return cls(database, record, epoch, lease_seconds, is_secret)
 
         return database.write(change)
+
+    def pack(self, content: bytes) -> Packed:
+        """Get a blob ready for `append`. Any thread may call this."""
+        return pack(content, salted=self.is_secret)
 
     def append(self, kind: str, data: Mapping[str, Any], blobs: Blobs | None = None) -> Event:
         return self._write(lambda chain: chain.append(kind, data, blobs))
@@ -111,10 +122,10 @@ class Journal:
         lane = f"{self.record.campaign} {provider}"
 
         def change(connection: Connection) -> tuple[Event | None, Spend]:
-            campaign, chain = _lock_both(connection, self.record.id)
+            campaign, chain = _lock_both(connection, self.record.id, self.is_secret)
             self._fence(chain)
-            cap = None if campaign.row.cap is None else Decimal(campaign.row.cap)
-            room = Room(chain.spend, Decimal(chain.row.cap), campaign.spend, cap)
+            whole = CampaignRecord.of(campaign.row)
+            room = Room(chain.spend, Decimal(chain.row.cap), whole.spend, whole.cap, whole.halt)
             is_crowded = most_calls and connection.execute(_CALLS_IN_LANE, {"lane": lane}).scalar_one() >= most_calls
             if is_crowded or (wanted := decide(room)) is None:
                 return None, chain.spend
@@ -138,12 +149,13 @@ class Journal:
         try:
             return self._close(call, "settled", lambda _: Spend(settled=usd), data, blobs)
         except LeaseLost:
-            self._database.write(lambda connection: _settle_late(connection, self.record.id, call, usd, data))
+            shown = shown_fields(data) if self.is_secret else data
+            self._database.write(lambda connection: _settle_late(connection, self.record.id, call, usd, shown))
             raise
 
-    def release(self, call: int, why: str) -> None:
+    def release(self, call: int, why: str, data: Mapping[str, Any] | None = None) -> None:
         """The call certainly cost nothing."""
-        self._close(call, "released", lambda _: Spend(), {"why": why})
+        self._close(call, "released", lambda _: Spend(), {**(data or {}), "why": why})
 
     def keep(self, call: int, why: str, data: Mapping[str, Any] | None = None, blobs: Blobs | None = None) -> Event:
         """The call's cost is unknown, so its whole reservation stays, as unconfirmed."""
@@ -153,13 +165,13 @@ class Journal:
     def end(self, outcome: str, summary: Mapping[str, Any]) -> None:
         self._leave("ended", {**summary, "outcome": outcome}, outcome)
 
-    def pause(self, why: str, *, in_batch: bool = False) -> None:
+    def pause(self, why: str, cause: str = "halt") -> None:
         """Give up the lease and leave the attempt to be resumed."""
-        self._leave("paused", {"message": why} | ({"in_batch": True} if in_batch else {}), None)
+        self._leave("paused", {"message": why, "cause": cause} | ({"in_batch": True} if cause == "batch" else {}), None)
 
     def _leave(self, kind: str, summary: dict[str, Any], outcome: str | None) -> None:
         def change(connection: Connection) -> None:
-            campaign, chain = _lock_both(connection, self.record.id)
+            campaign, chain = _lock_both(connection, self.record.id, self.is_secret)
             self._fence(chain)
             give_up_calls(campaign, chain, batched_too=outcome is not None)
             times = vars(self.times())
@@ -178,7 +190,7 @@ class Journal:
         blobs: Blobs | None = None,
     ) -> Event:
         def change(connection: Connection) -> tuple[Event, Spend]:
-            campaign, chain = _lock_both(connection, self.record.id)
+            campaign, chain = _lock_both(connection, self.record.id, self.is_secret)
             self._fence(chain)
             event = _close_call(campaign, chain, call, kind, cost, data, blobs)
             self._save(chain)
@@ -189,7 +201,7 @@ class Journal:
 
     def _write(self, change: Callable[[Chain], T]) -> T:
         def fenced(connection: Connection) -> T:
-            chain = Chain(connection, attempts, self.record.id)
+            chain = Chain(connection, attempts, self.record.id, is_secret=self.is_secret)
             self._fence(chain)
             result = change(chain)
             self._save(chain)
@@ -205,8 +217,9 @@ class Journal:
         chain.save(lease_until=now_ms() + int(1000 * self.lease_seconds), **vars(self.times()))
 
 
-def _lock_both(connection: Connection, attempt: str) -> tuple[Chain, Chain]:
-    return Chain(connection, campaigns, attempt.rpartition("/")[0]), Chain(connection, attempts, attempt)
+def _lock_both(connection: Connection, attempt: str, is_secret: bool = False) -> tuple[Chain, Chain]:
+    campaign = Chain(connection, campaigns, attempt.rpartition("/")[0])
+    return campaign, Chain(connection, attempts, attempt, is_secret=is_secret)
 
 
 def _move(campaign: Chain, chain: Chain, change: Spend) -> None:

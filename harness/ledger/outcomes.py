@@ -24,6 +24,8 @@ class Outcome(StrEnum):
     MALFORMED_CALLS = "malformed_calls"
     TRUNCATED = "truncated"
     CONTEXT_OVERFLOW = "context_overflow"
+    ABANDONED = "abandoned"
+    # Only older ledgers and outside claims have these two. Such faults hold an attempt, and do not end it.
     PROVIDER_ERROR = "provider_error"
     ERROR = "error"
 

@@ -7,6 +7,9 @@ from typing import Any
 from harness.ledger.events import Event
 from harness.ledger.store import Ledger
 
+RECORD_VERSION = 2
+"""Raised when the audit can ask more of a new campaign than of an older one. docs/formats.md lists the versions."""
+
 
 @dataclass(frozen=True)
 class Registration:
@@ -25,6 +28,10 @@ class Registration:
     def blob(self, ledger: Ledger, name: str) -> Any:
         """`problems`, `hidden` or `private`. A bundle leaves the last two out."""
         return json.loads(ledger.blob(self.events[0].blobs[name]))
+
+    @property
+    def record_version(self) -> int:
+        return int(self.settings.get("record_version", 1))
 
     @property
     def seal(self) -> str | None:

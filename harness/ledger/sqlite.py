@@ -35,6 +35,7 @@ class Sqlite:
             URL.create("sqlite", database=str(self._folder / FILE)), connect_args={"timeout": 60}
         )
         event.listen(self.engine, "connect", _configure)
+        self._opened: os.stat_result | None = None
 
     def snapshot(self, connection: Connection) -> None:
         connection.exec_driver_sql("BEGIN")
@@ -62,15 +63,27 @@ class Sqlite:
 
     def require_space(self) -> None:
         """It also sets room aside, so that a reply that is paid for can always be written."""
+        self._require_in_place()
         require_space(self._folder)
         if not self._ballast.exists():
             with suppress(OSError):
                 self._ballast.write_bytes(os.urandom(_BALLAST_BYTES))  # Zeros might take no room.
 
+    def _require_in_place(self) -> None:
+        """Open connections follow a file that is moved, and new ones would not find it."""
+        with suppress(OSError):
+            found = (self._folder / FILE).stat()
+            self._opened = self._opened or found
+            if os.path.samestat(found, self._opened):
+                return
+        raise SetupFault(
+            f"The ledger is no longer in {self._folder}. Move it back, or give its new place with --results."
+        )
+
     def _fault(self, error: DBAPIError) -> SetupFault:
         code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
         if code == sqlite3.SQLITE_FULL or (
-            code == sqlite3.SQLITE_IOERR and shutil.disk_usage(self._folder).free < 2**20
+            code == sqlite3.SQLITE_IOERR and self._folder.exists() and shutil.disk_usage(self._folder).free < 2**20
         ):
             return DiskFull(f"The disk that holds {self.label} is full. Free some space.")
         return SetupFault(f"Cannot use the ledger in {self.label}: {error.orig}.")

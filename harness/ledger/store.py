@@ -2,7 +2,6 @@
 
 import json
 import re
-import zlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 from functools import partial
@@ -13,12 +12,15 @@ from sqlalchemy import Connection, Executable, select
 from harness.errors import BadInput, SetupFault
 from harness.files import canonical
 from harness.ledger import tables
-from harness.ledger.chain import Blobs, Chain
+from harness.ledger.blobs import Blobs, unpack
+from harness.ledger.chain import Chain
 from harness.ledger.database import open_database
 from harness.ledger.events import Event, now_ms
 from harness.ledger.journal import LEASE_SECONDS, Journal, evict
 from harness.ledger.owners import is_held
 from harness.ledger.records import AttemptRecord, CampaignRecord, Halt, Planned, Spend, money
+from harness.ledger.withholding import WITHHELD, reveal
+from harness.runners import this_runner
 
 
 def validate_name(name: str) -> None:
@@ -77,24 +79,44 @@ class Ledger:
         return self.database.write(change)
 
     def record(
-        self, name: str, kind: str, data: Mapping[str, Any], blobs: Blobs | None = None, **columns: Any
+        self,
+        name: str,
+        kind: str,
+        data: Mapping[str, Any],
+        blobs: Blobs | None = None,
+        *,
+        is_secret: bool = False,
+        **columns: Any,
     ) -> Event:
         """Append to a campaign's own chain, and set the `columns` that follow from the event."""
 
         def change(connection: Connection) -> Event:
-            chain = Chain(connection, tables.campaigns, name)
+            chain = Chain(connection, tables.campaigns, name, is_secret=is_secret)
             event = chain.append(kind, data, blobs)
             chain.save(**columns)
             return event
 
         return self.database.write(change)
 
-    def halt(self, name: str, halt: Halt) -> None:
+    def halt(self, name: str, halt: Halt, *, is_secret: bool = False) -> None:
         """Tell every runner of the campaign to stop."""
-        self.record(name, "halted", vars(halt), halt=canonical(vars(halt)).decode())
+        self.record(name, "halted", vars(halt), is_secret=is_secret, halt=canonical(vars(halt)).decode())
+
+    def resume(self, name: str, data: Mapping[str, Any], *, since: int) -> None:
+        """Lift a halt, unless it came at or after the event `since`: a stop outranks a resume that began earlier."""
+
+        def change(connection: Connection) -> None:
+            chain, columns = Chain(connection, tables.campaigns, name), tables.events.c
+            later = select(columns.seq).where(columns.chain == name, columns.seq >= since, columns.kind == "halted")
+            lifted = {} if connection.execute(later).first() else {"halt": None}
+            chain.append("resumed", data)
+            chain.save(**lifted)
+
+        self.database.write(change)
 
     def seal(self, name: str) -> str:
         """Bind every attempt's chain, as it stands, into the campaign's. Returns the seal."""
+        others = canonical(self.other_campaigns(name, self.true_set(name)))
 
         def change(connection: Connection) -> str:
             chain = Chain(connection, tables.campaigns, name)
@@ -102,22 +124,47 @@ class Ledger:
             query = select(columns.length, columns.head, columns.outcome).where(columns.campaign == name)
             rows = connection.execute(query.order_by(columns.number)).all()
             heads = canonical([[row.length, row.head] for row in rows])
-            chain.append("sealed", {"complete": all(row.outcome for row in rows)}, {"heads": heads})
+            chain.append("sealed", {"complete": all(row.outcome for row in rows)}, {"heads": heads, "others": others})
             chain.save()
             return chain.head
 
         return self.database.write(change)
 
-    def claim(self, attempt: str, runner: dict[str, Any], lease_seconds: float = LEASE_SECONDS) -> Journal | None:
-        return Journal.claim(self.database, attempt, lease_seconds, runner)
+    def claim(
+        self, attempt: str, runner: dict[str, Any], lease_seconds: float = LEASE_SECONDS, *, is_secret: bool = False
+    ) -> Journal | None:
+        return Journal.claim(self.database, attempt, lease_seconds, runner, is_secret)
+
+    def count_held(self, name: str) -> int:
+        """How many of a campaign's attempts live runners hold."""
+        return sum(is_held(attempt.owner, attempt.lease_until) for attempt in self.attempts(name, owned=True))
 
     def evict_dead_runners(self, name: str) -> int:
-        """Returns how many attempts live runners still hold."""
-        owned = self.attempts(name, owned=True)
-        dead = [attempt.id for attempt in owned if not is_held(attempt.owner, attempt.lease_until)]
+        """Returns how many attempts live runners still hold. This process is alive, even if it was frozen."""
+        owned, own = self.attempts(name, owned=True), this_runner()
+        dead = [each.id for each in owned if each.owner != own and not is_held(each.owner, each.lease_until)]
         for attempt in dead:
             self.database.write(partial(evict, attempt=attempt))
         return len(owned) - len(dead)
+
+    def true_set(self, name: str) -> dict[str, Any]:
+        """A campaign's set, with the real hashes where its registration shows blinded ones."""
+        blobs = self.event(name, 0).blobs
+        settings = json.loads(self.blob(blobs["settings"]))
+        return {**settings["set"], **(json.loads(self.blob(blobs["members"])) if "members" in blobs else {})}
+
+    def other_campaigns(self, name: str, own: Mapping[str, Any]) -> dict[str, list[str]]:
+        """The models of each other campaign that has a problem of the set `own`, even if renamed or trimmed."""
+        others = {}
+        for other in self.campaigns():
+            if other.name != name:
+                settings = json.loads(self.blob(self.event(other.name, 0).blobs["settings"]))
+                theirs = self.true_set(other.name)["problems"]
+                by_name = "reported" in settings or settings["set"]["name"] == own["name"]
+                by_hash = not set(own["problems"].values()).isdisjoint(theirs.values())
+                if by_hash or (by_name and own["problems"].keys() & theirs):
+                    others[other.name] = [model[key] for model in settings["models"] for key in ("model", "name")]
+        return others
 
     def campaigns(self) -> list[CampaignRecord]:
         return [
@@ -130,12 +177,14 @@ class Ledger:
             raise BadInput(f"There is no campaign named {name!r} in {self.database.label}. It has: {known}.")
         return CampaignRecord.of(rows[0])
 
-    def attempts(self, name: str, *, owned: bool = False) -> list[AttemptRecord]:
-        query = select(tables.attempts).where(tables.attempts.c.campaign == name).order_by(tables.attempts.c.number)
-        return [
-            AttemptRecord.of(row)
-            for row in self.rows(query.where(tables.attempts.c.owner.is_not(None)) if owned else query)
-        ]
+    def attempts(self, name: str, *, owned: bool = False, unended: bool = False) -> list[AttemptRecord]:
+        columns = tables.attempts.c
+        query = select(tables.attempts).where(columns.campaign == name).order_by(columns.number)
+        if owned:
+            query = query.where(columns.owner.is_not(None))
+        if unended:
+            query = query.where(columns.outcome.is_(None))
+        return [AttemptRecord.of(row) for row in self.rows(query)]
 
     def attempt(self, attempt: str) -> AttemptRecord:
         if not (rows := self.rows(select(tables.attempts).where(tables.attempts.c.id == attempt))):
@@ -145,6 +194,15 @@ class Ledger:
     def events(
         self, chain: str, kinds: Collection[str] = (), *, start: int = 0, stop: int | None = None
     ) -> list[Event]:
+        """A chain's events with their withheld fields put back, which is what all but an export or an audit wants."""
+        events = self.stored_events(chain, kinds, start=start, stop=stop)
+        withheld = self.blobs(event.blobs[WITHHELD] for event in events if WITHHELD in event.blobs)
+        return [reveal(e, withheld[e.blobs[WITHHELD]]) if WITHHELD in e.blobs else e for e in events]
+
+    def stored_events(
+        self, chain: str, kinds: Collection[str] = (), *, start: int = 0, stop: int | None = None
+    ) -> list[Event]:
+        """A chain's events exactly as they were hashed."""
         columns = tables.events.c
         query = select(tables.events).where(columns.chain == chain, columns.seq >= start).order_by(columns.seq)
         query = query.where(columns.kind.in_(kinds)) if kinds else query
@@ -175,11 +233,15 @@ class Ledger:
         return sorted((each for (each,) in found if each.startswith(f"{name}/")), key=lambda each: (len(each), each))
 
     def blobs(self, hashes: Iterable[str]) -> dict[str, bytes]:
+        return {key: content for key, (_, content) in self.salted_blobs(hashes).items()}
+
+    def salted_blobs(self, hashes: Iterable[str]) -> dict[str, tuple[bytes, bytes]]:
+        """Each blob's salt, which may be empty, and its content."""
         wanted = sorted(set(hashes))
-        found: dict[str, bytes] = {}
+        found: dict[str, tuple[bytes, bytes]] = {}
         for start in range(0, len(wanted), 500):
             query = select(tables.blobs).where(tables.blobs.c.hash.in_(wanted[start : start + 500]))
-            found |= {key: zlib.decompress(content) for key, content in self.rows(query)}
+            found |= {key: unpack(content) for key, content in self.rows(query)}
         if missing := [key for key in wanted if key not in found]:
             raise SetupFault(f"The ledger is damaged: blob {missing[0]} is missing. `erdos audit` says more.")
         return found

@@ -6,7 +6,7 @@ from typing import Any
 
 import anthropic
 
-from harness.models.faults import TIMEOUT, cut_short, provider_faults, read_events
+from harness.models.faults import STREAM_TIMEOUT, TIMEOUT, StreamReader, cut_short, provider_faults
 from harness.models.protocol import Completion, Entry, Reply, Request, Said, Stop, ToolCall
 from harness.models.spec import ModelSpec
 
@@ -36,9 +36,19 @@ class AnthropicModel:
         with provider_faults(self.key):
             # `extra_body` skips the SDK's typed walk over the history, which would cost more than the rest of a step.
             stream = await self.client.messages.create(
-                model=self.spec.id, max_tokens=max_output, messages=[], stream=True, extra_body=body
+                model=self.spec.id,
+                max_tokens=max_output,
+                messages=[],
+                stream=True,
+                extra_body=body,
+                timeout=STREAM_TIMEOUT,
             )
-            return read_message(_assemble(await read_events(stream, lambda event: event["type"] == "message_stop")))
+            with StreamReader(stream, _has_content, request.on_progress) as reader:
+                return read_message(_assemble(await reader.read(lambda event: event["type"] == "message_stop")))
+
+
+def _has_content(event: dict[str, Any]) -> bool:
+    return bool(event["type"].startswith("content_block"))
 
 
 def message_body(spec: ModelSpec, request: Request) -> dict[str, Any]:

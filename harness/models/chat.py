@@ -5,7 +5,7 @@ from typing import Any
 
 import openai
 
-from harness.models.faults import TIMEOUT, cut_short, provider_faults, read_events
+from harness.models.faults import STREAM_TIMEOUT, StreamReader, cut_short, provider_faults
 from harness.models.protocol import Completion, Entry, Reply, Request, Said, Stop, ToolCall
 from harness.models.spec import ModelSpec
 
@@ -18,7 +18,7 @@ class ChatModel:
         self._spec, self._key = spec, spec.key()
         # With no key of its own, the SDK would send OPENAI_API_KEY to this other server.
         self._client = openai.AsyncOpenAI(
-            api_key=self._key or "none", base_url=spec.base_url, max_retries=0, timeout=TIMEOUT
+            api_key=self._key or "none", base_url=spec.base_url, max_retries=0, timeout=STREAM_TIMEOUT
         )
         self._client.organization = self._client.project = None
 
@@ -46,7 +46,8 @@ class ChatModel:
                 stream_options={"include_usage": True},
                 extra_body={key: value for key, value in body.items() if value is not None},
             )
-            return _assemble(await read_events(stream, _is_last), len(request.entries))
+            with StreamReader(stream, _has_content, request.on_progress) as reader:
+                return _assemble(await reader.read(_is_last), len(request.entries))
 
 
 def _messages(entries: Sequence[Entry]) -> list[dict[str, Any]]:
@@ -58,6 +59,11 @@ def _messages(entries: Sequence[Entry]) -> list[dict[str, Any]]:
         else {"role": "tool", "tool_call_id": entry.call, "content": entry.text}
         for entry in entries
     ]
+
+
+def _has_content(chunk: dict[str, Any]) -> bool:
+    deltas = (choice.get("delta") or {} for choice in chunk.get("choices") or ())
+    return any(value for delta in deltas for name, value in delta.items() if name != "role")
 
 
 def _is_last(chunk: dict[str, Any]) -> bool:

@@ -15,23 +15,31 @@ import httpx2
 from harness.models.protocol import Fault, ProviderFault, clean
 
 TIMEOUT = httpx2.Timeout(3600, connect=15)
-"""For each read. A reasoning model can be silent for long; the attempt's clocks bound the whole call."""
+STREAM_TIMEOUT = httpx2.Timeout(3600, connect=15, read=None)
+"""Pings would keep a limit on each read from ever being met, so the meter limits a stream's silence itself."""
+
+Event = dict[str, Any]
 
 _SECONDS_FOR_THE_END = 1
 _NO_MONEY = re.compile(
     r"billing_error|billing_not_active|insufficient_quota|credit_balance_exhausted|spend_limit"
-    r"|credit balance|usage limits"
+    r"|credit balance|usage limits|organization (has been |is |was )?(disabled|deactivated)|account_deactivated"
 )
 _TOO_LONG = re.compile(
     r"context_length_exceeded|exceed_context_size|prompt is too long|request_too_large|maximum context length"
     r"|exceeds? (the )?(available )?context"
 )
-_POLICY = re.compile(r"invalid_prompt|bio_policy|policy_violation|content_filter")
+_POLICY = re.compile(r"invalid_prompt|bio_policy|cyber_policy|policy_violation|content[_ ]filter")
 _NO_ACCESS = re.compile(r"authentication_error|permission_error|invalid_api_key")
+_BUSY = re.compile(r"overloaded|rate[_ ]limit|ramp_limit|too[_ ]many[_ ]requests|slow_down")
+_NAMED_DELAY = re.compile(r"(?:try again in|retry (?:in|after)) ((?:\d{1,9}(?:\.\d+)? ?(?:ms|[hms])[a-z]* ?)+)")
+_DELAY_UNITS = {"ms": 0.001, "mill": 0.001, "s": 1, "m": 60, "h": 3600}
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
 
 
-def classify(said: str, status: int | None = None, **facts: Any) -> ProviderFault:
+def classify(
+    said: str, status: int | None = None, *, retry_after: float | None = None, usage: dict[str, Any] | None = None
+) -> ProviderFault:
     """`status` is None for an error inside a stream."""
     text = said.lower()
     if status in (401, 402, 404) or _NO_MONEY.search(text) or _NO_ACCESS.search(text):
@@ -47,22 +55,62 @@ def classify(said: str, status: int | None = None, **facts: Any) -> ProviderFaul
     else:
         kind = Fault.REJECTED
     free = status is not None and ((400 <= status < 500 and status != 408) or status in (503, 529))
-    return ProviderFault(kind, f"HTTP {status}: {said}" if status else said, free=free, **facts)
+    delay = _delay_named_in(text) if retry_after is None else retry_after
+    return ProviderFault(
+        kind, f"HTTP {status}: {said}" if status else said, free=free, retry_after=delay, usage=usage, status=status
+    )
 
 
-async def read_events(stream: Any, is_last: Callable[[dict[str, Any]], bool]) -> list[dict[str, Any]]:
-    """A stream's events. Once the last has come the reply is whole and paid for, whatever the connection does next."""
-    events: list[dict[str, Any]] = []
-    async with stream:
-        async for event in stream:
-            events.append(event.to_dict(warnings=False))
-            if is_last(events[-1]):
-                with suppress(Exception):  # Reading to the end lets the connection be used again.
-                    async with asyncio.timeout(_SECONDS_FOR_THE_END):
-                        async for _ in stream:
-                            pass
-                break
-    return events
+def _delay_named_in(text: str) -> float | None:
+    """OpenAI says "Please try again in 1m2.5s", and Azure "Please retry after 20 seconds"."""
+    if not (found := _NAMED_DELAY.search(text)):
+        return None
+    return sum(
+        float(number) * _DELAY_UNITS[unit] for number, unit in re.findall(r"([\d.]+) ?(ms|mill|[hms])", found[1])
+    )
+
+
+class StreamReader:
+    """Reads the events of one streamed reply. Use it as a context manager around all that can raise its errors.
+
+    Providers send some refusals inside a stream, after HTTP 200. Before any content, those cost nothing, as they would
+    with an error status.
+    """
+
+    def __init__(self, stream: Any, has_content: Callable[[Event], bool], on_progress: Callable[[], None]) -> None:
+        self._stream, self._has_content, self._on_progress = stream, has_content, on_progress
+        self._has_begun = False
+
+    async def read(self, is_last: Callable[[Event], bool]) -> list[Event]:
+        """Once the last event has come the reply is whole and paid for, whatever the connection does next."""
+        events: list[Event] = []
+        async with self._stream as stream:
+            async for event in stream:
+                events.append(event.to_dict(warnings=False))
+                if self._has_content(events[-1]):
+                    self._has_begun = True
+                    self._on_progress()
+                if is_last(events[-1]):
+                    with suppress(Exception):  # Reading to the end lets the connection be used again.
+                        async with asyncio.timeout(_SECONDS_FOR_THE_END):
+                            async for _ in stream:
+                                pass
+                    break
+        return events
+
+    def __enter__(self) -> "StreamReader":
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if not isinstance(error, Exception):
+            return
+        fault = error if isinstance(error, ProviderFault) else _from_sdk(error)
+        is_refusal = fault.kind in (Fault.ACCOUNT, Fault.OVERFLOW) or _BUSY.search(str(fault).lower())
+        if is_refusal and not self._has_begun:
+            fault.free = True
+        if fault.retry_after is None:
+            fault.retry_after = _retry_after(self._stream.response.headers)
+        raise fault from None
 
 
 def cut_short() -> ProviderFault:

@@ -1,7 +1,7 @@
 """A conversation and a call, in no provider's terms."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Any, Protocol
@@ -42,10 +42,9 @@ def _finite(text: str) -> float | str:
 
 
 def clean(value: Any) -> Any:
-    """JSON can hold half of a surrogate pair, which UTF-8 cannot."""
-    return json.loads(
-        json.dumps(value, ensure_ascii=False).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    )
+    """The value without what Python reads as JSON and cannot store or send: half surrogate pairs, and infinities."""
+    text = json.dumps(value, ensure_ascii=False).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return json.loads(text, parse_constant=str)
 
 
 @dataclass(frozen=True)
@@ -92,6 +91,8 @@ class Request:
     entries: Sequence[Entry]
     tools: Sequence[Tool] = ()
     cache_key: str = ""
+    on_progress: Callable[[], None] = lambda: None
+    """The client calls this whenever a part of the reply arrives. A ping is no part of it."""
 
 
 @dataclass(frozen=True)
@@ -124,6 +125,7 @@ class ProviderFault(Exception):
         free: bool = False,
         retry_after: float | None = None,
         usage: dict[str, Any] | None = None,
+        status: int | None = None,
     ) -> None:
         super().__init__(message)
         self.kind = kind
@@ -131,6 +133,7 @@ class ProviderFault(Exception):
         """Whether the call is known to have cost nothing."""
         self.retry_after = retry_after
         self.usage = usage
+        self.status = status
 
     @property
     def is_passing(self) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 import openai
 
-from harness.models.faults import TIMEOUT, classify, cut_short, provider_faults, read_events
+from harness.models.faults import STREAM_TIMEOUT, TIMEOUT, StreamReader, classify, cut_short, provider_faults
 from harness.models.prices import STANDARD
 from harness.models.protocol import Completion, Entry, Reply, Request, Said, Stop, ToolCall
 from harness.models.spec import ModelSpec
@@ -25,17 +25,25 @@ class ResponsesModel:
         body = response_body(self.spec, request)
         with provider_faults(self.key):
             stream = await self.client.responses.create(
-                model=self.spec.id, max_output_tokens=max_output, stream=True, extra_body=body
+                model=self.spec.id, max_output_tokens=max_output, stream=True, extra_body=body, timeout=STREAM_TIMEOUT
             )
-            events = await read_events(stream, lambda event: event["type"] in _LAST_EVENTS)
-            if not events or events[-1]["type"] not in _LAST_EVENTS:
-                raise cut_short()
-            if events[-1]["type"] == "error":
-                raise classify(str(events[-1]))
-            # Only these are sure to hold the encrypted reasoning whole.
-            items = [event["item"] for event in events if event["type"] == "response.output_item.done"]
-            response = events[-1]["response"]
-            return read_response(response | {"output": max(items, response.get("output") or [], key=len)}, max_output)
+            with StreamReader(stream, _has_content, request.on_progress) as reader:
+                return _assemble(await reader.read(lambda event: event["type"] in _LAST_EVENTS), max_output)
+
+
+def _has_content(event: dict[str, Any]) -> bool:
+    return "output_index" in event or bool((event.get("response") or {}).get("output"))
+
+
+def _assemble(events: list[dict[str, Any]], max_output: int) -> Completion:
+    if not events or events[-1]["type"] not in _LAST_EVENTS:
+        raise cut_short()
+    if events[-1]["type"] == "error":
+        raise classify(str(events[-1]))
+    # Only these are sure to hold the encrypted reasoning whole.
+    items = [event["item"] for event in events if event["type"] == "response.output_item.done"]
+    response = events[-1]["response"]
+    return read_response(response | {"output": max(items, response.get("output") or [], key=len)}, max_output)
 
 
 def response_body(spec: ModelSpec, request: Request) -> dict[str, Any]:

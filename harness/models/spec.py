@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import shutil
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
@@ -66,6 +67,14 @@ class ModelSpec(_Settings):
     @property
     def id(self) -> str:
         return self.model.partition("/")[2]
+
+    def dearest_tokens(self, prompt: int) -> tuple[Decimal, Decimal]:
+        """The most that one token in and one token out can cost, in a prompt of at most that size."""
+        if self.prices is None:
+            return Decimal(0), Decimal(0)
+        per_input, per_output = self.prices.dearest(self.service_tier, prompt)
+        factor = REGIONAL if self.api == "anthropic" and self.inference_geo != "global" else 1
+        return per_input * factor, per_output * factor
 
     def key(self) -> str:
         """From this process's environment. A compatible server gets one only if it is set for it."""

@@ -44,12 +44,16 @@ def _detail(raw: dict[str, Any], *path: str) -> int:
     return _count(value or 0)
 
 
+def _tier(raw: dict[str, Any]) -> str | None:
+    return None if raw.get("service_tier") is None else str(raw["service_tier"])
+
+
 def _anthropic(raw: dict[str, Any]) -> Usage:
     long = _detail(raw, "cache_creation", "ephemeral_1h_input_tokens")
     short = max(
         _detail(raw, "cache_creation_input_tokens") - long, _detail(raw, "cache_creation", "ephemeral_5m_input_tokens")
     )
-    tier = "fast" if raw.get("speed") == "fast" else raw.get("service_tier")
+    tier = "fast" if raw.get("speed") == "fast" else _tier(raw)
     counts = (_count(raw["input_tokens"]), _count(raw["output_tokens"]), _detail(raw, "cache_read_input_tokens"))
     return Usage(*counts, short, long, tier, raw.get("inference_geo") == "us")
 
@@ -62,4 +66,4 @@ def _openai(raw: dict[str, Any]) -> Usage:
     long = min(written, _detail(raw, details, "cache_write_tokens_details", "ttl_12h_tokens"))
     # Some compatible servers count reasoning in the total alone.
     output = max(_count(raw[made]), _detail(raw, "total_tokens") - prompt)
-    return Usage(prompt - read - written, output, read, written - long, long, raw.get("service_tier"))
+    return Usage(prompt - read - written, output, read, written - long, long, _tier(raw))

@@ -19,5 +19,4 @@ def statement_of(problem: str) -> Statement:
         return Statement(read_text(Path(problem)))
     from harness.problems.sets import find_problem  # Slow to import, and not needed for a file.
 
-    found = find_problem(problem)
-    return Statement(found.statement, found.theorem, found.axioms)
+    return find_problem(problem).in_lean

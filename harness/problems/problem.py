@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from secrets import token_hex
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from harness.files import canonical, digest
+from harness.problems.lookup import Statement
 from harness.settings import Record
 
 HIDDEN = "hidden"
+_UNGUESSABLE_ANSWERS = 32
 
 Day = Annotated[str, BeforeValidator(str), Field(pattern=r"^\d{4}(-\d\d(-\d\d)?)?$")]
 """A date, perhaps only to the month or the year."""
@@ -50,6 +53,10 @@ class Problem(Described):
     private: Private = Field(default_factory=dict, exclude=True)
     """Answers and reference proofs. They reach no prompt, sandbox, page or export."""
 
+    @property
+    def in_lean(self) -> Statement:
+        return Statement(self.statement, self.theorem, self.axioms)
+
     def public(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)
 
@@ -60,6 +67,11 @@ class Problem(Described):
     @property
     def digest(self) -> str:
         return digest(self.public())
+
+    @property
+    def is_secret(self) -> bool:
+        """Whether the record of an attempt at it could give away a hidden statement or a stored answer."""
+        return self.split == HIDDEN or "answer" in self.private
 
 
 @dataclass(frozen=True)
@@ -86,12 +98,28 @@ class ProblemSet:
 
     @cached_property
     def members(self) -> dict[str, Any]:
-        """All that the hash covers. It gives away no statement and no answer."""
+        """All that the hash covers. A guess at a statement or an answer can be tested against it."""
         private = digest({problem.id: problem.private for problem in self.problems})
         current, retired = (
             {p.id: p.digest for p in self.problems if bool(p.retired) == flag} for flag in (False, True)
         )
         return {"track": self.track, "problems": current, "retired": retired, "private": private}
+
+    def publishable_members(self) -> dict[str, Any]:
+        """`members`, with random values for the hashes from which something secret could be guessed.
+
+        The stored answers share one hash, so a guess has to get all of them right at once. That is out of reach unless
+        they are few.
+        """
+        hidden = {problem.id for problem in self.problems if problem.split == HIDDEN}
+        answers = {str(problem.private["answer"]) for problem in self.problems if "answer" in problem.private}
+        if not hidden and not 0 < len(answers) < _UNGUESSABLE_ANSWERS:
+            return self.members
+        blinded: dict[str, Any] = {
+            part: {name: token_hex(32) if name in hidden else real for name, real in self.members[part].items()}
+            for part in ("problems", "retired")
+        }
+        return self.members | blinded | {"private": token_hex(32)}
 
     @property
     def digest(self) -> str:

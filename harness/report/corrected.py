@@ -1,5 +1,6 @@
 """Rows as a campaign's corrections leave them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
@@ -19,20 +20,26 @@ def corrected_rows(campaign: Campaign) -> list[Row]:
     return with_corrections(campaign, graded_rows(campaign))
 
 
+def after_rechecks(campaign: Campaign, rows: list[Row]) -> Iterator[Row]:
+    """Each row with the verdict of its latest recorded recheck, if it has one."""
+    rechecked = {event.data["attempt"]: event.data for event in campaign.registration.of_kind("rechecked")}
+    for row in rows:
+        if found := rechecked.get(row.attempt):
+            outcome = _AFTER_RECHECK.get(found["verdict"], found["verdict"])
+            row = replace(row, outcome=outcome, facts=row.facts | {"kernels": found["kernels"]})
+        yield row
+
+
 def with_corrections(campaign: Campaign, graded: list[Row]) -> list[Row]:
     """Of several corrections of one kind to one thing, the last stands."""
     registration = campaign.registration
     retired = {event.data["problem"] for event in registration.of_kind("retired")}
-    rechecked = {event.data["attempt"]: event.data for event in registration.of_kind("rechecked")}
     repriced = {event.data["model"]: event.blobs["changes"] for event in registration.of_kind("repriced")}
     changes = {attempt: Decimal(usd) for key in repriced.values() for attempt, usd in campaign.json(key).items()}
-    if not (retired or rechecked or changes):
+    if not (retired or changes or registration.of_kind("rechecked")):
         return graded
     rows = []
-    for row in graded:
-        if found := rechecked.get(row.attempt):
-            outcome = _AFTER_RECHECK.get(found["verdict"], found["verdict"])
-            row = replace(row, outcome=outcome, facts=row.facts | {"kernels": found["kernels"]})
+    for row in after_rechecks(campaign, graded):
         if change := changes.get(row.attempt):
             row = replace(row, cost=row.cost + change)
             if row.solved and row.cost > Decimal(campaign.settings["budget"]["max_usd"]):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from harness.ledger import Outcome
 from harness.report.blocks import Block, Heading, Note, Table, counted, fraction, interval, percent, section, usd
 from harness.report.track_tables import has_one_rate, headline_columns, track_details, track_notes
 from harness.units import show_duration
@@ -44,6 +45,9 @@ def headline(report: dict[str, Any]) -> Iterator[Block]:
     for model in models:
         if model["metered"] and (unknown := model["attempts_of_unknown_cost"]):
             yield Note(f"The cost of {unknown} attempts of {model['model']} is unknown, and left out.", "warning")
+        if abandoned := model["outcomes"].get(Outcome.ABANDONED):
+            text = f"{abandoned} of {model['model']}'s attempts were abandoned by the operator, and count as unsolved."
+            yield Note(text, "warning")
         if others := model["other_campaigns"]:
             yield Note(
                 f"Other campaigns that ran {model['model']} on this set: {len(others)} ({', '.join(others[:10])})."

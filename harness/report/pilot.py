@@ -11,7 +11,7 @@ from harness.report.rows import Campaign
 def how_it_went(ledger: Ledger, name: str, candidates: ProblemSet) -> dict[str, str]:
     """Only for candidates that got a response, as they are worded now."""
     campaign = Campaign.read(ledger, name)
-    registered, rows = campaign.settings["set"]["problems"], grouped(graded_rows(campaign), lambda row: row.problem)
+    registered, rows = ledger.true_set(name)["problems"], grouped(graded_rows(campaign), lambda row: row.problem)
     answered = {row.problem for row in campaign.rows if row.outcome == Outcome.ANSWERED}
     return {
         problem.id: counted(outcomes(rows[problem.id]))

@@ -83,7 +83,7 @@ class Campaign:
     def read(cls, ledger: Ledger, name: str) -> "Campaign":
         registration = Registration.read(ledger, name)
         rows = [Row.of(each) for each in ledger.attempts(name)] or claimed_rows(registration, ledger.blob)
-        return cls(registration, rows, ledger.blob, _other_campaigns(ledger, registration))
+        return cls(registration, rows, ledger.blob, ledger.other_campaigns(name, ledger.true_set(name)))
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -131,18 +131,3 @@ def claimed_rows(registration: Registration, read_blob: Callable[[str], bytes]) 
     key = registration.events[0].blobs.get("claims")
     claims = json.loads(read_blob(key)) if key else []
     return [Row.claimed(f"{registration.name}/{number}", claim) for number, claim in enumerate(claims, start=1)]
-
-
-def _other_campaigns(ledger: Ledger, registration: Registration) -> dict[str, list[str]]:
-    """Sharing one problem is enough, so that a renamed or a trimmed set still counts."""
-    others, own = {}, registration.settings["set"]
-    for other in ledger.campaigns():
-        if other.name != registration.name:
-            settings = Registration.read(ledger, other.name).settings
-            theirs = settings["set"]["problems"]
-            by_name = "reported" in settings or settings["set"]["name"] == own["name"]
-            if not set(own["problems"].values()).isdisjoint(theirs.values()) or (
-                by_name and own["problems"].keys() & theirs
-            ):
-                others[other.name] = [model[key] for model in settings["models"] for key in ("model", "name")]
-    return others

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
 
@@ -15,6 +17,48 @@ from harness.report.figures import costs
 from harness.report.graded import graded_rows
 from harness.report.rows import Campaign, Row
 from harness.units import show_duration
+
+
+@dataclass(frozen=True)
+class Deadline:
+    """Two moments, in milliseconds since 1970, for the attempts whose wall clocks run while they are paused."""
+
+    resume_by: int
+    """Until then, every attempt can still have its whole working time."""
+    wall_time_ends: int
+
+
+def _deadline(ledger: Ledger, name: str, records: list[AttemptRecord]) -> Deadline | None:
+    waiting = [r for r in records if r.began and not r.outcome and not is_held(r.owner, r.lease_until)]
+    if not waiting or not (budget := Registration.read(ledger, name).settings["budget"])["max_time"]:
+        return None
+    working_limit = budget["max_working_time"] or budget["max_time"]
+    ends = [(record.began or 0) + int(1000 * budget["max_time"]) for record in waiting]
+    needed = [int(1000 * max(0, working_limit - record.working_seconds)) for record in waiting]
+    return Deadline(min(end - need for end, need in zip(ends, needed, strict=True)), min(ends))
+
+
+def how_to_resume(ledger: Ledger, name: str) -> str:
+    """The command that resumes a campaign, and by when it must be given."""
+    return _advice(name, _deadline(ledger, name, ledger.attempts(name, unended=True)))
+
+
+def _advice(name: str, deadline: Deadline | None) -> str:
+    command = f"Go on with: erdos resume {name}"
+    if deadline is None:
+        return command
+
+    def moment(milliseconds: int) -> str:
+        latest = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
+        return f"{datetime.fromtimestamp(min(milliseconds / 1000, latest), UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+    tense = "ends" if deadline.wall_time_ends > now_ms() else "ended"
+    end = moment(deadline.wall_time_ends)
+    lines = [f"The wall clock keeps running. The deadline: an attempt's wall time {tense} at {end}."]
+    if deadline.resume_by > now_ms():
+        lines.append(f"Resume by {moment(deadline.resume_by)} to leave every attempt its whole working time.")
+    lines.append("If a pause costs an attempt its time, the campaign is not a score.")
+    return "\n".join([*lines, command])
 
 
 def rows_of(ledger: Ledger, name: str, records: list[AttemptRecord]) -> list[Row]:
@@ -31,10 +75,13 @@ def campaign_status(ledger: Ledger, name: str) -> dict[str, Any]:
     ceiling = sum((record.cap for record in records), Decimal(0))
     state = "finished" if ended == len(rows) else "running" if states["running"] else "paused"
     state = "in_batch" if state == "paused" and states["in_batch"] else state
+    deadline = _deadline(ledger, name, records)
     return {
         "name": name,
         "state": state,
         "message": campaign.halt.message if campaign.halt and state != "finished" else "",
+        "deadline": deadline and deadline.wall_time_ends,
+        "resume_by": deadline and deadline.resume_by,
         "planned": len(rows),
         "ended": ended,
         "solved": sum(row.solved for row in rows),
@@ -95,7 +142,8 @@ def status_blocks(status: dict[str, Any], most_rows: int) -> Iterator[Block]:
     amounts = [usd(status[key]) for key in ("cost_usd", "unconfirmed_usd", "reserved_usd")]
     yield Note("{} settled, {} unconfirmed and {} reserved".format(*amounts) + f"{cap}.")
     if status["state"] == "paused":
-        yield Note(f"No runner is at work. Go on with: erdos resume {status['name']}")
+        deadline = Deadline(status["resume_by"], status["deadline"]) if status["deadline"] else None
+        yield Note(f"No runner is at work. {_advice(status['name'], deadline)}")
     if status["state"] == "in_batch":
         yield Note(f"A batch is with the provider. If no runner waits for it: erdos resume {status['name']}")
     attempts = sorted(status["attempts"], key=lambda a: a["state"] not in ("running", "paused", "interrupted"))

@@ -1,5 +1,6 @@
 """A campaign's whole report, as the JSON that every other form is drawn from."""
 
+from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
 from itertools import combinations
@@ -7,6 +8,7 @@ from typing import Any
 
 from harness.checker.advisories import open_advisories
 from harness.ledger import Ledger, Outcome
+from harness.ledger.disruptions import LOST_MONEY, LOST_TIME
 from harness.report.corrected import corrections, with_corrections
 from harness.report.figures import compare, costs, grouped, model_figures, rate, tally
 from harness.report.graded import UNGRADED, graded_rows
@@ -92,6 +94,11 @@ def not_a_score(campaign: Campaign, corrected: Iterable[Row]) -> list[str]:
         reasons.append(f"{unended} of {len(rows)} attempts have not ended.")
     if ungraded := sum(row.outcome == UNGRADED for row in corrected):
         reasons.append(f"{ungraded} of {len(rows)} responses are ungraded.")
+    disrupted = Counter(row.facts.get("disrupted") for row in rows)
+    if count := disrupted[LOST_TIME]:
+        reasons.append(f"{count} of {len(rows)} attempts ran out of wall time after losing it to a pause or an outage.")
+    if count := disrupted[LOST_MONEY]:
+        reasons.append(f"{count} of {len(rows)} attempts ran out of money after failed calls took over a tenth of it.")
     if campaign.track == "errand":
         reasons.append("It is an errand: work that a model did for us, and no contest.")
     if registration.of_kind("cap_changed"):
@@ -119,6 +126,9 @@ def _flags(campaign: Campaign, rows: list[Row], problems: dict[str, dict[str, An
     for row in rows:
         if row.outcome == Outcome.OVERRUN:
             flags.append({"attempt": row.attempt, "kind": "overrun", "message": row.facts.get("message", "")})
+        elif row.outcome == Outcome.ABANDONED:
+            message = "It was given up with `erdos stop --end`, and counts as unsolved."
+            flags.append({"attempt": row.attempt, "kind": "abandoned", "message": message})
         elif row.solved and problems.get(row.problem, {}).get("status") == "open" and row.cost <= cheap:
             message = f"{row.problem} is listed as open and fell very cheaply. Check that it is stated rightly."
             flags.append({"attempt": row.attempt, "kind": "cheap_solve", "message": message})

@@ -12,7 +12,7 @@ from harness.files import write_files
 from harness.ledger import AttemptRecord, Event, Ledger
 from harness.ledger.registration import Registration
 from harness.models import Reply, Stop
-from harness.units import show_usd
+from harness.units import show_duration, show_usd
 
 _READ = ("opening", "text", "reply", "output", "context", "receipt", "source", "messages", "answer", "lemmas", "result")
 _BATCH = 200
@@ -81,6 +81,8 @@ def _describe(event: Event, content: dict[str, bytes]) -> Iterator[tuple[str, st
         yield "call", "baseline ran Lean", texts["source"].rpartition("end Baseline")[2].strip()
     elif event.kind in ("ended", "paused"):
         yield "note", f"{event.kind}{': ' + data['outcome'] if 'outcome' in data else ''}", data["message"]
+    elif event.kind == "delayed":
+        yield "note", f"lost {show_duration(data['seconds'])} of wall time to a pause or an outage", ""
     elif event.kind == "started" and event.seq:
         yield "note", "resumed", ""
     if "context" in texts:

@@ -79,7 +79,8 @@ class Bubblewrap:
             raise
 
     async def _start(self, box: Box, argv: Sequence[str]) -> Process:
-        watchdog = Watchdog(box)
+        box.require_mounts()
+        watchdog = await Watchdog.prepare(box)
         rules, rules_in = os.pipe()
         os.write(rules_in, seccomp_filter())
         os.close(rules_in)

@@ -56,7 +56,8 @@ class Docker:
         return sandbox
 
     async def start(self, box: Box, argv: Sequence[str]) -> Process:
-        watchdog = Watchdog(box)
+        box.require_mounts()
+        watchdog = await Watchdog.prepare(box)
         creating = asyncio.ensure_future(asyncio.to_thread(self._create, box, argv))
         try:
             container, attached = await asyncio.shield(creating)

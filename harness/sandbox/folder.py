@@ -6,24 +6,20 @@ Every step goes through a directory descriptor with O_NOFOLLOW, so no link is fo
 import os
 import stat
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 MAX_DEPTH = 64
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     """A name in a folder. It can be read only until the walk moves on."""
 
     path: str
+    name: str
     status: os.stat_result
     folder: int
-
-    @property
-    def name(self) -> str:
-        return self.path.rpartition("/")[2]
 
     @property
     def is_folder(self) -> bool:
@@ -53,33 +49,41 @@ class Entry:
 def walk(
     root: Path,
     enter: Callable[[Entry], bool] = lambda _: True,
-    unreadable: Callable[[Entry], None] = lambda _: None,
+    unreadable: Callable[[str], None] = lambda _: None,
+    most_in_a_folder: int | None = None,
 ) -> Iterator[Entry]:
-    """Everything under `root`, by name, going into the folders that `enter` allows.
+    """Everything under `root`: a folder's own entries by name, and then the subfolders that `enter` allows.
 
-    A folder that is closed to us or lies deeper than `MAX_DEPTH` is passed to `unreadable`.
+    `unreadable` gets the path of a folder that is closed to us, deeper than `MAX_DEPTH`, or cut short.
     """
 
     def visit(folder: int, prefix: str) -> Iterator[Entry]:
         try:
-            for name in sorted(os.listdir(folder)):
-                with suppress(FileNotFoundError):
-                    entry = Entry(prefix + name, os.stat(name, dir_fd=folder, follow_symlinks=False), folder)
-                    yield entry
-                    if entry.is_folder and enter(entry):
-                        yield from descend(entry)
+            names, subfolders = sorted(os.listdir(folder)), []
+            if most_in_a_folder and len(names) > most_in_a_folder:
+                unreadable(prefix)
+            for name in names[:most_in_a_folder]:
+                try:
+                    status = os.stat(name, dir_fd=folder, follow_symlinks=False)
+                except FileNotFoundError:
+                    continue
+                yield (entry := Entry(prefix + name, name, status, folder))
+                if stat.S_ISDIR(status.st_mode) and enter(entry):
+                    subfolders.append(entry)
+            for entry in subfolders:
+                yield from descend(entry)
         finally:
             os.close(folder)
 
     def descend(entry: Entry) -> Iterator[Entry]:
         if entry.path.count("/") >= MAX_DEPTH:
-            unreadable(entry)
+            unreadable(f"{entry.path}/")
             return
         try:
             flags = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
             yield from visit(os.open(entry.name, flags, dir_fd=entry.folder), f"{entry.path}/")
         except PermissionError:
-            unreadable(entry)
+            unreadable(f"{entry.path}/")
         except OSError:
             return  # It stopped being a folder after we saw it.
 
@@ -92,17 +96,24 @@ class LinkFound(OSError):
 
 def read_under(root: Path, path: str, limit: int) -> bytes:
     """At most `limit` bytes of the regular file at a relative `path`, which must hold no `..`."""
+    with entry_under(root, path) as entry:
+        return entry.read(limit)
+
+
+@contextmanager
+def entry_under(root: Path, path: str) -> Iterator[Entry]:
+    """What is at a relative `path`, which must hold no `..`. Raises `LinkFound` if any part of it is a link."""
     parts = path.split("/")
     folder = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
     try:
         for depth, name in enumerate(parts, start=1):
-            entry = Entry("/".join(parts[:depth]), os.stat(name, dir_fd=folder, follow_symlinks=False), folder)
+            entry = Entry("/".join(parts[:depth]), name, os.stat(name, dir_fd=folder, follow_symlinks=False), folder)
             if entry.is_link:
                 raise LinkFound(entry.path)
             if depth < len(parts):
                 inner = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=folder)
                 os.close(folder)
                 folder = inner
-        return entry.read(limit)
+        yield entry
     finally:
         os.close(folder)

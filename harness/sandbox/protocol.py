@@ -8,6 +8,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Protocol
 
+from harness.errors import SetupFault
 from harness.toolbox import MOUNT
 
 MAX_LINE = 8 * 2**20
@@ -65,6 +66,11 @@ class Box:
     env: Mapping[str, str] = field(default_factory=dict)
     cwd: str = "/tmp"
     limits: Limits = Limits()
+
+    def require_mounts(self) -> None:
+        """Without this, a sandbox that cannot start would look like a program that fails."""
+        if missing := [mount.source for mount in self.mounts if not mount.source.exists()]:
+            raise SetupFault(f"{missing[0]} has been moved or deleted, and a sandbox needs it.")
 
 
 class Process(Protocol):

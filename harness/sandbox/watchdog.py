@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from typing import Protocol
 
-from harness.sandbox.folder import Entry, walk
+from harness.sandbox.folder import walk
 from harness.sandbox.protocol import Box, Limit
 
 _DISK_SECONDS = 0.25
@@ -23,14 +23,21 @@ class Census(Protocol):
 
 
 class Watchdog:
-    """Make it before the sandbox starts."""
+    """Call `prepare` before the sandbox starts."""
 
     def __init__(self, box: Box) -> None:
         self.peak_memory = 0
         self._limits = box.limits
         self._folders = [mount.source for mount in box.mounts if mount.writable]
-        # A folder that is already too full may shrink, or its owner could never clean it up.
-        self._allowed_disk = max(box.limits.disk, self._disk())
+        self._allowed_disk = box.limits.disk
+
+    @classmethod
+    async def prepare(cls, box: Box) -> "Watchdog":
+        """A folder that is already too full may shrink, or its owner could never clean it up."""
+        watchdog = cls(box)
+        if watchdog._folders:
+            watchdog._allowed_disk = max(box.limits.disk, await asyncio.to_thread(watchdog._disk))
+        return watchdog
 
     async def watch(self, census: Census) -> Limit:
         """Return when the sandbox passes a limit."""
@@ -49,7 +56,7 @@ class Watchdog:
                 next_disk_check = started + max(_DISK_SECONDS, 10 * (time.monotonic() - started))
 
     def _disk(self) -> int:
-        hidden: list[Entry] = []
+        hidden: list[str] = []
         total = 0
         for folder in self._folders:
             with suppress(OSError):

@@ -9,13 +9,14 @@ from typing import Any
 from harness.agent.attempt import Attempt
 from harness.agent.loop import Agent
 from harness.agent.prompts import LOOP_PROMPTS
+from harness.agent.thread import MAIN
 from harness.agent.tools import bash_tool
 from harness.agent.workspace import Workspace, open_workspace
 from harness.budget import Ending
 from harness.errors import BadInput
 from harness.graders import REVISION, Grade, Key, grade
 from harness.ledger import Outcome
-from harness.models import Stop, ToolResult
+from harness.models import Reply, Stop, ToolResult
 from harness.problems.problem import Problem
 from harness.sandbox import Box, Sandbox
 from harness.sandbox.choose import open_sandbox
@@ -125,18 +126,23 @@ class _Answering:
     async def solve(self) -> Ending:
         """The prompt is made of the frozen instructions and the statement. Nothing else of a problem is read."""
         attempt, prompts = self.attempt, self.attempt.prompts
-        agent = Agent(attempt, self.workspace, [bash_tool(attempt, self.workspace.shell)] if self.workspace else [])
+        tools = [bash_tool(attempt, self.workspace.shell)] if self.workspace else []
         system = f"{prompts[attempt.model.mode or 'neither']} {prompts['system']}".strip()
-        reply = await agent.run(system, attempt.problem.statement, until_text=True)
-        if isinstance(reply, Ending):
-            return reply
+        for thread in (MAIN, "again"):  # A filter can misfire, so a first refusal is not held against the model.
+            agent = Agent(attempt, self.workspace, tools, thread)
+            reply = await agent.run(system, attempt.problem.statement, until_text=True)
+            if isinstance(reply, Ending):
+                return reply
+            if reply.stop is not Stop.REFUSAL:
+                break
+        assert isinstance(reply, Reply)
         if not answer_of(attempt.ledger, attempt.id):
             outputs = [entry.text for entry in agent.thread.entries if isinstance(entry, ToolResult)]
             record_answer(
                 attempt, agent.thread, reply.text, reasoning=reply.reasoning, tool_output="".join(outputs[-1:])
             )
         if reply.stop is Stop.REFUSAL:
-            return Ending(Outcome.REFUSED, "The reply was a refusal.")
+            return Ending(Outcome.REFUSED, "It refused twice.")
         if reply.stop is Stop.LENGTH and (key_of(attempt.problem) or not reply.text.strip()):
             return Ending(Outcome.TRUNCATED, "The reply reached the output limit before its final answer.")
         return Ending(Outcome.ANSWERED)

@@ -8,8 +8,8 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from harness.agent.starter import Starter
-from harness.budget import load_budget
 from harness.checker import CheckLimits, Reason, Receipt
+from harness.checker.problem_checker import ProblemChecker
 from harness.checker.receipt import NotAccepted
 from harness.checker.submission import sources_from
 from harness.errors import BadInput, DiskFull, ErdosError
@@ -19,8 +19,8 @@ from harness.ledger.inbox import Inbox
 from harness.ledger.registration import Registration
 from harness.problems.problem import Problem, ProblemSet
 from harness.sandbox.protocol import cores
-from harness.tracks import Needs, Setup
-from harness.tracks.lean.track import LeanTrack
+from harness.tracks import Setup
+from harness.tracks.lean.checking import open_problem_checker
 from harness.web.refusals import MAX_FILES, MAX_UNPACKED, Quotas, Refusal, not_found
 
 _LIMITS = CheckLimits(source=MAX_UNPACKED, files=MAX_FILES)
@@ -37,7 +37,7 @@ class Desk:
         self.sets = {each.name: [Problem(**problem.public()) for problem in each.shown] for each in sets}
         self._by_key = {f"{name}:{p.id}": p for name, problems in self.sets.items() for p in problems}
         self._by_key |= {p.id: p for problems in reversed(self.sets.values()) for p in problems}
-        self._track: LeanTrack | None = None
+        self._checker: ProblemChecker
         self._wake = asyncio.Event()
         self._loop: asyncio.AbstractEventLoop
 
@@ -61,8 +61,7 @@ class Desk:
         raise not_found("problem")
 
     async def starter(self, problem: Problem) -> str:
-        assert self._track
-        return Starter(await self._track.challenge(problem)).text
+        return Starter(await self._checker.challenge(problem.in_lean, problem.id)).text
 
     def submit(self, key: str, files: dict[str, str]) -> str:
         """Put a proof on the ledger and in the queue. Any thread may call this."""
@@ -108,10 +107,9 @@ class Desk:
     @asynccontextmanager
     async def working(self) -> AsyncIterator[None]:
         """Check what is waiting, from before a restart too, until the block ends."""
-        budget = load_budget("pilot").model_copy(update={"check_time": self.quotas.seconds})
-        self._track = await LeanTrack.open(Needs(ProblemSet("submissions", ()), [], budget, self.setup, cores()))
+        self._checker = await open_problem_checker(self.setup, CheckLimits(seconds=self.quotas.seconds))
         self._loop = asyncio.get_running_loop()
-        workers = [asyncio.create_task(self._work(self._track)) for _ in range(cores())]
+        workers = [asyncio.create_task(self._work()) for _ in range(cores())]
         try:
             yield
         finally:
@@ -119,13 +117,13 @@ class Desk:
                 worker.cancel()
             await asyncio.gather(*workers, return_exceptions=True)
 
-    async def _work(self, track: LeanTrack) -> None:
+    async def _work(self) -> None:
         while True:
             try:
                 self._wake.clear()
                 while name := self.inbox.take(2 * self.quotas.seconds + 600):
                     try:
-                        receipt = await self._check(track, name)
+                        receipt = await self._check(name)
                         self.inbox.answer(name, receipt.verdict, canonical(receipt.to_json()))
                     except BaseException:
                         self.inbox.put_back(name)
@@ -136,13 +134,12 @@ class Desk:
                 async with asyncio.timeout(_POLL_SECONDS):
                     await self._wake.wait()
 
-    async def _check(self, track: LeanTrack, name: str) -> Receipt:
+    async def _check(self, name: str) -> Receipt:
         blobs = {key: json.loads(self.ledger.blob(value)) for key, value in self.ledger.events(name)[0].blobs.items()}
         try:
-            challenge = await track.challenge(Problem(**blobs["problem"]))
-            checker = track.checker_for(challenge)
-            async with checker.slots:
-                return await checker.check(challenge, lambda: sources_from(blobs["files"], _LIMITS), certify=True)
+            problem = Problem(**blobs["problem"])
+            challenge = await self._checker.challenge(problem.in_lean, problem.id)
+            return await self._checker.check(challenge, lambda: sources_from(blobs["files"], _LIMITS), certify=True)
         except Exception as error:  # One submission must never stop the queue.
             _log.exception("Could not check %s", name)
             cause = (

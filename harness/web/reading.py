@@ -47,6 +47,8 @@ class Reader:
 
     def status(self, name: str) -> dict[str, Any]:
         masks, status = self._masks(name), campaign_status(self._ledger, name)
+        if masks and status["message"]:  # A provider's error can quote a hidden problem.
+            status["message"] = "It is paused. `erdos status` says why."
         for attempt in status["attempts"]:
             attempt["is_hidden"] = attempt["problem"] in masks
             if attempt["is_hidden"]:

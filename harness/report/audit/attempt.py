@@ -18,7 +18,7 @@ _TIMES = ("wall_seconds", "working_seconds", "checker_seconds")
 class Money:
     """Follows the reservations through an attempt, pricing each call again from its raw usage."""
 
-    models: dict[str, ModelSpec]
+    model: ModelSpec
     cap: Decimal
     fault: Fault
     settled: Decimal = Decimal(0)
@@ -31,6 +31,7 @@ class Money:
         if event.kind == "reserved":
             self.open[event.seq] = event
             self._held += Decimal(event.data["usd"])
+            self._check_reservation(event)
             # Late usage is written elsewhere, so it counts here from the time that it was written.
             for each in late:
                 if each.at <= event.at and each.data["call"] in self.unconfirmed:
@@ -40,10 +41,22 @@ class Money:
         elif event.kind in ("settled", "released", "unconfirmed"):
             if (reservation := self.open.pop(event.data["call"], None)) is None:
                 self.fault(f"event {event.seq} closes a call that is not open")
+            elif event.kind != "settled" and event.data["usd"] != reservation.data["usd"]:
+                self.fault(f"event {event.seq} closes a call with another amount than was reserved")
+            elif event.kind == "released" and "reply" in event.blobs:
+                self.fault(f"event {event.seq} takes a call that was answered for free")
             elif event.kind == "unconfirmed":
                 self.unconfirmed[reservation.seq] = reservation
             else:
                 self._close(reservation, event)
+
+    def _check_reservation(self, event: Event) -> None:
+        bound, output = event.data.get("input_bound", 0), event.data.get("max_output", 0)
+        per_input, per_output = self.model.dearest_tokens(max(0, bound))
+        if event.data["model"] != self.model.name:
+            self.fault(f"event {event.seq} reserves for another model than the attempt's")
+        if min(bound, output) < 0 or Decimal(event.data["usd"]) < per_input * bound + per_output * output:
+            self.fault(f"event {event.seq} reserves ${event.data['usd']}, which is less than its call could cost")
 
     def settle_late(self, event: Event) -> None:
         self._close(self.unconfirmed.pop(event.data["call"]), event)
@@ -53,7 +66,7 @@ class Money:
         self._held -= reserved
         if event.kind == "released":
             return
-        model = self.models[reservation.data["model"]]
+        model = self.model
         usage = read_usage(model.api, event.data.get("usage"))
         cost = model.prices.cost(usage) if usage and model.prices else None if model.prices else Decimal(0)
         if cost != Decimal(event.data["usd"]):
@@ -78,6 +91,12 @@ def row_from_events(
         money.fault("it goes on after it has ended")
     last = events[-1].data if events and events[-1].kind in ("ended", "paused") else {}
     outcome = last.get("outcome") or ("unfinished" if events else "not_started")
+    if endings and last.get("outcome") not in tuple(Outcome):
+        money.fault("it ended with no known outcome")
+    if not endings and "outcome" in last:
+        money.fault("it has an outcome, and never ended")
+    if events and events[0].kind != "started":
+        money.fault("it never started")
     flagged = any("overrun" in event.data for event in events)
     if flagged and endings and outcome != Outcome.OVERRUN:
         money.fault(f"it was billed past a reservation, yet ended as {outcome}")

@@ -7,25 +7,40 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import partial
+from itertools import islice
 from typing import Any
 
+from harness.budget import Budget
+from harness.checker import Verdict
 from harness.files import digest
 from harness.ledger import AttemptRecord, Event
 from harness.ledger.owners import is_held
 from harness.ledger.records import money as written
 from harness.ledger.registration import Registration
+from harness.ledger.withholding import WITHHELD, reveal
 from harness.models import ModelSpec
 from harness.models.prices import Prices, cost_changes
 from harness.report.audit.attempt import Money, row_from_events
-from harness.report.audit.evidence import Bundle, Evidence, LedgerEvidence
+from harness.report.audit.bundle import Bundle
+from harness.report.audit.evidence import Evidence, LedgerEvidence
 from harness.report.audit.grades import grade_faults, mark_faults
+from harness.report.audit.limits import limit_faults
 from harness.report.audit.solves import contradictions, solve_faults
 from harness.report.corrected import corrected_rows
 from harness.report.rows import Campaign, Row, claimed_rows
 from harness.report.summary import summary_of
-from harness.tracks.lean.recheck import worth_rechecking
+from harness.tracks.lean.recheck import OPEN_TO_RECHECK, worth_rechecking
 
 _NOT_FROM_EVENTS = ("advisories", "flags", "not_a_score")  # These follow the auditor's own release of erdos.
+
+
+@dataclass(frozen=True)
+class Rechecked:
+    """How many solves the record claims, how many were checked again, and how many a bundle cannot show."""
+
+    claimed: int
+    checked: int
+    withheld: int
 
 
 @dataclass
@@ -38,11 +53,12 @@ class Audit:
     """As worked out from the events."""
     proofs: dict[str, tuple[dict[str, Any], bytes]] = field(default_factory=dict)
     """Each solve's problem and files, for checking again."""
+    rechecked: Rechecked | None = None
 
     def to_json(self) -> dict[str, Any]:
         report = summary_of(self.campaign) if self.campaign and not self.faults else None
         found = {"ok": not self.faults, "faults": self.faults, "notes": self.notes, "events": self.events}
-        return {"name": self.name, **found, "report": report}
+        return {"name": self.name, **found, "rechecked": self.rechecked and vars(self.rechecked), "report": report}
 
 
 def audit(evidence: Evidence, published: Sequence[str] = ()) -> Audit:
@@ -100,9 +116,11 @@ class _Auditor:
         hidden = {f"{name}/{number}" for number, entry in enumerate(plan, start=1) if entry[0] not in problems}
         self._check_blobs(events, hidden)
         self._check_denominator(registration, plan, problems)
+        if isinstance(self.evidence, LedgerEvidence) and "hidden" in events[0].blobs:
+            problems |= {problem["id"]: problem for problem in self.json(events[0].blobs["hidden"])}
         rows = self._attempts(registration, plan, problems, hidden) or claimed_rows(registration, self.blob)
-        others = self.evidence.about["others"] if isinstance(self.evidence, Bundle) else {}
-        self.result.campaign = campaign = Campaign(registration, rows, self.blob, others)
+        self.result.campaign = campaign = Campaign(registration, rows, self.blob, self.evidence.others())
+        self._check_other_campaigns(campaign)
         self._check_totals(campaign)
         self._check_corrections(campaign)
         ledger = self.evidence.ledger if isinstance(self.evidence, LedgerEvidence) else None
@@ -125,9 +143,9 @@ class _Auditor:
             for name, key in event.blobs.items():
                 if key in self._whole:
                     continue
-                if (content := self.evidence.blob(key)) is not None and digest(content) == key:
+                if is_intact := self.evidence.is_intact(key):
                     self._whole.add(key)
-                elif content is not None or self.evidence.must_hold(
+                elif is_intact is False or self.evidence.must_hold(
                     event, name, event.data.get("attempt", event.chain) in hidden
                 ):
                     self.fault(event.chain, f"the blob {name!r} of event {event.seq} is missing or changed")
@@ -144,12 +162,9 @@ class _Auditor:
                 self.fault(name, "it mixes reported attempts with its own")
             return
         chosen, budget = {entry[0] for entry in plan} | problems.keys(), settings["budget"]
-        expected = [
-            [p, m["name"], r + 1]
-            for p in chosen
-            for m in settings["models"]
-            for r in range(min(budget["attempts"], len(plan)))
-        ]
+        repetitions = range(1, min(budget["attempts"], len(plan) + 1) + 1)
+        everything = ([p, m["name"], r] for p in chosen for m in settings["models"] for r in repetitions)
+        expected = list(islice(everything, len(plan) + 1))
         if sorted(plan) != sorted(expected) or len(plan) != data["planned"] or not chosen <= members["problems"].keys():
             self.fault(name, "its plan is not every problem by every model by every repetition")
         if (budget["max_usd"], budget["max_total_usd"]) != (data["attempt_cap"], data["cap"]):
@@ -166,15 +181,18 @@ class _Auditor:
         if not any(event.data["complete"] for event, _ in seals):
             self.result.notes.append("The campaign has no closing seal, so its latest events are not bound to it.")
         models = {fields["name"]: ModelSpec(**fields) for fields in settings["models"]} if plan else {}
+        budget = Budget.model_validate(settings["budget"]) if plan else None
         late = defaultdict(list)
         for event in registration.of_kind("late_usage"):
             late[event.data["attempt"]].append(event)
         for index, (attempt, planned) in enumerate(zip(ids, plan, strict=True)):
+            assert budget
             with self.about(attempt):
                 events, fault = self.evidence.events(attempt), partial(self.fault, attempt)
                 self._check_links(attempt, events, registration.hash)
                 self._check_blobs(events, hidden)
-                money = Money(models, Decimal(settings["budget"]["max_usd"]), fault)
+                events = [self._revealed(event) for event in events]
+                money = Money(models[planned[1]], budget.max_usd, fault)
                 rows.append(row := row_from_events(planned, attempt, events, money, late[attempt]))
                 self._overrun += money.overrun
                 if registration.of_kind("repriced"):
@@ -189,6 +207,8 @@ class _Auditor:
                 checked = [event for event in events if event.kind == "checked"]
                 for text in solve_faults(row, checked, problems.get(row.problem), registration, self.json):
                     fault(text)
+                for text in limit_faults(row, events, budget, models[row.model], registration.record_version):
+                    fault(text)
                 for text in mark_faults(row, events, settings["set"]["track"]):
                     fault(text)
                 if row.problem in problems and (deciding := worth_rechecking(row.outcome, checked)):
@@ -198,6 +218,25 @@ class _Auditor:
                 f"{len(hidden)} attempts are on hidden problems, whose texts and proofs are withheld."
             )
         return rows
+
+    def _revealed(self, event: Event) -> Event:
+        """A ledger holds an event's withheld fields, and a bundle does not."""
+        if WITHHELD in event.blobs and isinstance(self.evidence, LedgerEvidence):
+            return reveal(event, self.blob(event.blobs[WITHHELD]))
+        return event
+
+    def _check_other_campaigns(self, campaign: Campaign) -> None:
+        """The registration and each seal list the campaigns that had run these problems by then."""
+        registration = campaign.registration
+        if registration.record_version < 2 and "reported" not in campaign.settings:
+            self.result.notes.append("Its list of other campaigns is not bound to its hashes, as in older records.")
+        for event in registration.events:
+            if "others" in event.blobs:
+                for other, models in self.json(event.blobs["others"]).items():
+                    if campaign.others.get(other) != models:
+                        self.fault(
+                            registration.name, f"event {event.seq} lists the campaign {other}, which is left out"
+                        )
 
     def _check_totals(self, campaign: Campaign) -> None:
         registration = campaign.registration
@@ -231,14 +270,19 @@ class _Auditor:
             if {key: written(usd) for key, usd in changes.items()} != self.json(event.blobs["changes"]):
                 self.fault(name, f"the repricing in event {event.seq} does not follow from the usage")
         for event in campaign.registration.of_kind("rechecked"):
-            if (proof := self.result.proofs.get(event.data["attempt"])) is not None:
+            if event.data["verdict"] not in tuple(Verdict):
+                self.fault(name, f"the second check in event {event.seq} has no verdict that a kernel gives")
+            elif (proof := self.result.proofs.get(event.data["attempt"])) is not None:
                 receipt = self.json(event.blobs["receipt"])
                 is_for_it = receipt["hashes"]["submission"] == digest(["Solution", json.loads(proof[1])])
                 is_solve = event.data["verdict"] in ("proved", "disproved")
                 if receipt["verdict"] != event.data["verdict"] or not is_for_it or receipt["certified"] != is_solve:
                     self.fault(name, f"the second check in event {event.seq} does not match its receipt")
-            elif any(
-                row.attempt == event.data["attempt"] and row.problem in campaign.problems() for row in campaign.rows
+            elif not any(
+                row.attempt == event.data["attempt"]
+                and row.problem not in campaign.problems()
+                and row.outcome in OPEN_TO_RECHECK
+                for row in campaign.rows
             ):
                 self.fault(name, f"event {event.seq} checks an attempt again that had nothing to check")
 

@@ -28,8 +28,15 @@ def solve_faults(
         return
     if [event.data["verdict"] for event in accepted] != [row.outcome]:
         yield f"it ended as {row.outcome} with no such verdict"
+    elif accepted[0] is not checked[-1]:
+        yield "it was checked again after a submission was accepted"
     elif problem is not None:
         receipt, files = read(accepted[0].blobs["receipt"]), read(accepted[0].blobs["files"])
+        kernels = [
+            [k["name"], k["version"]] for k in receipt.get("kernels", ()) if k["scope"] == "closure" and k["accepted"]
+        ]
+        if row.facts.get("kernels", kernels) != kernels:
+            yield "it names other kernels than its receipt does"
         yield from (
             f"its receipt {fault}" for fault in _receipt_faults(receipt, files, row.outcome, problem, registration)
         )

@@ -8,8 +8,10 @@ from typing import Any
 
 from harness.errors import BadInput
 from harness.problems.importers import require_new
+from harness.problems.problem import HIDDEN
+from harness.report.audit.bundle import Bundle
 from harness.report.audit.campaign import audit
-from harness.report.audit.evidence import Bundle, LedgerEvidence
+from harness.report.audit.evidence import LedgerEvidence
 from harness.report.audit.recheck import recheck_solves
 from harness.report.rows import Campaign, open_ledger_for
 from harness.report.transcript import write_proof
@@ -21,7 +23,7 @@ async def audit_named(
     results: str,
     published: Sequence[str],
     recheck_with: Setup | None,
-    seconds: float,
+    seconds: float | None,
     save: Path | None = None,
 ) -> dict[str, Any]:
     """`name` is a campaign in `results`, or the path of a bundle."""
@@ -36,11 +38,12 @@ async def audit_named(
         elif result.campaign and any(row.solved for row in result.campaign.rows):
             result.notes.append("Nothing was checked or graded again; --recheck does that.")
         if save and not result.faults:
-            for attempt, (problem, files) in result.proofs.items():
+            public = {key: proof for key, proof in result.proofs.items() if proof[0].get("split") != HIDDEN}
+            for attempt, (problem, files) in public.items():
                 write_proof(
                     save / attempt.rpartition("/")[2], json.loads(files), {"Challenge.lean": problem["statement"]}
                 )
-            result.notes.append(f"{len(result.proofs)} proofs are in {save}, by their attempts' numbers.")
+            result.notes.append(f"{len(public)} proofs are in {save}, by their attempts' numbers.")
         return result.to_json()
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from harness.agent import compaction
 from harness.agent.attempt import Attempt
 from harness.agent.thread import KINDS, MAIN, Thread
-from harness.budget import Call, Ended, Paused
+from harness.budget import Call, Cause, Ended, Paused
 from harness.checker import Challenge, Checker
 from harness.checker.lemmas import confirmed_lemmas
 from harness.lean.source import Sources
@@ -61,5 +61,5 @@ async def _ask_for_a_summary(attempt: Attempt, main: Thread, own: Thread, lemmas
         except Ended:
             attempt.meter.check_overrun()
         except Paused as pause:
-            if pause.cause == "halt":
+            if pause.cause in (Cause.HALT, Cause.STOPPED):
                 raise

@@ -1,22 +1,32 @@
-"""Screening a whole set outside a campaign, where one bad statement does not stop the rest."""
+"""Screening a whole set, where one bad statement does not stop the rest."""
 
 import asyncio
 
-from harness.budget import load_budget
+from harness.checker import CheckLimits
+from harness.checker.problem_checker import ProblemChecker
 from harness.errors import BadInput
+from harness.problems.duplicates import duplicates
 from harness.problems.problem import Problem, ProblemSet
-from harness.sandbox.protocol import cores
-from harness.tracks import Needs, Screened, Setup
-from harness.tracks.lean.track import LeanTrack
+from harness.tracks import Screened, Setup
+from harness.tracks.lean.checking import open_problem_checker
+from harness.tracks.lean.screening import screen
 
 
 async def survey(problems: ProblemSet, setup: Setup) -> list[Screened]:
-    track = await LeanTrack.open(Needs(problems, [], load_budget("pilot"), setup, cores()))
+    return await screen_problems(await open_problem_checker(setup, CheckLimits()), problems)
+
+
+async def screen_problems(checker: ProblemChecker, problems: ProblemSet) -> list[Screened]:
+    groups = {name: group for group in duplicates(problems.problems) for name in group}
 
     async def one(problem: Problem) -> Screened:
         try:
-            return Screened(problem.id, None, await track.screen(problem))
+            challenge = await checker.challenge(problem.in_lean, problems.origin(problem))
+            warnings = await screen(checker.in_view_of(challenge), challenge, problem)
         except BadInput as error:
             return Screened(problem.id, str(error), {})
+        if twins := [name for name in groups.get(problem.id, ()) if name != problem.id]:
+            warnings["duplicate"] = f"But for its names, it is the same as {', '.join(twins[:5])}."
+        return Screened(problem.id, None, warnings)
 
     return await asyncio.gather(*map(one, problems.problems))

@@ -1,0 +1,26 @@
+"""Opening the checker as a campaign's set-up and budget ask, for the campaign itself or for checking it again."""
+
+from harness.budget import Budget
+from harness.checker import CheckLimits
+from harness.checker.problem_checker import ProblemChecker
+from harness.tracks import Setup
+
+
+def limits_under(budget: Budget) -> CheckLimits:
+    return CheckLimits(seconds=budget.check_time, memory=max(budget.memory, CheckLimits.memory))
+
+
+async def open_problem_checker(
+    setup: Setup, limits: CheckLimits, slots: int | None = None, registered_toolbox: str | None = None
+) -> ProblemChecker:
+    return await ProblemChecker.open(
+        sandbox=setup.sandbox,
+        project=setup.project,
+        limits=limits,
+        expose=setup.expose,
+        certify_with=setup.certify_with,
+        slots=slots,
+        toolbox=setup.toolbox,
+        image=setup.image,
+        registered_toolbox=registered_toolbox,
+    )

@@ -1,0 +1,196 @@
+"""A fault that is not the model's holds an attempt. It never ends it, and is never published as the model's failure."""
+
+import shutil
+import threading
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from helpers import PROOF, TRUE, wait_until
+from scripted import MODELS, Turn, bash, call, fail, in_order, one_by_one, write
+
+import harness
+from harness.agent import tools
+from harness.campaign.context import Concurrency
+from harness.checker import Reason
+from harness.checker.receipt import NotAccepted
+from harness.checker.steps import Steps
+from harness.ledger import Ledger
+from harness.report.status import campaign_status
+
+SOLVING = in_order(bash("true"), write(PROOF), call("submit"))
+every_api = pytest.mark.parametrize("api", MODELS)
+
+
+def passes_its_audit(lab):
+    return harness.audit_campaign("test", results=lab.results)["faults"] == []
+
+
+@pytest.mark.parametrize("message", ["This organization has been disabled.", "messages.3: unexpected block"])
+def test_a_lasting_400_pauses_the_campaign_and_a_resume_goes_on(lab, serve, message):
+    server = serve(lambda seen: fail(400, "invalid_request_error", message) if seen.step else Turn("Hm."))
+    done = lab.erdos("run", TRUE, "--name=test", "--attempts=20", "--yes", *server.arguments(), status=3)
+    assert message in done.stderr
+    assert [attempt.outcome for attempt in lab.ledger.attempts("test")] == [None] * 20
+    assert lab.ledger.campaign("test").halt.is_fault
+    assert not lab.report()["is_score"]
+    server.script = in_order()
+    lab.resume()
+    assert (lab.report()["models"][0]["outcomes"], lab.report()["is_score"]) == ({"gave_up": 20}, True)
+
+
+def test_a_held_attempt_can_be_given_up_and_the_score_says_so(lab, serve):
+    lab.file("set/a.lean", TRUE.read_text() + "-- unwelcome")
+    lab.file("set/b.lean", TRUE.read_text())
+    server = serve(lambda seen: fail(422, message="Never.") if "unwelcome" in seen.task else Turn("Hm."))
+    lab.run(server, lab.folder / "set", limits=Concurrency(attempts=1))
+    held, other = campaign_status(lab.ledger, "test")["attempts"]
+    assert (held["state"], "Never." in held["message"], other["outcome"]) == ("paused", True, "gave_up")
+    assert (lab.resume().outcome, lab.result.is_fault) == (None, True)
+
+    assert "Name it" in lab.erdos("stop", "test", "--end", status=2).stderr
+    lab.erdos("stop", "test/1", "--end")
+    report = lab.report()
+    assert (report["is_score"], report["models"][0]["planned"]) == (True, 2)
+    assert report["models"][0]["outcomes"] == {"abandoned": 1, "gave_up": 1}
+    assert "abandoned by the operator, and count as unsolved" in lab.erdos("report", "test").stdout
+    assert harness.audit_campaign("test", seal=report["seal"], results=lab.results)["faults"] == []
+
+
+def test_one_live_attempt_can_be_paused_and_another_ended_while_a_third_goes_on(lab, serve):
+    may_end = threading.Event()
+    server = serve(
+        lambda seen: Turn("Hm.") if may_end.is_set() else Turn(calls=bash(f"echo {seen.step}").calls, delay=0.2)
+    )
+    runner = lab.start("run", TRUE, "--name=test", "--attempts=3", "--yes", *server.arguments())
+    wait_until(lambda: server.requests > 6)
+    lab.erdos("stop", "test/1")
+    lab.erdos("stop", "test/2", "--end")
+    may_end.set()
+    assert runner.wait(120) == 3
+    assert [attempt.outcome for attempt in lab.ledger.attempts("test")] == [None, "abandoned", "gave_up"]
+    assert lab.resume().outcome == "gave_up"
+    assert lab.ledger.campaign("test").spend.total == server.bill
+
+
+@pytest.mark.parametrize(("refusals", "outcome"), [(1, "proved"), (2, "proved"), (3, "refused")])
+def test_a_policy_refusal_counts_only_after_three_in_a_row(lab, serve, refusals, outcome):
+    server = serve(one_by_one(bash("true"), *[fail(400, "invalid_prompt")] * refusals, write(PROOF), call("submit")))
+    assert lab.run(server).outcome == outcome
+
+
+@pytest.mark.parametrize(("refusals", "outcome"), [(1, "correct"), (2, "refused")])
+def test_a_question_that_is_refused_is_asked_once_more(lab, serve, refusals, outcome):
+    key = '{ verification = "numeric_exact", answer = "4" }'
+    problems = lab.file("q.toml", f'track = "asymob"\n[[problem]]\nid = "q"\nstatement = "2 + 2?"\nprivate = {key}')
+    server = serve(one_by_one(*[Turn("No.", stop="refusal")] * refusals, Turn("The final answer is: 4")))
+    assert (lab.run(server, problems).outcome, server.requests) == (outcome, 2)
+
+
+def test_a_server_that_finds_every_request_too_large_holds_the_attempt(lab, serve):
+    server = serve(lambda seen: fail(413, "request_too_large"))
+    assert (lab.run(server).outcome, lab.result.is_fault) == (None, True)
+
+
+def test_moving_the_results_folder_pauses_the_campaign(lab, serve):
+    def script(seen):
+        if seen.step == 1 and not (lab.folder / "moved").exists():
+            Path(lab.results).rename(lab.folder / "moved")
+        return SOLVING(seen)
+
+    server = serve(script)
+    said = lab.erdos("run", TRUE, "--name=test", "--yes", *server.arguments(), status=3).stderr
+    assert "The ledger is no longer in" in said
+    assert lab.json("resume", "test", "--results=moved")["models"][0]["outcomes"] == {"proved": 1}
+    with Ledger(str(lab.folder / "moved")) as ledger:
+        assert (ledger.campaign("test").spend.total, server.requests) == (server.bill, 3)
+
+
+def test_moving_the_project_pauses_the_campaign_and_rejects_no_proof(lab, serve, project):
+    copy = shutil.copytree(project.parent, lab.folder / "project")
+
+    def script(seen):
+        if seen.step == 2 and server.requests == 3:
+            copy.rename(lab.folder / "moved")
+        return SOLVING(seen)
+
+    server = serve(script)
+    assert lab.run(server, setup={"project": str(copy / "main")}).outcome is None
+    assert ("has been moved or deleted" in lab.result.halt.message, lab.events("checked")) == (True, [])
+    assert lab.resume(project=lab.folder / "moved/main").outcome == "proved"
+
+
+def test_a_bug_of_ours_holds_the_attempt(lab, serve, monkeypatch):
+    server = serve(in_order(call("resources"), write(PROOF), call("submit")))
+    monkeypatch.setattr(tools, "show_usd", None)
+    assert (lab.run(server).outcome, lab.result.is_fault) == (None, True)
+    assert "TypeError" in lab.ledger.attempt("test/1").summary["message"]
+    monkeypatch.undo()
+    assert (lab.resume().outcome, server.requests) == ("proved", 3)
+
+
+def test_a_broken_checker_holds_the_attempt_instead_of_leaving_it_undecided(lab, serve, monkeypatch):
+    async def broken(*_, **__):
+        raise NotAccepted(Reason.CHECKER_FAULT, "It cannot start.")
+
+    monkeypatch.setattr(Steps, "verify", broken)
+    assert (lab.run(serve(in_order(write(PROOF)))).outcome, lab.events("checked")) == (None, [])
+    monkeypatch.undo()
+    assert lab.resume().outcome == "proved"
+
+
+@pytest.mark.parametrize(("hours", "is_score"), [(1, True), (25, False)])
+def test_a_pause_names_its_deadline_and_a_resume_after_it_gives_no_score(lab, serve, hours, is_score):
+    server = serve(lambda seen: fail(401) if seen.step else bash("true"))
+    said = lab.erdos("run", TRUE, "--name=test", "--yes", *server.arguments(), status=3).stderr
+    status = campaign_status(lab.ledger, "test")
+    assert ("Nothing is lost" in said, "wall time ends at" in said, "Resume by" in said) == (False, True, True)
+    assert status["deadline"] == lab.ledger.attempt("test/1").began + 24 * 3600_000 > status["resume_by"]
+    server.script = in_order()
+    lab.time.skipped += hours * 3600
+    assert lab.resume().outcome == ("gave_up" if is_score else "wall_time_limit")
+    assert (lab.report()["is_score"], passes_its_audit(lab)) == (is_score, True)
+
+
+def test_an_attempt_that_uses_its_wall_time_itself_is_a_score(lab, serve):
+    attempt = lab.run(serve(in_order(bash("sleep 200"))), max_time=2)
+    assert (attempt.outcome, lab.report()["is_score"]) == ("wall_time_limit", True)
+
+
+@every_api
+def test_a_stream_that_only_pings_is_cut_off_and_takes_no_working_time(lab, serve, api):
+    server = serve(one_by_one(Turn(pings=True)))
+    attempt = lab.run(server, TRUE, api, max_silence=1.5)
+    (cut,) = lab.events("unconfirmed")
+    assert (attempt.outcome, cut.data["why"]) == ("gave_up", "The reply made no progress for 1.5s.")
+    assert attempt.wall_seconds - attempt.working_seconds >= 1.5
+    assert attempt.spend.total >= server.bill
+
+
+@every_api
+def test_infinity_in_a_usage_field_that_is_not_used_loses_nothing(lab, serve, api):
+    server = serve(lambda seen: Turn("Hm.", more_usage={"tokens_per_second": float("inf"), "odd": [float("nan")]}))
+    attempt = lab.run(server, TRUE, api)
+    assert (attempt.outcome, server.requests, attempt.spend.settled) == ("gave_up", 3, server.bill)
+    assert passes_its_audit(lab)
+
+
+@every_api
+def test_overload_inside_a_stream_before_any_content_is_free_and_its_delay_is_honoured(lab, serve, api):
+    def error(kind, message, **headers):
+        return Turn(early_error={"type": kind, "code": kind, "message": message}, headers=headers)
+
+    limited = error("rate_limit_exceeded", "Rate limit reached. Please try again in 1m30.5s. Visit the limits page.")
+    server = serve(
+        one_by_one(limited, error("overloaded_error", "Overloaded", **{"retry-after": "40"}), *[limited] * 4)
+    )
+    attempt = lab.run(server, TRUE, api)
+    assert (attempt.outcome, len(lab.events("released")), attempt.spend.total) == ("gave_up", 6, server.bill)
+    assert 90.5 <= lab.time.sleeps[0] <= 99.6
+    assert 40 <= lab.time.sleeps[1] <= 44
+
+
+@every_api
+def test_another_error_inside_a_stream_may_have_been_billed(lab, serve, api):
+    server = serve(one_by_one(Turn(early_error={"type": "api_error", "code": "server_error", "message": "Oops."})))
+    assert lab.run(server, TRUE, api).spend.unconfirmed == Decimal(lab.events("reserved")[0].data["usd"])

@@ -1,0 +1,109 @@
+"""What is saved of a workspace, what that costs, and what comes back after a restart."""
+
+import itertools
+import os
+import random
+
+import pytest
+import records
+from helpers import PROOF, Lab
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scripted import bash, call, fail, one_by_one, write
+
+from harness.agent.snapshots import Snapshots
+from harness.budget import Budget
+
+
+class Workspace:
+    def __init__(self, lab, is_secret=False, **limits):
+        records.register(lab.ledger, "test", records.problem_set("a"))
+        self.lab, self.journal = lab, lab.ledger.claim("test/1", {}, is_secret=is_secret)
+        self._budget, self._numbers = Budget(max_usd=1, max_time=1, **limits), itertools.count()
+        self.restart()
+
+    def restart(self):
+        (folder := self.lab.folder / f"workspace-{next(self._numbers)}").mkdir()
+        self.folder, self._snapshots = folder, Snapshots(folder, self._budget, self.journal.pack, lambda: ["proof"])
+        self._snapshots.restore(self.lab.ledger, self.lab.events("tool"))
+        return self.files()
+
+    def files(self):
+        return {path.name: path.read_bytes() for path in self.folder.iterdir()}
+
+    def save(self, **files):
+        for name, content in files.items():
+            (self.folder / name).write_bytes(content)
+        changes = self._snapshots.take()
+        self.journal.append("tool", changes.data, changes.blobs)
+        return changes
+
+
+@settings(max_examples=25)
+@given(seed=st.integers(0, 10**6), is_secret=st.booleans())
+def test_whatever_the_edits_a_restart_brings_back_the_same_bytes(tmp_path_factory, seed, is_secret):
+    coin = random.Random(seed)
+    with Lab(tmp_path_factory.mktemp("edits")) as lab:
+        space = Workspace(lab, is_secret)
+        for _ in range(8):
+            files, name = space.files(), coin.choice("abc")
+            old, new = files.get(name, b""), coin.choice([b"", b"line\n", bytes(200_000), coin.randbytes(90_000)])
+            at = coin.randint(0, len(old))
+            edits = [old + new, old[:at] + new + old[at:], old[at:] + old[:at], new, old * 2, b"".join(files.values())]
+            if old and coin.random() < 0.2:
+                (space.folder / name).unlink()
+                space.save()
+            else:
+                space.save(**{name: coin.choice(edits)[: 10**6]})
+            if coin.random() < 0.3:
+                assert space.files() == space.restart()
+        assert space.files() == space.restart()
+
+
+@pytest.mark.parametrize("is_secret", [False, True])
+def test_a_growing_log_stores_little_more_than_what_was_added(lab, is_secret):
+    space, log = Workspace(lab, is_secret), random.Random(0).randbytes(4 * 2**20)
+    space.save(log=log)
+    space.restart()
+    for _ in range(3):
+        changes = space.save(log=(log := log + b"one more line\n"))
+        assert 0 < sum(len(blob.compressed) for blob in changes.blobs.values()) < 70_000
+    assert space.restart() == {"log": log}
+
+
+def test_past_the_attempts_total_only_the_proof_is_still_saved_and_the_agent_is_told(lab):
+    space = Workspace(lab, snapshot_total="100KB")
+    assert space.save(old=(old := os.urandom(80_000))).warning == ""
+    space.restart()
+    changes = space.save(big=os.urandom(80_000), proof=(proof := os.urandom(80_000)))
+    assert (
+        "Over the limit of 100 KB for all of an attempt's changes, so lost if the harness restarts: 'big'"
+        in changes.warning
+    )
+    assert (space.save().warning, space.restart()) == ("", {"old": old, "proof": proof})
+
+
+def test_the_agent_is_told_of_whatever_is_not_saved(lab):
+    space = Workspace(lab)
+    os.mkfifo(space.folder / "pipe")
+    (space.folder / ".git").mkdir()
+    warning = space.save(search=b"\x7fELF", kept=b"text").warning
+    assert [name in warning for name in ("'pipe'", "'.git/'", "'search'", "'kept'")] == [True, True, True, False]
+
+
+def test_a_workspace_that_the_first_release_saved_is_restored(lab):
+    space = Workspace(lab)
+    space.journal.append("tool", {"files": {"a": ["file", ""]}}, {"file:a": b"whole"})
+    assert space.restart() == {"a": b"whole"}
+    assert space.save().blobs == {}
+
+
+@pytest.mark.slow
+def test_a_proof_beside_50_001_files_survives_a_restart(lab, serve):
+    crowd = "mkdir Certs Certs/More Data; for d in Certs Certs/More Data; do (cd $d; touch {1..16667}.lean); done"
+    steps = [write(PROOF, "Solution/Main.lean"), write("import Solution.Main"), write("Plan.", "notes.md"), bash(crowd)]
+    server = serve(one_by_one(*steps, fail(401), bash("cat notes.md"), call("submit")))
+    assert lab.run(server).outcome is None
+    assert "so lost if the harness restarts" in server.seen[-1].last
+    assert lab.resume().outcome == "proved"
+    assert ("would be lost are gone" in server.seen[-2].last, server.seen[-1].last[:5]) == (True, "Plan.")
