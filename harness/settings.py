@@ -44,7 +44,8 @@ class TomlFile:
             self.table = _parse(self._text)
         except ValueError as error:
             line = re.search(r"at line (\d+)", str(error))
-            where = f"{path}:{line[1]}" if line else path
+            last = self._text.rstrip().count("\n") + 1 if "end of document" in str(error) else None
+            where = f"{path}:{line[1] if line else last}" if line or last else path
             raise BadInput(f"{where}: this is not valid TOML: {error}.") from None
 
     def read(self, kind: type[R], table: object = None, at: Sequence[str | int] = ()) -> R:

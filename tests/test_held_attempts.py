@@ -29,7 +29,7 @@ def passes_its_audit(lab):
 @pytest.mark.parametrize("message", ["This organization has been disabled.", "messages.3: unexpected block"])
 def test_a_lasting_400_pauses_the_campaign_and_a_resume_goes_on(lab, serve, message):
     server = serve(lambda seen: fail(400, "invalid_request_error", message) if seen.step else Turn("Hm."))
-    done = lab.erdos("run", TRUE, "--name=test", "--attempts=20", "--yes", *server.arguments(), status=3)
+    done = lab.erdos("run", TRUE, "--name=test", "--attempts=20", "--yes", "--no-screen", *server.arguments(), status=3)
     assert message in done.stderr
     assert [attempt.outcome for attempt in lab.ledger.attempts("test")] == [None] * 20
     assert lab.ledger.campaign("test").halt.is_fault

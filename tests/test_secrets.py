@@ -35,13 +35,15 @@ def exported(lab, *flags):
 
 
 def hashes_that_confirm_a_guess(lab, problems):
-    """What someone who guessed right could work out: the hash of each of the attempt's blobs, and of the set's parts."""
+    """What someone who guessed right could work out: the hash of each blob, and of the set's parts."""
     found, (problem,) = load_set(str(problems)), load_set(str(problems)).problems
     contents = lab.ledger.blobs(key for event in lab.events() for key in event.blobs.values()).values()
     fields = [
         value for event in lab.events() for name, value in event.data.items() if name in ("prompt_hash", "submission")
     ]
-    of_the_set = [found.digest, found.members["private"], digest([problem.public()]), digest({"q": problem.private})]
+    of_the_set = [found.digest, found.members["private"], digest({"q": problem.private})]
+    if problem.split == "hidden":
+        of_the_set += [problem.digest, digest([problem.public()])]
     return {*map(digest, contents), *fields, *of_the_set}
 
 
@@ -60,8 +62,6 @@ def test_an_answer_cannot_be_guessed_from_a_bundle(lab, serve, split, flag):
     assert not re.search(rb"(?<![0-9a-f.])" + ANSWER.encode() + rb"(?![0-9a-f])", content)
     assert (b"SECRET" in content) == (split == "main")
     secret = hashes_that_confirm_a_guess(lab, lab.folder / "q.toml")
-    if split == "hidden":
-        secret.add(plan.problems.problems[0].digest)
     assert digest(ANSWER.encode()) in secret
     assert [each for each in secret if each.encode() in content] == []
 
