@@ -3,6 +3,7 @@
 import argparse
 import statistics
 import time
+from itertools import pairwise
 
 from common import folder, helpers, scripted, table
 
@@ -30,7 +31,7 @@ def measure(set_up, command):
     with folder() as place, helpers.Lab(place) as lab, scripted.Server(script, keep=False) as server:
         lab.erdos("run", helpers.TRUE, "--name=test", "--yes", "--no-screen", *server.arguments())
         stored = [event.data.get("stored", 0) + len(str(event)) for event in lab.events("tool")[1:]]
-    steps = [after - before for before, after in zip(times[1:STEPS], times[2:], strict=False)]
+    steps = [after - before for before, after in pairwise(times[1 : STEPS + 2])]
     return 1000 * statistics.median(steps), max(stored) / 1000
 
 
