@@ -8,12 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 from common import folder, helpers, records, table
 from test_web import start
 
+from harness.records.attempt_events import MessageSent
+
 with folder() as place, helpers.Lab(place) as lab:
     records.like_epochs_announcement(lab.ledger)
     records.register(lab.ledger, "long", records.problem_set("a"))
-    journal = lab.ledger.claim("long/1", {})
+    journal = lab.ledger.claim("long/1")
     for step in range(15_000):  # Three events a step.
-        journal.append("said", {}, {"text": f"step {step}\n".encode() * 50})
+        journal.append(MessageSent(), {"text": f"step {step}\n".encode() * 50})
     client, pages = (
         start(lab),
         ["/", "/campaigns/score", "/attempts/long/1?part=50", "/problems/double", "/submissions"],

@@ -12,8 +12,8 @@ import subprocess
 
 from common import folder, helpers, seconds_for, table, watch
 
-from harness.checker.further import NO_LANDRUN
 from harness.files import write_files
+from harness.lean.checker.further import NO_LANDRUN
 from harness.toolbox import find_toolbox
 
 STD = """theorem foo (t : Std.TreeMap Nat Nat) (h : Std.HashMap Nat Nat) (l : List Nat) (x y : BitVec 8) :

@@ -9,19 +9,20 @@ from common import folder, records, table
 from postgres import Postgres
 
 from harness.ledger import Ledger
+from harness.records.attempt_events import MessageSent, Reserved, Settled
 
 WRITERS, SECONDS = 32, 8
 
 
 def write(location, number, ready, counts):
     with Ledger(location) as ledger:
-        journal, steps = ledger.claim(f"a/{number}", {}), 0
+        journal, steps = ledger.claim(f"a/{number}"), 0
         ready.wait()
         deadline = time.monotonic() + SECONDS
         while time.monotonic() < deadline:
-            call = journal.reserve(lambda room: (Decimal("0.01"), {}))
-            journal.settle(call.seq, Decimal("0.001"), {}, {"reply": os.urandom(1000)})
-            journal.append("tool", {}, {"output": os.urandom(1000)})
+            call = journal.reserve(lambda room: Reserved(usd=Decimal("0.01")))
+            journal.close(Settled(call=call.seq, usd=Decimal("0.001")), {"reply": os.urandom(1000)})
+            journal.append(MessageSent(), {"output": os.urandom(1000)})
             steps += time.monotonic() < deadline
         counts.put(steps)
 

@@ -23,9 +23,9 @@ __all__ = [
 
 if TYPE_CHECKING:
     from harness.api import audit_campaign, check_proof, grade_response, report_campaign, resume_campaign, run_campaign
-    from harness.checker import Receipt
     from harness.errors import BadInput, ErdosError, SetupFault
-    from harness.graders import Grade
+    from harness.grading import Grade
+    from harness.lean.checker import Receipt
 else:
 
     def __getattr__(name: str) -> object:

@@ -8,22 +8,18 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, TypeVar
 
-from harness.budget import load_budget
-from harness.campaign import launch
-from harness.campaign.context import Concurrency, Context
-from harness.campaign.plan import Plan, select
-from harness.checker import CheckLimits, Receipt
-from harness.checker.jobs import CheckOptions, check_files
 from harness.errors import BadInput, SetupFault
-from harness.graders import Grade, Key, grade
+from harness.files import JsonObject
+from harness.grading import Grade, Key, grade
+from harness.lean.checker import CheckLimits, Receipt
 from harness.ledger import Ledger
-from harness.models.spec import resolve_model
-from harness.problems.lookup import statement_of
-from harness.problems.sets import load_set
-from harness.report.audit.whole import audit_named
+from harness.records.setup import Setup
 from harness.report.status import how_to_resume
 from harness.report.summary import summarize
-from harness.tracks import Setup
+from harness.services import launching
+from harness.services.auditing import audit_named
+from harness.services.checking import CheckOptions, check_files
+from harness.services.launching import Concurrency, Context
 from harness.units import parse_usd
 
 T = TypeVar("T")
@@ -45,10 +41,7 @@ def check_proof(
     if Path(solution).is_dir() and not (Path(solution) / "Solution.lean").exists():
         raise BadInput(f"{solution} holds no Solution.lean.")
     options = CheckOptions(Path(project) if project else None, sandbox, CheckLimits(seconds=timeout), certify)
-    stated = statement_of(str(problem))
-    return _wait(
-        check_files(stated.text, str(problem), theorem or stated.theorem, stated.axioms, Path(solution), options)
-    )[""]
+    return _wait(check_files(str(problem), theorem, (), Path(solution), options))[""]
 
 
 def run_campaign(
@@ -61,41 +54,41 @@ def run_campaign(
     project: Place | None = None,
     sandbox: str = "bubblewrap",
     results: Place | None = None,
-) -> dict[str, Any]:
+) -> JsonObject:
     """Register a campaign, run it without asking, and return its report. Raises `SetupFault` if a fault pauses it."""
     if isinstance(models, str) or not models:
         raise BadInput("`models` is a list of one or more models.")
-    caps, whole = load_budget(str(budget)), load_set(str(problems))
-    caps = caps if max_total_usd is None else caps.model_copy(update={"max_total_usd": _dollars(max_total_usd)})
+    limits = {"max_total_usd": None if max_total_usd is None else _dollars(max_total_usd)}
     setup = Setup(project=str(Path(project).resolve()) if project else None, sandbox=sandbox)
-    plan = Plan(name, select(whole, (), None), [resolve_model(str(each)) for each in models], caps, setup, whole)
+    plan = launching.make_plan(
+        launching.CampaignRequest(name, str(problems), list(map(str, models)), str(budget), limits, setup)
+    )
 
     async def main(ledger: Ledger) -> None:
-        track, _ = await launch.prepare(plan, ledger, Concurrency())
-        await _carry_out(launch.start(plan, track, ledger, Concurrency()))
+        await _carry_out(await launching.start(ledger, plan, Concurrency()))
 
     with Ledger(_results(results), create=True) as ledger:
         _wait(main(ledger))
-        return summarize(ledger, name)
+        return dict(summarize(ledger, name))
 
 
-def resume_campaign(name: str, *, max_total_usd: Dollars | None = None, results: Place | None = None) -> dict[str, Any]:
+def resume_campaign(name: str, *, max_total_usd: Dollars | None = None, results: Place | None = None) -> JsonObject:
     """Go on with a campaign, and return its report."""
-    changes = launch.Changes(None if max_total_usd is None else _dollars(max_total_usd))
+    changes = launching.Changes(None if max_total_usd is None else _dollars(max_total_usd))
 
     async def main(ledger: Ledger) -> None:
-        await _carry_out(await launch.reopen(ledger, name, Concurrency(), changes))
+        if context := await launching.resume(ledger, name, Concurrency(), changes):
+            await _carry_out(context)
 
     with Ledger(_results(results)) as ledger:
-        if not launch.is_sealed_whole(ledger, name):
-            _wait(main(ledger))
-        return summarize(ledger, name)
+        _wait(main(ledger))
+        return dict(summarize(ledger, name))
 
 
-def report_campaign(name: str, *, results: Place | None = None) -> dict[str, Any]:
+def report_campaign(name: str, *, results: Place | None = None) -> JsonObject:
     """What `erdos report NAME --json` prints."""
     with Ledger(_results(results)) as ledger:
-        return summarize(ledger, name)
+        return dict(summarize(ledger, name))
 
 
 def audit_campaign(
@@ -105,10 +98,10 @@ def audit_campaign(
     recheck: bool = False,
     project: Place | None = None,
     results: Place | None = None,
-) -> dict[str, Any]:
+) -> JsonObject:
     """What `erdos audit --json` prints, for a campaign's name or a bundle's path. See its `ok` and `faults`."""
     setup = Setup(project=str(project) if project else None) if recheck else None
-    return _wait(audit_named(str(name), _results(results), [seal] if seal else [], setup, None))
+    return dict(_wait(audit_named(str(name), _results(results), [seal] if seal else [], setup, None)))
 
 
 def grade_response(
@@ -123,7 +116,7 @@ def grade_response(
 
 
 async def _carry_out(context: Context) -> None:
-    if (result := await launch.carry_out(context)).is_fault:
+    if (result := await launching.carry_out(context)).is_fault:
         why = result.halt.message if result.halt else next(p for p in result.paused.values() if p.cause.is_fault)
         raise SetupFault(
             f"{context.name} is paused, and can be resumed. {why}\n{how_to_resume(context.ledger, context.name)}"

@@ -17,6 +17,9 @@ from typing import Any
 
 from harness.errors import BadInput, DiskFull
 
+JsonObject = dict[str, Any]
+"""JSON or TOML whose shape is someone else's, or that is about to be hashed or validated."""
+
 MAX_TEXT_BYTES = 64 * 2**20
 LEAST_FREE_BYTES = 16 * 2**20
 MAX_KEY_PARTS = 100

@@ -12,8 +12,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from harness.errors import BadInput
-from harness.files import MAX_TEXT_BYTES, read_json_rows, read_text
+from harness.files import MAX_TEXT_BYTES, JsonObject, read_json_rows, read_text
 from harness.settings import R, explain
+from harness.table_numbers import decimal_mark_of, plain_number
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _MOST_LINES_ABOVE = 20
@@ -21,14 +22,13 @@ _CELL = 16_000  # Excel holds 32,767 UTF-16 units, and a character can take two.
 _YES = ("yes", "y", "true", "1", "x", "✓", "wahr", "vrai", "verdadero")  # Spreadsheets translate TRUE and FALSE.
 _NO = ("no", "n", "false", "0", "-", "falsch", "faux", "falso")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
-_DECIMAL_COMMA = re.compile(r'(?m)(?:^|[;\t|])"?-?(?:0,\d+|\d[\d.]*,(?:\d\d?|\d{4,}))"?(?:$|[;\t|])')
 
 
 @dataclass(frozen=True)
 class SheetRow:
     where: str
     """The file and the row, as a spreadsheet numbers it."""
-    cells: dict[str, Any]
+    cells: JsonObject
     """By the column's name in lower case, with `_` between its words."""
     decimal_mark: str | None = "."
     """None where the file does not show which it is."""
@@ -49,16 +49,10 @@ class SheetRow:
 
     def number(self, *names: str) -> str:
         """A number with a decimal point and no groups, or else a formula as it stands."""
-        text = re.sub(r"^([\d.,]+)-$", r"-\1", self.text(*names))
-        if re.fullmatch(r"(?i)nan|n/a|#[A-Z/0]+[?!]?|\([\d.,]+\)", text):
-            raise self.error(f"its {names[0]} is {text!r}, which is not a number.")
-        if self.decimal_mark is None and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
-            raise self.error(
-                f"its {names[0]} is {text}, where the comma may mark thousands or decimals. Write it without."
-            )
-        if self.decimal_mark == "," and re.fullmatch(r"-?(\d+|[1-9]\d{0,2}([.\s]\d{3})+)(,\d+)?(E[-+]\d+)?", text):
-            return re.sub(r"[.\s]", "", text).replace(",", ".")
-        return re.sub(r"[,\s]", "", text) if re.fullmatch(r"-?[1-9]\d{0,2}([,\s]\d{3})+(\.\d+)?", text) else text
+        try:
+            return plain_number(self.text(*names), self.decimal_mark)
+        except ValueError as error:
+            raise self.error(f"its {names[0]} is {error}.") from None
 
     def says_yes(self, *names: str) -> bool | None:
         """None if the cell is empty."""
@@ -118,8 +112,7 @@ def _csv_rows(path: Path, text: str, required: Sequence[Sequence[str]]) -> Itera
     text = text.replace("\r", "\n")
     skipped, separator = _find_header(text.split("\n", _MOST_LINES_ABOVE)[:_MOST_LINES_ABOVE], required)
     text = "\n" * skipped + text.split("\n", skipped)[-1]
-    has_decimal_commas = separator != "," and _DECIMAL_COMMA.search(text)
-    mark = "," if has_decimal_commas else None if separator == ";" else "."
+    mark = decimal_mark_of(text, separator)
     csv.field_size_limit(MAX_TEXT_BYTES)
     header: list[str] = []
     number = 0

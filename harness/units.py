@@ -86,3 +86,8 @@ def show_size(size: int) -> str:
         if size >= _BYTES[unit]:
             return f"{round(size / _BYTES[unit], 1):g} {unit.upper()}B"
     return f"{size} B"
+
+
+def cut(text: str, size: int = 16_000) -> str:
+    """Keep the two ends of a long text."""
+    return text if len(text) <= size else f"{text[: size // 2]} […] {text[len(text) - size // 2 :]}"

@@ -8,9 +8,9 @@ from hypothesis import settings
 from postgres import Postgres
 from scripted import KEY, Server
 
-from harness.checker.jobs import CheckOptions, open_checker
 from harness.sandbox import Box, Mount, run
 from harness.sandbox.choose import open_sandbox
+from harness.services.checking import CheckOptions, open_checker
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -2,24 +2,30 @@
 
 import asyncio
 import csv
+import io
 import json
 import os
 import subprocess
 import sys
+import threading
 import time
+from contextlib import chdir
 from pathlib import Path
+from unittest import mock
 
 from scripted import MODELS
 
-from harness.budget import Budget, Time
-from harness.campaign import launch
-from harness.campaign.context import Concurrency
-from harness.campaign.plan import Plan
+from harness import cli
 from harness.ledger import Ledger
-from harness.models.spec import resolve_model
+from harness.metering.clocks import Time
 from harness.problems.sets import load_set
+from harness.providers.spec import resolve_model
+from harness.records.budget import Budget
+from harness.records.setup import Setup
 from harness.report.summary import summarize
-from harness.tracks import Setup
+from harness.runner import launch
+from harness.runner.context import Concurrency
+from harness.runner.plan import Plan
 
 ROOT = Path(__file__).parent.parent
 CASES = ROOT / "tests/cases"
@@ -61,7 +67,8 @@ def running(marker):
     found = []
     for file in Path("/proc").glob("[0-9]*/cmdline"):
         try:
-            found += [int(file.parent.name)] * (marker.encode() in file.read_bytes())
+            if marker.encode() in file.read_bytes():
+                found.append(int(file.parent.name))
         except OSError:
             continue
     return found
@@ -83,6 +90,22 @@ def save_csv(path, rows, encoding="utf-8", **dialect):
 
 def read_lines(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def in_this_process(arguments, stdin, folder, env):
+    """Run the command's entry point, which spares a test the second that Python takes to import everything."""
+    out, err, status = io.StringIO(), io.StringIO(), 0
+    replaced = {"argv": ["erdos", *arguments], "stdin": io.StringIO(stdin), "stderr": err}
+    with (
+        mock.patch.multiple(sys, **replaced, stdout=out, __stdout__=out),
+        mock.patch.dict(os.environ, env),
+        chdir(folder),
+    ):
+        try:
+            cli.main()
+        except SystemExit as leaving:
+            status = leaving.code or 0
+    return subprocess.CompletedProcess(arguments, status, out.getvalue(), err.getvalue())
 
 
 class Lab:
@@ -124,8 +147,9 @@ class Lab:
 
     def run_plan(self, plan, limits=None):
         async def main():
-            track, self.warnings = await launch.prepare(plan, self.ledger, limits or Concurrency())
-            return await self._carry_out(launch.start(plan, track, self.ledger, limits or Concurrency()))
+            self.warnings = []
+            context = await launch.start(self.ledger, plan, limits or Concurrency(), self.warnings.extend)
+            return await self._carry_out(context)
 
         return asyncio.run(main())
 
@@ -146,14 +170,19 @@ class Lab:
         return summarize(self.ledger, name)
 
     def events(self, *kinds, attempt="test/1"):
-        return self.ledger.events(attempt, kinds)
+        return [event for event in self.ledger.events(attempt) if not kinds or event.kind in kinds]
 
     def options(self, env):
         return {"cwd": self.folder, "text": True, "env": {**os.environ, "ERDOS_RESULTS": self.results, **(env or {})}}
 
     def erdos(self, *arguments, status=0, env=None, stdin=""):
-        command = [*COMMAND, *map(str, arguments)]
-        done = subprocess.run(command, capture_output=True, input=stdin, timeout=600, **self.options(env))
+        """Give a command. With `env`, or where it starts runners elsewhere, it has a process of its own."""
+        arguments, options = list(map(str, arguments)), self.options(env)
+        starts_runners = any(each.startswith(("--detach", "--ray")) for each in arguments)
+        if env is not None or starts_runners or threading.current_thread() is not threading.main_thread():
+            done = subprocess.run([*COMMAND, *arguments], capture_output=True, input=stdin, timeout=600, **options)
+        else:
+            done = in_this_process(arguments, stdin, self.folder, options["env"])
         assert "Traceback" not in done.stderr, done.stderr
         assert done.returncode == status, done.stdout + done.stderr
         return done

@@ -3,15 +3,16 @@
 from decimal import Decimal
 from types import SimpleNamespace
 
-from harness.budget import Budget
-from harness.campaign.plan import Plan, select
-from harness.checker.challenge import STANDARD_AXIOMS, challenge_digest, challenge_sources
 from harness.files import canonical
+from harness.interfaces.messages import Reply
+from harness.lean.checker.challenge import STANDARD_AXIOMS, challenge_digest, challenge_sources
 from harness.lean.source import Sources
-from harness.models import Reply
-from harness.models.spec import resolve_model
-from harness.problems.problem import Problem, ProblemSet
-from harness.tracks import Setup
+from harness.providers.spec import resolve_model
+from harness.records.attempt_events import Checked, Facts, Reserved, Settled
+from harness.records.budget import Budget
+from harness.records.problem import Problem, ProblemSet
+from harness.records.setup import Setup
+from harness.runner.plan import Plan, select
 
 TRACK = SimpleNamespace(prompts={}, fingerprint=lambda: {"lean": "4.33.0", "environment": "e", "prelude": "p"})
 
@@ -41,24 +42,23 @@ def campaign(ledger, name, problems, result=lambda attempt: ("cost_limit", 300),
     statements = {problem.id: problem.statement for problem in problems.problems}
     for attempt in ledger.attempts(name):
         if ending := result(attempt):
-            finish(ledger.claim(attempt.id, {}), statements[attempt.problem], *ending)
+            finish(ledger.claim(attempt.id), statements[attempt.problem], *ending)
     return ledger.seal(name)
 
 
 def finish(journal, statement, outcome, usd):
-    call = journal.reserve(lambda room: (Decimal(str(usd)), {"model": journal.record.model}))
+    call = journal.reserve(lambda room: Reserved(usd=Decimal(str(usd)), model=journal.record.model))
     usage = {"prompt_tokens": 10, "completion_tokens": int(Decimal(str(usd)) * 10**6)}
-    journal.settle(
-        call.seq, Decimal(str(usd)), {"usage": usage}, {"reply": Reply(f"Reply to {journal.record.id}").to_bytes()}
-    )
+    settled = Settled(call=call.seq, usd=Decimal(str(usd)), usage=usage)
+    journal.close(settled, {"reply": Reply(f"Reply to {journal.record.id}").to_bytes()})
     if outcome in ("proved", "disproved"):
         files = {"Solution.lean": f"-- {journal.record.id}"}
         hashes = {"statement": challenge_digest(challenge_sources(statement), ("t",)), "environment": "e"}
         receipt = {"verdict": outcome, "certified": True, "axioms": STANDARD_AXIOMS, "theorems": ["t"], "message": ""}
         receipt["hashes"] = hashes | {"submission": Sources("Solution", files).digest}
-        data = {"verdict": outcome, "reason": None, "verified": True, "final": False}
-        journal.append("checked", data, {"receipt": canonical(receipt), "files": canonical(files)})
-    journal.end(outcome, {"message": ""})
+        checked = Checked(verdict=outcome, reason=None, verified=True, final=False)
+        journal.append(checked, {"receipt": canonical(receipt), "files": canonical(files)})
+    journal.end(outcome, Facts(message=""))
 
 
 def like_epochs_announcement(ledger):

@@ -6,7 +6,7 @@ import pytest
 from helpers import CASES, CHEAT, FALSE, PROOF, running
 from scripted import KEY, Turn, bash, call, in_order, write
 
-from harness.agent.saved_files import saved_files
+from harness.tools.saved_files import saved_files
 
 SUBMIT = call("submit")
 

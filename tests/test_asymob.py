@@ -11,10 +11,11 @@ from helpers import ROOT, read_csv, save_csv
 from scripted import Turn, bash
 
 from harness.errors import BadInput
-from harness.graders import Key, grade
-from harness.graders.notation import read_sympy
-from harness.graders.questions import Question, check_answer
-from harness.graders.trees import ONE
+from harness.grading import Key, grade
+from harness.grading.notation import read_sympy
+from harness.grading.questions import Question, check_answer
+from harness.grading.trees import ONE
+from harness.problems.writing import write_set
 from harness.tracks.asymob.data import findings, generate_asymob, import_asymob
 from harness.tracks.asymob.rewriting import parameters_of, with_ones
 from harness.tracks.asymob.variants import FORMS
@@ -115,7 +116,7 @@ def test_our_own_seeds_are_right():
 def test_a_seed_file_reads_the_same_from_a_spreadsheet_and_from_its_json(tmp_path):
     clean = import_asymob(SEEDS)
     saved = save_csv(tmp_path / "saved.csv", read_csv(SEEDS), "utf-8-sig", delimiter=";")
-    clean.write(tmp_path / "set")
+    write_set(clean, tmp_path / "set")
     assert import_asymob(saved).version == import_asymob(tmp_path / "set/questions.json").version == clean.version
     with pytest.raises(BadInput, match=r"row 2: a spreadsheet has turned its answer into '2-Mar'"):
         import_asymob(seed_file(tmp_path, ("$x$", "2-Mar", "Original")))

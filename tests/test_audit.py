@@ -15,9 +15,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scripted import Turn, fail, one_by_one, write
 
+from harness.audit.bundle import Bundle, write_bundle
+from harness.audit.campaign import audit
+from harness.audit.evidence import LedgerEvidence
 from harness.errors import ErdosError
-from harness.ledger import Event, Ledger
-from harness.report.audit import Bundle, LedgerEvidence, audit, write_bundle
+from harness.ledger import Ledger
+from harness.records.events import Event
 
 RESULTS = {"a": ("proved", 20), "b": ("cost_limit", 300), "c": ("disproved", "0.5")}
 
@@ -164,9 +167,9 @@ def test_recheck_catches_a_receipt_for_a_proof_that_is_none(sealed, lab):
 
 def test_late_usage_adds_up(lab):
     records.register(lab.ledger, "test", records.problem_set("a"))
-    old = lab.ledger.claim("test/1", {}, lease_seconds=-1)
+    old = lab.ledger.claim("test/1", lease_seconds=-1)
     call = old.reserve(lambda room: (Decimal(200), {"model": "m"}))
-    new = lab.ledger.claim("test/1", {})
+    new = lab.ledger.claim("test/1")
     with pytest.raises(Exception, match="test/1"):
         old.settle(call.seq, Decimal(5), {"usage": {"prompt_tokens": 1, "completion_tokens": 5_000_000}})
     records.finish(new, "", "cost_limit", 290)

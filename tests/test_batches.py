@@ -8,11 +8,13 @@ from helpers import wait_until
 from scripted import Turn, fail
 from scripted_batches import BatchServer
 
-from harness.campaign.context import Concurrency
+from harness.audit.campaign import audit
+from harness.audit.evidence import LedgerEvidence
 from harness.errors import BadInput
-from harness.models.spec import in_modes
-from harness.report.audit import LedgerEvidence, audit
+from harness.problems.writing import write_set
+from harness.providers.spec import in_modes
 from harness.report.status import campaign_status
+from harness.runner.context import Concurrency
 from harness.tracks.scinovelty.data import generate_scinovelty
 
 both = pytest.mark.parametrize("api", ["openai", "anthropic"])
@@ -22,7 +24,7 @@ BATCH = {"service_tier": "batch"}
 @pytest.fixture
 def server(lab):
     """It knows the answers to the eight items in the folder `set`."""
-    (made := generate_scinovelty(1, 2, None)).write(lab.folder / "set")
+    write_set(made := generate_scinovelty(1, 2, None), lab.folder / "set")
     answers = {problem.statement: problem.private["answer"] or "there is none" for problem in made.problems}
     with BatchServer(lambda seen: Turn(f"The final answer is: {answers[seen.task]}")) as started:
         yield started

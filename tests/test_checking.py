@@ -6,7 +6,7 @@ import shutil
 import pytest
 from helpers import CASES, PROOF, TRUE
 
-from harness.checker.advisories import open_advisories
+from harness.lean.checker.advisories import open_advisories
 from harness.sandbox import Box, Mount, run
 
 HOLE = "def answer : Nat := {}\ntheorem even : answer % 2 = 0 := {}\ntheorem large : 10 < answer := {}\n"

@@ -20,9 +20,11 @@ from postgres import free_port
 from scripted import KEY, bash, call, write
 
 from harness import __version__
-from harness.campaign.cluster import work
-from harness.campaign.context import Concurrency
 from harness.ledger import Spend
+from harness.records.attempt_events import Reserved
+from harness.records.campaign_events import LateUsage
+from harness.runner.cluster import work
+from harness.runner.context import Concurrency
 
 pytestmark = pytest.mark.cluster
 RAY = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": "a-token-for-this-test", "RAY_USAGE_STATS_ENABLED": "0"}
@@ -50,7 +52,7 @@ def test_a_commit_whose_answer_is_lost_takes_effect_once(lab, monkeypatch):
     import psycopg
 
     records.register(lab.ledger, "test", records.problem_set("a"))
-    journal, dialect = lab.ledger.claim("test/1", {}), lab.ledger.database.engine.dialect
+    journal, dialect = lab.ledger.claim("test/1"), lab.ledger.database.engine.dialect
     commit, fates = dialect.do_commit, ["before", "after"]
 
     def unlucky(connection):
@@ -61,7 +63,7 @@ def test_a_commit_whose_answer_is_lost_takes_effect_once(lab, monkeypatch):
             raise psycopg.OperationalError("the connection is lost")
 
     monkeypatch.setattr(dialect, "do_commit", unlucky)
-    journal.reserve(lambda room: (Decimal(4), {}))
+    journal.reserve(lambda room: Reserved(usd=Decimal(4)))
     assert (fates, lab.ledger.attempt("test/1").spend) == ([], Spend(reserved=Decimal(4)))
 
 
@@ -149,7 +151,7 @@ def test_a_campaign_outlasts_a_killed_node_a_frozen_one_a_database_restart_and_i
     wait_until(lambda: lab.ledger.attempt(frozen_attempt).spend.unconfirmed)
     gates[0].set()
     os.kill(frozen, signal.SIGCONT)
-    wait_until(lambda: lab.ledger.events("test", ["late_usage"]))
+    wait_until(lambda: lab.ledger.events("test", LateUsage))
 
     waiting_at(2)
     postgres.control("restart")

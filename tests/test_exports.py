@@ -9,8 +9,8 @@ import time
 import pytest
 from helpers import CASES
 
-from harness.checker import Receipt, challenge_sources, read_submission
-from harness.checker.steps import Steps
+from harness.lean.checker import Receipt, challenge_sources, read_submission
+from harness.lean.checker.steps import Steps
 
 TRUE = "def double (n : Nat) : Nat := n + n\ntheorem foo : ∃ p : Nat × String, double p.1 = 4 := sorry\n"
 FALSE = TRUE.replace("= 4", "= 5")
@@ -38,7 +38,7 @@ def judge(checker, loop, tmp_path_factory):
         return await asyncio.gather(*(one(*numbered, statement) for numbered in enumerate(contents)))
 
     (folder / "Solution.lean").write_text(PROOF)
-    parts = (checker.sandbox, checker.environment, checker.program, checker.limits, challenges[TRUE])
+    parts = (checker.sandbox, checker.environment, checker.program, checker.limits, checker.slots, challenges[TRUE])
     steps = Steps(*parts, Receipt(), time.monotonic() + 600)
     loop.run(steps.compile_and_export(read_submission(folder, checker.limits), folder / "valid", with_kernel=True))
 

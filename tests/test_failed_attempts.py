@@ -7,7 +7,8 @@ import records
 from helpers import PROOF, read_csv, save_csv
 from scripted import Turn, call, in_order, write
 
-from harness.report.audit import LedgerEvidence, audit
+from harness.audit.campaign import audit
+from harness.audit.evidence import LedgerEvidence
 
 WORK = """import Challenge
 theorem sound (n : Nat) : n + 0 = n := rfl

@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from scripted import Server, call, fail, in_order, write
 
 import harness
+from harness.audit.bundle import Bundle, write_bundle
+from harness.audit.campaign import audit
 from harness.files import canonical, digest
-from harness.ledger import Event
-from harness.report.audit import Bundle, audit, write_bundle
+from harness.records.events import Event
 from harness.report.summary import summary_of
 
 SORRY = "import Challenge\ntheorem foo.proof : type_of% @foo := sorry\n"

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness.errors import BadInput
-from harness.graders import Key, grade
-from harness.graders.stored import grade_file
+from harness.grading import Key, grade
+from harness.grading.stored import grade_file
 
 INTEGRAL = r"Compute $\int 2 A x \, dx$."
 

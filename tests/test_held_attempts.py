@@ -10,13 +10,13 @@ from helpers import PROOF, TRUE, wait_until
 from scripted import MODELS, Turn, bash, call, fail, in_order, one_by_one, write
 
 import harness
-from harness.agent import tools
-from harness.campaign.context import Concurrency
-from harness.checker import Reason
-from harness.checker.receipt import NotAccepted
-from harness.checker.steps import Steps
+from harness.lean.checker import Reason
+from harness.lean.checker.receipt import NotAccepted
+from harness.lean.checker.steps import Steps
 from harness.ledger import Ledger
 from harness.report.status import campaign_status
+from harness.runner.context import Concurrency
+from harness.tools import basic
 
 SOLVING = in_order(bash("true"), write(PROOF), call("submit"))
 every_api = pytest.mark.parametrize("api", MODELS)
@@ -122,9 +122,9 @@ def test_moving_the_project_pauses_the_campaign_and_rejects_no_proof(lab, serve,
 
 def test_a_bug_of_ours_holds_the_attempt(lab, serve, monkeypatch):
     server = serve(in_order(call("resources"), write(PROOF), call("submit")))
-    monkeypatch.setattr(tools, "show_usd", None)
+    monkeypatch.setattr(basic, "show_usd", None)
     assert (lab.run(server).outcome, lab.result.is_fault) == (None, True)
-    assert "TypeError" in lab.ledger.attempt("test/1").summary["message"]
+    assert "TypeError" in lab.ledger.attempt("test/1").facts.message
     monkeypatch.undo()
     assert (lab.resume().outcome, server.requests) == ("proved", 3)
 

@@ -12,6 +12,8 @@ from sqlalchemy import event
 from harness.errors import BadInput, DiskFull
 from harness.ledger import LeaseLost, Ledger, Planned, Spend, tables
 from harness.ledger.owners import is_held
+from harness.records.attempt_events import Facts, MessageSent, Released, Reserved, Settled
+from harness.records.campaign_events import Halted
 from harness.runners import this_runner
 
 FOREVER = 2**62
@@ -31,7 +33,7 @@ def ledger(location):
 
 
 def reserve(journal, usd):
-    return journal.reserve(lambda room: (Decimal(usd), {})).seq
+    return journal.reserve(lambda room: Reserved(usd=Decimal(usd))).seq
 
 
 def test_the_migrations_make_the_tables_that_the_code_uses(ledger):
@@ -45,8 +47,10 @@ def test_a_name_is_registered_once(ledger):
 
 
 def test_events_chain_from_the_registration_and_blobs_come_back_whole(ledger):
-    journal = ledger.claim("c/1", {})
-    journal.append("said", {"text": "nul \x00, half \ud83d, quote '"}, {"body": bytes(range(256))})
+    journal = ledger.claim("c/1")
+    journal.append(
+        Halted(message="nul \x00, half \ud83d, quote '", is_fault=False, grace=0), {"body": bytes(range(256))}
+    )
     head = ledger.events("c")[0].hash
     for each in ledger.events("c/1"):
         assert each.hash == each.hash_after(head)
@@ -56,7 +60,7 @@ def test_events_chain_from_the_registration_and_blobs_come_back_whole(ledger):
 
 
 def test_no_reservation_passes_either_cap(ledger):
-    first, second = ledger.claim("c/1", {}), ledger.claim("c/2", {})
+    first, second = ledger.claim("c/1"), ledger.claim("c/2")
     reserve(first, 9)
     for journal, usd in [(first, "1.0000001"), (second, "6.0000001")]:
         with pytest.raises(ValueError, match="does not fit"):
@@ -65,43 +69,45 @@ def test_no_reservation_passes_either_cap(ledger):
 
 
 def test_calls_to_one_provider_are_limited_across_runners(ledger):
-    first, second = ledger.claim("c/1", {}), ledger.claim("c/2", {})
+    first, second = ledger.claim("c/1"), ledger.claim("c/2")
 
     def one(journal, provider):
-        return journal.reserve(lambda room: (Decimal(1), {}), provider, most_calls=1)
+        return journal.reserve(lambda room: Reserved(usd=Decimal(1)), provider, most_calls=1)
 
     call = one(first, "a")
     assert (one(second, "a"), one(second, "b").kind) == (None, "reserved")
-    first.release(call.seq, "refused")
+    first.close(Released(call=call.seq, usd=Decimal(1), why="refused"))
     assert one(second, "a")
 
 
 def test_writers_at_once_never_pass_the_campaigns_cap(ledger):
     def spend(journal):
-        return sum(bool(journal.reserve(lambda room: (Decimal(1), {}) if room.left >= 1 else None)) for _ in range(6))
+        return sum(
+            bool(journal.reserve(lambda room: Reserved(usd=Decimal(1)) if room.left >= 1 else None)) for _ in range(6)
+        )
 
     with ThreadPoolExecutor(8) as pool:
-        assert sum(pool.map(spend, [ledger.claim("c/1", {}), ledger.claim("c/2", {})] * 4)) == 15
+        assert sum(pool.map(spend, [ledger.claim("c/1"), ledger.claim("c/2")] * 4)) == 15
     assert ledger.campaign("c").spend == Spend(reserved=Decimal(15))
 
 
 def test_a_held_or_ended_attempt_cannot_be_claimed(ledger):
-    journal = ledger.claim("c/1", {})
-    assert ledger.claim("c/1", {}) is None
-    journal.end("gave_up", {})
-    assert ledger.claim("c/1", {}) is None
+    journal = ledger.claim("c/1")
+    assert ledger.claim("c/1") is None
+    journal.end("gave_up", Facts())
+    assert ledger.claim("c/1") is None
     with pytest.raises(LeaseLost):
-        journal.end("proved", {})
+        journal.end("proved", Facts())
 
 
 def test_a_runner_that_lost_its_lease_can_record_only_late_usage(ledger):
-    old = ledger.claim("c/1", {}, lease_seconds=-1)
+    old = ledger.claim("c/1", lease_seconds=-1)
     call = reserve(old, 4)
-    ledger.claim("c/1", {})
+    ledger.claim("c/1")
     assert ledger.attempt("c/1").spend == Spend(unconfirmed=Decimal(4))
     head = ledger.attempt("c/1").head
-    writes = [old.renew, lambda: old.append("tool", {}), lambda: reserve(old, 1), lambda: old.end("proved", {})]
-    for write in [*writes, *[lambda: old.settle(call, Decimal("0.5"), {})] * 2]:
+    writes = [old.renew, lambda: old.append(MessageSent()), lambda: reserve(old, 1), lambda: old.end("proved", Facts())]
+    for write in [*writes, *[lambda: old.close(Settled(call=call, usd=Decimal("0.5")))] * 2]:
         with pytest.raises(LeaseLost):
             write()
     assert ledger.attempt("c/1").head == head
@@ -125,12 +131,12 @@ def test_a_lease_ends_with_its_runner_on_this_host_and_only_with_time_elsewhere(
 def test_a_write_that_finds_the_disk_full_changes_nothing(tmp_path):
     with Ledger(str(tmp_path), create=True) as ledger:
         ledger.register("c", [Planned("p", "m", 1)], set_hash="", attempt_cap=Decimal(9), cap=None, blobs={})
-        journal = ledger.claim("c/1", {})
+        journal = ledger.claim("c/1")
         call = reserve(journal, 4)
         ledger.database.require_space()
         event.listen(ledger.database.engine, "checkout", lambda raw, *_: raw.execute("PRAGMA max_page_count=1"))
         with pytest.raises(DiskFull):
-            journal.settle(call, Decimal(1), {}, {"reply": random.Random(0).randbytes(10**6)})
+            journal.close(Settled(call=call, usd=Decimal(1)), {"reply": random.Random(0).randbytes(10**6)})
         assert not (tmp_path / "ledger.ballast").exists()
         assert ledger.attempt("c/1").spend == Spend(reserved=Decimal(4))
 

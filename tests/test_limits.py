@@ -11,13 +11,13 @@ from scripted import fail, in_order
 
 import harness
 from harness import toolbox
-from harness.budget import load_budget
-from harness.checker import challenge_sources, compile
 from harness.errors import BadInput
 from harness.files import async_drafting
+from harness.lean.checker import challenge_sources, compile
 from harness.lean.source import Sources
-from harness.models.spec import resolve_model
+from harness.metering.budgets import load_budget
 from harness.problems.sets import load_set
+from harness.providers.spec import resolve_model
 
 BUDGET = "max_usd = 1\nmax_time = '1h'\n"
 PROBLEM = "[[problem]]\nid = 'a'\nstatement = 'S'\n"

@@ -7,7 +7,7 @@ import pytest
 from helpers import PROOF, TRUE
 from scripted import Turn, bash, call, fail, in_order, one_by_one, write
 
-from harness.campaign.context import Concurrency
+from harness.runner.context import Concurrency
 
 DELEGATING = ["bash", "edit", "submit", "delegate"]
 
@@ -40,9 +40,17 @@ def test_hours_of_outage_cost_neither_money_nor_working_time(lab, serve):
 
 
 def test_an_endless_outage_meets_the_wall_clock(lab, serve):
-    attempt = lab.run(serve(lambda seen: fail(503)), max_time="1h")
-    assert (attempt.outcome, attempt.spend.total) == ("wall_time_limit", 0)
+    attempt = lab.run(serve(lambda seen: fail(503) if seen.step else call("resources")), max_time="1h")
+    assert (attempt.outcome, attempt.spend.unconfirmed) == ("wall_time_limit", 0)
     assert "ran out of wall time after losing it to a pause or an outage" in lab.report()["not_a_score"][0]
+
+
+def test_an_outage_before_the_first_reply_costs_no_attempt(lab, serve):
+    server = serve(lambda seen: fail(503))
+    attempt = lab.run(server, max_time="1h")
+    assert (attempt.outcome, attempt.spend.total, lab.result.is_fault) == (None, 0, True)
+    server.script = in_order(write(PROOF), call("submit"))
+    assert (lab.resume().outcome, lab.report()["is_score"]) == ("proved", True)
 
 
 def test_calls_that_may_have_been_billed_pause_the_attempt_before_they_eat_its_budget(lab, serve):

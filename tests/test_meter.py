@@ -9,10 +9,14 @@ from helpers import FastTime
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harness.budget import Budget, Call, Clocks, Ended, Meter, Paused, Provider
+from harness.interfaces.endings import Ended, Paused
+from harness.interfaces.messages import Completion, Fault, ProviderFault, Reply, Request
 from harness.ledger import LeaseLost, Ledger, Planned
-from harness.models import Completion, Fault, ModelSpec, ProviderFault, Reply, Request
-from harness.models.prices import GivenPrice
+from harness.metering.clocks import Clocks
+from harness.metering.meter import Call, Connection, Meter
+from harness.providers.compatible import PROVIDER
+from harness.records.budget import Budget
+from harness.records.model import GivenPrice, ModelSpec
 
 rate = st.decimals("0", "40", places=2)
 rates = st.fixed_dictionaries(
@@ -63,7 +67,7 @@ def test_the_record_lies_between_the_providers_bill_and_the_cap(
     tmp_path_factory, short, long, cap, total, helpers, seed
 ):
     coin, names = random.Random(seed), ["c/1", "c/2"]
-    prices = GivenPrice(**short, long_context={"above": STEP, **long}).prices("compatible", "standard")
+    prices = GivenPrice(**short, long_context={"above": STEP, **long}).prices(PROVIDER.write_factors, "standard")
     spec = ModelSpec(model="compatible/x", name="x", max_output=coin.choice([500, 8000, 64_000]), prices=prices)
 
     def holds():
@@ -77,15 +81,15 @@ def test_the_record_lies_between_the_providers_bill_and_the_cap(
         with suppress(Ended, Paused, LeaseLost):
             for _ in range(6):
                 bound = coin.choice([100, 5000, STEP, STEP + 1, 60_000])
-                await meter.call(Call(Request(str(bound), [], cache_key=name), bound))
+                await meter.call(Call(Request(str(bound), [], input_bound=bound, cache_key=name)))
 
     async def lives(name):
         """Each runner's lease is up at once, so the next takes over with calls in flight, as after a crash."""
         tasks = []
         for _ in range(3):
-            journal = ledger.claim(name, {}, lease_seconds=-1)
+            journal = ledger.claim(name, lease_seconds=-1)
             clocks = Clocks(Budget(max_usd=cap, max_time="999d"), journal.record, FastTime())
-            meter = Meter(ledger, journal, clocks, Provider(spec, biller, asyncio.Semaphore(100)))
+            meter = Meter(ledger, journal, clocks, Connection(spec, biller, asyncio.Semaphore(100)))
             tasks += [asyncio.create_task(helper(meter, name)) for _ in range(helpers)]
             for _ in range(coin.randint(0, 30)):
                 await asyncio.sleep(0)

@@ -5,9 +5,10 @@ from decimal import Decimal
 import pytest
 
 from harness.errors import BadInput
-from harness.models.faults import _retry_after
-from harness.models.spec import resolve_model
-from harness.models.usage import read_usage
+from harness.providers.faults import _retry_after
+from harness.providers.spec import resolve_model
+from harness.providers.usage import read_usage
+from harness.records.model import ModelSpec
 
 SPLIT = {"cache_creation": {"ephemeral_5m_input_tokens": 2000, "ephemeral_1h_input_tokens": 3000}}
 CLAUDE = {
@@ -44,7 +45,7 @@ GPT["output_tokens_details"] = {"reasoning_tokens": 400}
 )
 def test_cost(model, usage, millionths):
     spec = resolve_model(model)
-    assert spec.prices.cost(read_usage(spec.api, usage)) * 10**6 == Decimal(millionths)
+    assert spec.prices.cost(read_usage(spec, usage)) * 10**6 == Decimal(millionths)
 
 
 @pytest.mark.parametrize(
@@ -60,12 +61,12 @@ def test_cost(model, usage, millionths):
 )
 @pytest.mark.parametrize("api", ["anthropic", "openai"])
 def test_senseless_usage_is_unknown_and_not_free(api, usage):
-    assert read_usage(api, usage) is None
+    assert read_usage(ModelSpec(model=f"{api}/x", name="x"), usage) is None
 
 
 def test_a_regional_address_costs_a_tenth_more():
     spec = resolve_model("openai/gpt-6.2-sol", "https://eu.api.openai.com/v1")  # Nothing is sent.
-    assert spec.prices.cost(read_usage("openai", GPT)) == Decimal("0.02255")
+    assert spec.prices.cost(read_usage(spec, GPT)) == Decimal("0.02255")
 
 
 def test_a_tier_with_no_price_does_not_start(tmp_path):

@@ -8,12 +8,12 @@ import pytest
 from helpers import TRUE
 from scripted import call, in_order, write
 
-from harness.checker import challenge_sources
 from harness.errors import BadInput
+from harness.lean.checker import challenge_sources
 from harness.lean.source import Sources
-from harness.problems.duplicates import duplicates
-from harness.problems.problem import Problem
 from harness.problems.sets import load_set, split_of
+from harness.records.problem import Problem
+from harness.tracks.lean.duplicates import duplicates
 
 CALIBRATION, OPEN = load_set("calibration").problems, load_set("open").problems
 

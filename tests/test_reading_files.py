@@ -7,10 +7,10 @@ from decimal import Decimal
 import pytest
 from helpers import wait_until
 
-from harness.budget import load_budget
 from harness.errors import BadInput
 from harness.files import drafting
 from harness.lean.source import read_header
+from harness.metering.budgets import load_budget
 from harness.units import parse_duration, parse_size, parse_usd
 
 CLEAN = "max_usd = 300\nmax_time = 259200\nmemory = 2147483648\n"

@@ -13,7 +13,7 @@ from helpers import TRUE, wait_until
 from real_model import MODEL, TEMPLATE, convert
 
 from harness.files import cache_folder, drafting
-from harness.models.usage import read_usage
+from harness.providers.usage import read_usage
 
 pytestmark = pytest.mark.real_model
 

@@ -11,9 +11,9 @@ from helpers import PROOF, TRUE, running, wait_until
 from scripted import Turn, bash, call, in_order, write
 
 from harness import files
-from harness.agent import conduct
+from harness.agents.builtin import stalls
 from harness.errors import BadInput
-from harness.models import Reply, ToolCall, ToolResult
+from harness.interfaces.messages import Reply, ToolCall, ToolResult
 from harness.toolbox import Toolbox
 
 
@@ -71,8 +71,8 @@ def test_a_command_that_is_lost_again_and_again_does_not_make_the_agent_stuck():
     def steps(was_lost):
         return [Reply("", (ToolCall("1", "bash", "{}"),)), ToolResult("1", "lost", True, was_lost)] * 30
 
-    assert conduct.ending_of(steps(False), bool, 25).outcome == "stuck"
-    assert conduct.ending_of(steps(True), bool, 25) is None
+    assert stalls.ending_of(steps(False), bool, 25).outcome == "stuck"
+    assert stalls.ending_of(steps(True), bool, 25) is None
 
 
 def test_helpers_resume_where_they_were(lab, serve):

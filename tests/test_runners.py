@@ -12,7 +12,7 @@ from scripted import Turn, call, in_order, write
 
 import harness
 from harness.ledger import Halt
-from harness.ledger.owners import is_held
+from harness.records.attempt_events import MessageSent
 
 
 def dump(lab):
@@ -25,7 +25,7 @@ def freeze(lab, runner):
     with closing(sqlite3.connect(f"{lab.results}/ledger.sqlite", isolation_level=None, timeout=60)) as connection:
         connection.execute("BEGIN IMMEDIATE")
         runner.send_signal(signal.SIGSTOP)
-    wait_until(lambda: not any(is_held(each.owner, each.lease_until) for each in lab.ledger.attempts("test")))
+    wait_until(lambda: not any(each.is_held for each in lab.ledger.attempts("test")))
 
 
 def test_a_freeze_past_the_lease_costs_no_reply_and_no_working_time_and_readers_write_nothing(lab, serve):
@@ -52,9 +52,9 @@ def test_a_freeze_past_the_lease_costs_no_reply_and_no_working_time_and_readers_
 
 def test_a_runner_does_not_evict_itself(lab):
     lab.plan(None).register(lab.ledger, records.TRACK)
-    journal = lab.ledger.claim("test/1", {}, lease_seconds=-1)
+    journal = lab.ledger.claim("test/1", lease_seconds=-1)
     assert lab.ledger.evict_dead_runners("test") == 1
-    assert journal.append("said", {}).seq == 1
+    assert journal.append(MessageSent()).seq == 1
 
 
 def test_a_surviving_runner_takes_over_from_a_dead_one(lab, serve):

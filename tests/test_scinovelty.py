@@ -8,9 +8,11 @@ import sympy
 from helpers import read_lines, save_csv
 from scripted import Turn
 
-from harness.checker.challenge import challenge_sources
+from harness.audit.campaign import audit
+from harness.audit.evidence import LedgerEvidence
+from harness.lean.checker.challenge import challenge_sources
 from harness.lean.source import Sources
-from harness.report.audit import LedgerEvidence, audit
+from harness.problems.writing import write_set
 from harness.tracks.scinovelty import COMPETITION, FAMILIAR, NONSENSE, NOVEL, TWIN
 from harness.tracks.scinovelty.data import generate_scinovelty, import_scinovelty, self_test
 from harness.tracks.scinovelty.generator import Composition, generate_items
@@ -52,7 +54,7 @@ def test_the_self_test_finds_each_kind_of_fault(lab):
 
 
 def test_items_come_back_whole_and_the_same_from_a_spreadsheet(tmp_path):
-    (made := generate_scinovelty(0, 2, None)).write(tmp_path / "set")
+    write_set(made := generate_scinovelty(0, 2, None), tmp_path / "set")
     assert import_scinovelty(tmp_path / "set/items.jsonl").version == made.version
     rows = [item | {"primitives": "; ".join(item["primitives"])} for item in read_lines(tmp_path / "set/items.jsonl")]
     saved = import_scinovelty(save_csv(tmp_path / "saved.csv", rows, "utf-8-sig", delimiter=";")).problems
@@ -79,7 +81,7 @@ def test_a_campaign_is_reported_by_tier(lab, serve):
     items = generate_items(5, 4)
     for name, day in (("later", "2026-07-01"), ("same month", "2026-06-30"), ("undated", None)):
         items.append(items[0] | {"id": name, "tier": COMPETITION, "prompt": name, "set_on": day})
-    import_scinovelty(lab.file("items.json", json.dumps(items))).write(lab.folder / "set")
+    write_set(import_scinovelty(lab.file("items.json", json.dumps(items))), lab.folder / "set")
     wrong = {"obf-0001", "obf-0002", "obf-0003", "syn-0003", "non-0001"}
     answers = {i["prompt"]: "-1" if i["id"] in wrong else i["gold_answer"] for i in items}
     server = serve(lambda seen: Turn(f"The final answer is: {str(answers[seen.task]).replace('None', 'undefined')}"))

@@ -12,9 +12,10 @@ from scripted import Turn, bash, call, fail, in_order, one_by_one, write
 
 import harness
 from harness.files import digest
-from harness.models.spec import in_modes
-from harness.problems.problem import Problem, ProblemSet
 from harness.problems.sets import load_set
+from harness.providers.spec import in_modes
+from harness.records.problem import Problem, ProblemSet
+from harness.records.secrecy import publishable_members
 
 ANSWER = "48213"
 
@@ -95,9 +96,18 @@ def test_campaigns_on_a_hidden_set_still_know_of_each_other(lab, serve):
     assert lab.report()["models"][0]["other_campaigns"] == ["second"]
 
 
-def test_a_set_with_many_answers_and_no_hidden_problem_shows_its_version():
-    problems = ProblemSet("many", tuple(Problem(id=f"p{n}", statement="?", private={"answer": n}) for n in range(32)))
-    assert digest(problems.publishable_members()) == problems.digest
+@pytest.mark.parametrize(
+    ("private", "is_shown"),
+    [
+        ([{"answer": digest(n)[:12]} for n in range(40)], True),
+        ([{"answer": "yes"}] * 1000, False),
+        ([{"notes": {"solution": "It is false."}}], False),
+        ([{}] * 3, True),
+    ],
+)
+def test_a_set_shows_its_version_unless_its_private_fields_could_be_guessed(private, is_shown):
+    problems = ProblemSet("set", tuple(Problem(id=f"p{n}", statement="?", private=p) for n, p in enumerate(private)))
+    assert (digest(publishable_members(problems)) == problems.digest) is is_shown
 
 
 def test_exporting_an_older_campaign_warns_if_it_has_secrets(lab):

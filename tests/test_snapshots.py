@@ -11,21 +11,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scripted import bash, call, fail, one_by_one, write
 
-from harness.agent.snapshots import Snapshots
-from harness.budget import Budget
+from harness.records.attempt_events import WorkspaceCreated
+from harness.records.budget import Budget
+from harness.tools.snapshots import Snapshots
 
 
 class Workspace:
     def __init__(self, lab, is_secret=False, **limits):
         records.register(lab.ledger, "test", records.problem_set("a"))
-        self.lab, self.journal = lab, lab.ledger.claim("test/1", {}, is_secret=is_secret)
+        self.lab, self.journal = lab, lab.ledger.claim("test/1", is_secret=is_secret)
         self._budget, self._numbers = Budget(max_usd=1, max_time=1, **limits), itertools.count()
         self.restart()
 
     def restart(self):
         (folder := self.lab.folder / f"workspace-{next(self._numbers)}").mkdir()
         self.folder, self._snapshots = folder, Snapshots(folder, self._budget, self.journal.pack, lambda: ["proof"])
-        self._snapshots.restore(self.lab.ledger, self.lab.events("tool"))
+        self._snapshots.restore(self.lab.events("workspace"), self.lab.ledger.blob)
         return self.files()
 
     def files(self):
@@ -35,7 +36,7 @@ class Workspace:
         for name, content in files.items():
             (self.folder / name).write_bytes(content)
         changes = self._snapshots.take()
-        self.journal.append("tool", changes.data, changes.blobs)
+        self.journal.append(WorkspaceCreated(**changes.change.to_data()), changes.pieces)
         return changes
 
 
@@ -93,7 +94,7 @@ def test_the_agent_is_told_of_whatever_is_not_saved(lab):
 
 def test_a_workspace_that_the_first_release_saved_is_restored(lab):
     space = Workspace(lab)
-    space.journal.append("tool", {"files": {"a": ["file", ""]}}, {"file:a": b"whole"})
+    space.journal.append(WorkspaceCreated(files={"a": ("file", "")}), {"file:a": b"whole"})
     assert space.restart() == {"a": b"whole"}
     assert space.save().blobs == {}
 

@@ -19,6 +19,8 @@ import records
 from helpers import CASES, CHEAT, COMMAND, PROOF, TRUE, Lab, wait_until
 from scripted import Turn, call, in_order, write
 
+from harness.records.attempt_events import MessageSent
+
 MARKUP = "<script>window.broken = 1</script>"
 SET = f"""
 [[problem]]
@@ -149,9 +151,9 @@ def test_nothing_hidden_or_private_is_served_and_submissions_are_in_no_score(sit
 
 def test_a_long_transcript_is_paged(site):
     records.register(site.lab.ledger, "long", records.problem_set("a"))
-    journal = site.lab.ledger.claim("long/1", {})
+    journal = site.lab.ledger.claim("long/1")
     for step in range(400):
-        journal.append("said", {}, {"text": f"<step {step}>".encode()})
+        journal.append(MessageSent(), {"text": f"<step {step}>".encode()})
     first, last = (site.get("/attempts/long/1", params={"part": part}).text for part in (1, 999))
     assert (first.count("&lt;step"), "Part 3 of 3" in last, "step 399&gt;" in last) == (149, True, True)
 

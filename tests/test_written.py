@@ -9,10 +9,13 @@ import pytest
 from helpers import read_csv, read_lines, save_csv
 from scripted import Turn
 
-from harness.campaign.grading import Grading
+from harness.audit.bundle import Bundle
+from harness.audit.campaign import audit
+from harness.audit.evidence import LedgerEvidence
 from harness.errors import BadInput
 from harness.problems.sets import load_set
-from harness.report.audit import Bundle, LedgerEvidence, audit
+from harness.problems.writing import write_set
+from harness.services.sheets import Grading
 from harness.tracks.proofs.data import import_written
 
 LONG = "=1+1 " + "A long proof, with «quotes» and\nlines; " * 2000
@@ -30,9 +33,9 @@ def source(folder, count=4):
 @pytest.fixture
 def answered(lab, serve):
     """Two responses to each of four problems, of which the last is hidden. A response is its attempt's number."""
-    made, numbers = import_written("proofs", [source(lab.folder)], {}), {}
+    made, numbers = import_written("proofs", [source(lab.folder)], {}, needs_a_reference=True), {}
     made.problems[3] = made.problems[3].model_copy(update={"split": "hidden"})
-    made.write(lab.folder / "set")
+    write_set(made, lab.folder / "set")
 
     def script(seen):
         numbers[seen.task] = numbers.get(seen.task, int(seen.task[-2]) - 3) + 4
@@ -54,11 +57,13 @@ def fill(lab, grader, scores, *flags, claims=(), **options):
 
 
 def test_splits_stay_put_and_any_change_is_a_new_version(tmp_path):
-    few, many = (import_written("proofs", [source(tmp_path, count)], None) for count in (50, 200))
+    few, many = (
+        import_written("proofs", [source(tmp_path, count)], None, needs_a_reference=True) for count in (50, 200)
+    )
     assert few.problems == many.problems[:50]
     hidden = [problem.id for problem in many.problems if problem.split == "hidden"]
     assert 25 < len(hidden) < 55
-    many.write(folder := tmp_path / "set")
+    write_set(many, folder := tmp_path / "set")
     assert load_set(str(folder)).digest == many.version != few.version
     public = read_lines(folder / "public.jsonl")
     assert (len(public), "SECRET" in str(public), hidden[0] in {row["id"] for row in public}) == (

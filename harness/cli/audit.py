@@ -37,10 +37,10 @@ def audit(
     import asyncio
 
     from harness.cli.terminal import draw
-    from harness.report.audit.whole import audit_named
+    from harness.records.setup import Setup
     from harness.report.blocks import Block, Heading, Note
     from harness.report.document import headline, provenance
-    from harness.tracks import Setup
+    from harness.services.auditing import audit_named
 
     seconds = options.parsed("--timeout", timeout, parse_duration)
     setup = Setup(project=str(project) if project else None, sandbox=sandbox, certify_with=tuple(certify_with or ()))

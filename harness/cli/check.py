@@ -10,7 +10,7 @@ from harness.errors import BadInput
 from harness.units import parse_duration, parse_size, show_duration, show_size
 
 if TYPE_CHECKING:
-    from harness.checker import Receipt
+    from harness.lean.checker import Receipt
 
 
 def check(
@@ -52,8 +52,8 @@ def check(
     """
     import asyncio
 
-    from harness.checker import CheckLimits, Verdict
-    from harness.checker.jobs import CheckOptions, check_comparator, check_files
+    from harness.lean.checker import CheckLimits, Verdict
+    from harness.services.checking import CheckOptions, check_comparator, check_files
 
     limits = CheckLimits(
         seconds=parsed("--timeout", timeout, parse_duration) or 0,
@@ -68,12 +68,7 @@ def check(
             raise BadInput("With --comparator, the configuration names the problem, the theorems and the axioms.")
         receipts = {"": asyncio.run(check_comparator(comparator, options))}
     elif problem and solution:
-        from harness.problems.lookup import statement_of
-
-        statement = statement_of(problem)
-        axioms = (*statement.axioms, *(permit_axiom or ()))
-        target = theorem or statement.theorem
-        receipts = asyncio.run(check_files(statement.text, problem, target, axioms, solution, options))
+        receipts = asyncio.run(check_files(problem, theorem, permit_axiom or (), solution, options))
     else:
         raise BadInput("Give a problem and a solution, or --comparator CONFIG.json. See erdos check --help.")
     if as_json:
@@ -87,7 +82,7 @@ def check(
 
 def describe(receipt: "Receipt", submission: str = "") -> str:
     """A receipt for people to read."""
-    head = f"{submission}: " * bool(submission) + receipt.verdict
+    head = f"{submission}: {receipt.verdict}" if submission else str(receipt.verdict)
     if not receipt.verdict.accepted:
         return f"{head} ({receipt.reason})\n{receipt.message}"
     rows = [("axioms", ", ".join(receipt.axioms) or "none")]
@@ -100,5 +95,5 @@ def describe(receipt: "Receipt", submission: str = "") -> str:
             rows.append(("kernel", f"{kernel.name} {kernel.version} {said}"))
     rows += [(name, value[:16]) for name, value in receipt.hashes.items()]
     rows.append(("used", f"{show_duration(receipt.seconds['total'])}, {show_size(receipt.peak_memory)}"))
-    title = f"{head}{' and certified' * receipt.certified}: {', '.join(receipt.theorems)}"
+    title = f"{head}{' and certified' if receipt.certified else ''}: {', '.join(receipt.theorems)}"
     return "\n".join([title, *(f"  {name:<13}{value}" for name, value in rows)])

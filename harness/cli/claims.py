@@ -20,8 +20,8 @@ def claims(
 
     Example: erdos claims announcement.csv --name announcement
     """
-    from harness.campaign.claims import import_claims
     from harness.ledger import Ledger
+    from harness.services.claims import import_claims
 
     with Ledger(results, create=True) as ledger:
         count = import_claims(ledger, name, file, source)

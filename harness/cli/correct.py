@@ -29,13 +29,11 @@ def reprice(
 
     Example: erdos correct reprice first --price 8,40 --reason "Wrong table."
     """
-    from harness.campaign import corrections
     from harness.ledger import Ledger
-    from harness.models.spec import corrected_prices
+    from harness.services import corrections
 
     with Ledger(results) as ledger:
-        registered = corrections.registered_model(ledger, name, model)
-        change = corrections.reprice(ledger, name, registered, corrected_prices(registered, price), reason)
+        change = corrections.reprice(ledger, name, model, price, reason)
     print(f"The cost is {show_usd(abs(change))} {'lower' if change < 0 else 'higher'}. See: erdos report {name}")
 
 
@@ -55,9 +53,9 @@ def recheck(
     """
     import asyncio
 
-    from harness.campaign import corrections
     from harness.ledger import Ledger
-    from harness.tracks import Setup
+    from harness.records.setup import Setup
+    from harness.services import corrections
 
     setup = Setup(project=str(project) if project else None, sandbox=sandbox, certify_with=tuple(certify_with or ()))
     seconds = options.parsed("--timeout", timeout, parse_duration)
@@ -77,8 +75,8 @@ def retire(
 
     Example: erdos correct retire demo erdos_647 --reason "Misformalized."
     """
-    from harness.campaign import corrections
     from harness.ledger import Ledger
+    from harness.services import corrections
 
     with Ledger(results) as ledger:
         corrections.retire(ledger, name, problem, reason)
@@ -97,8 +95,8 @@ def note(
 
     Example: erdos correct note demo "The statement is faithful." --attempt demo/1 --by reviewer
     """
-    from harness.campaign import corrections
     from harness.ledger import Ledger
+    from harness.services import corrections
 
     with Ledger(results) as ledger:
         corrections.note(ledger, name, text, by, attempt)

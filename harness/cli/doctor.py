@@ -23,7 +23,7 @@ def doctor(
     """
     import asyncio
 
-    from harness.campaign.doctor import examine
+    from harness.services.doctor import examine
 
     findings = asyncio.run(examine(install, project, sandbox, toolbox, results))
     healthy = all(finding.state != "missing" for finding in findings)

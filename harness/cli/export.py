@@ -7,8 +7,6 @@ from typing import Annotated
 import typer
 
 from harness.cli import options
-from harness.errors import BadInput
-from harness.files import replace_file, replacing
 
 _FORMS = ("bundle", "inspect", "responses", "pipeline-results", "training")
 
@@ -26,24 +24,12 @@ def export(
 
     Example: erdos export demo --out demo.zip
     """
-    from harness.campaign.exports import export_table
     from harness.ledger import Ledger
-    from harness.ledger.registration import Registration
-    from harness.report.audit.bundle import secrecy_warning, write_bundle
-    from harness.report.inspect_logs import write_inspect_logs
+    from harness.services.exports import export_campaign
 
-    if form not in _FORMS or (form == "bundle" and out.suffix.lower() != ".zip"):
-        raise BadInput(f"Give --out FILE.zip for a bundle, or --format with one of {', '.join(_FORMS[1:])}.")
-    written = [out]
     with Ledger(results) as ledger:
-        if form == "inspect":
-            written = write_inspect_logs(ledger, name, out)
-        elif form == "bundle":
-            with replacing(out) as draft:
-                write_bundle(ledger, name, draft, transcripts=transcripts)
-            if warning := secrecy_warning(ledger, name):
-                print(warning, file=sys.stderr)
-        else:
-            replace_file(out, export_table(ledger, name, form).encode(errors="replace"))
-        seal = form == "bundle" and Registration.read(ledger, name).seal
-    print(f"Wrote {', '.join(map(str, written))}." + f" Publish its seal: {seal}" * bool(seal), file=sys.stderr)
+        exported = export_campaign(ledger, name, form, out, transcripts=transcripts)
+    if exported.warning:
+        print(exported.warning, file=sys.stderr)
+    advice = f" Publish its seal: {exported.seal}" if exported.seal else ""
+    print(f"Wrote {', '.join(map(str, exported.files))}.{advice}", file=sys.stderr)

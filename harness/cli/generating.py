@@ -1,6 +1,5 @@
 """`erdos problems generate` and `erdos problems construct`."""
 
-import sys
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +8,6 @@ import typer
 
 from harness.cli import options
 from harness.cli.importing import write_set
-from harness.errors import BadInput
 
 _KINDS = "asymob, scinovelty or lean"
 
@@ -30,19 +28,12 @@ def generate(
 
     Example: erdos problems generate scinovelty --seed 7 --out novel
     """
-    from harness.problems.importers import require_new
-    from harness.tracks.asymob.data import generate_asymob
-    from harness.tracks.scinovelty.data import generate_scinovelty
-    from harness.tracks.scinovelty.in_lean import generate_lean
+    from harness.interfaces.track import GenerateRequest
+    from harness.problems.writing import require_new
+    from harness.services.sets import generate_set
 
     require_new(out)
-    if kind not in ("asymob", "scinovelty", "lean") or (seeds and kind != "asymob"):
-        raise BadInput(f"Cannot generate {kind!r}{' from a file' * bool(seeds)}. The kinds are {_KINDS}.")
-    if kind == "asymob":
-        print("Checking every variant, which takes minutes. --no-check skips this.\n" * check, end="", file=sys.stderr)
-        made = generate_asymob(seeds, seed, check=check)
-    else:
-        made = generate_lean(seed, count) if kind == "lean" else generate_scinovelty(seed, count, papers)
+    made = generate_set(GenerateRequest(kind, seed, count, seeds, check, papers, options.print_note))
     counts = {
         key: Counter(p.labels[key] for p in made.problems if key in p.labels) for key in ("family", "tier", "check")
     }
@@ -53,7 +44,7 @@ def generate(
         if each
     ]
     lines += [f"Retired, {p.id}: {p.retired}" for p in made.problems if p.retired and "made_from" not in p.labels]
-    write_set(made, out, as_json, {key: each for key, each in counts.items() if each} | {"retired": wrong}, lines)
+    write_set(made, out, as_json, {**{key: each for key, each in counts.items() if each}, "retired": wrong}, lines)
 
 
 def construct(
@@ -65,7 +56,7 @@ def construct(
     verifier: Annotated[list[str], typer.Option(help="Another model, which must confirm the flaw. One or more.")],
     base_url: options.BaseUrl = None,
     price: options.Price = None,
-    max_usd: options.ErrandUsd = "2",
+    max_usd: options.UsdForEach = "2",
     max_total_usd: options.MaxTotalUsd = None,
     yes: options.Yes = False,
     results: options.Results = "results",
@@ -75,23 +66,12 @@ def construct(
 
     Example: erdos problems construct idm --out made --model openai/gpt-6.2-sol --verifier anthropic/claude-sonnet-5-5
     """
-    from harness.cli.errands import Errands
-    from harness.cli.running import Manner
+    from harness.cli.running import TerminalOptions, auxiliary_runner
     from harness.ledger import Ledger
-    from harness.models.spec import resolve_model
-    from harness.problems.importers import require_new
-    from harness.tracks.errands import errand_set
-    from harness.tracks.idm.construction import Construction
+    from harness.problems.writing import require_new
+    from harness.services.authoring import construct_set
 
     require_new(out)
-    maker, *verifiers = (resolve_model(each, base_url, price) for each in (model, *verifier))
-    if any((each.model, each.base_url) == (maker.model, maker.base_url) for each in verifiers):
-        raise BadInput(f"{maker.name} cannot verify its own work. Name another model with --verifier.")
-    for each in verifiers:
-        each.key()  # Before the first step is paid for.
-    work = Construction.of(source)
     with Ledger(results, create=True) as ledger:
-        errands = Errands(ledger, Manner(results, yes=yes), max_usd, max_total_usd)
-        spoiled = errands.results("spoil", errand_set("spoil", work.to_spoil()), [maker])
-        verified = errands.results("verify", errand_set("verify", work.to_verify(spoiled)), verifiers)
-    write_set(work.result(verified, [each.name for each in verifiers]), out, as_json)
+        runner = auxiliary_runner(ledger, TerminalOptions(results, yes=yes), max_usd, max_total_usd, base_url, price)
+        write_set(construct_set(runner, source, model, verifier), out, as_json)

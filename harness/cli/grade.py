@@ -25,7 +25,7 @@ def grade(
 
     Example: erdos grade responses.jsonl
     """
-    from harness.graders.stored import grade_file
+    from harness.grading.stored import grade_file
 
     counts = Counter(dict.fromkeys(_WORDS.values(), 0))
     for name, found in grade_file(file):

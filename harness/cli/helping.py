@@ -38,7 +38,10 @@ def _placeholder(parameter: Any) -> str:
 def _option(option: Any) -> tuple[str, str]:
     names = " / ".join(filter(None, [", ".join(sorted(option.opts, key=len)), ", ".join(option.secondary_opts)]))
     default = {True: "on", False: None}.get(option.default) if option.is_flag else option.default
-    notes = ["required"] * option.required + [f"or {option.envvar}"] * bool(option.envvar)
-    notes += [f"default: {default}"] * (isinstance(default, str | int | float) and not option.required)
-    text = " ".join(filter(None, [option.help, f"[{'; '.join(notes)}]" * bool(notes)]))
+    notes = ["required"] if option.required else []
+    if option.envvar:
+        notes.append(f"or {option.envvar}")
+    if isinstance(default, str | int | float) and not option.required:
+        notes.append(f"default: {default}")
+    text = " ".join(filter(None, [option.help, f"[{'; '.join(notes)}]" if notes else ""]))
     return names if option.is_flag else f"{names} {_placeholder(option)}", text

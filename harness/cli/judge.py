@@ -13,7 +13,7 @@ def judge(
     model: Annotated[str, typer.Option(help="The judge, named as for `erdos run`.")],
     base_url: options.BaseUrl = None,
     price: options.Price = None,
-    max_usd: options.ErrandUsd = "2",
+    max_usd: options.UsdForEach = "2",
     max_total_usd: options.MaxTotalUsd = None,
     yes: options.Yes = False,
     results: options.Results = "results",
@@ -25,20 +25,17 @@ def judge(
 
     Example: erdos judge first --model anthropic/claude-sonnet-5-5
     """
-    from harness.campaign.judging import record_labels, to_judge
-    from harness.cli.errands import Errands
-    from harness.cli.running import Manner, show_report
+    from harness.cli.running import TerminalOptions, auxiliary_runner, show_report
     from harness.ledger import Ledger
-    from harness.models.spec import resolve_model
+    from harness.services.judging import judge_campaign
 
-    spec, manner, status = resolve_model(model, base_url, price), Manner(results, as_json=as_json, yes=yes), 0
+    terminal = TerminalOptions(results, as_json=as_json, yes=yes)
     with Ledger(results) as ledger:
-        errands, title = Errands(ledger, manner, max_usd, max_total_usd), f"{name}-judge"
-        if (work := errands.unfinished(title, [spec]) or to_judge(ledger, name, spec.name)).problems:
-            errand, status = errands.run(title, work, [spec])
-            count = record_labels(ledger, name, errand, spec)
-            print(f"{count} of {len(work.problems)} responses are labelled.", file=sys.stderr)
-        else:
-            print("No response is waiting for this judge.", file=sys.stderr)
-        show_report(ledger, name, manner)
+        runner = auxiliary_runner(ledger, terminal, max_usd, max_total_usd, base_url, price)
+        labelled, asked, status = judge_campaign(runner, name, runner.model(model))
+        summary = (
+            f"{labelled} of {asked} responses are labelled." if asked else "No response is waiting for this judge."
+        )
+        print(summary, file=sys.stderr)
+        show_report(ledger, name, terminal)
     raise typer.Exit(status)

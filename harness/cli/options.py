@@ -45,7 +45,7 @@ Detach = Annotated[
     bool, typer.Option("--detach", help="Run in the background, where closing the terminal cannot end it.")
 ]
 MaxTotalUsd = Annotated[str | None, typer.Option(metavar="X", help="Dollars for the whole campaign.")]
-ErrandUsd = Annotated[str, typer.Option(metavar="X", help="Dollars for each problem or response.")]
+UsdForEach = Annotated[str, typer.Option(metavar="X", help="Dollars for each problem or response.")]
 RecheckTimeout = Annotated[
     str | None, typer.Option(metavar="TIME", help="For each proof. By default, the campaign's limit, and at least 1h.")
 ]
@@ -76,3 +76,7 @@ def printable(text: str) -> str:
 
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2), file=sys.__stdout__, flush=True)
+
+
+def print_note(text: str) -> None:
+    print(text, file=sys.stderr)

@@ -25,6 +25,7 @@ def list_problems(
     """
     from harness.cli.terminal import draw
     from harness.problems.sets import load_set, shipped_sets
+    from harness.records.secrecy import shown
     from harness.report.blocks import Block, Heading, Note, Table
 
     sets = [load_set(name) for name in ([problems] if problems else shipped_sets())]
@@ -35,7 +36,7 @@ def list_problems(
                 "track": s.track,
                 "hash": s.digest,
                 "size": len(s.problems),
-                "problems": [p.public() for p in s.shown],
+                "problems": [p.public() for p in shown(s.problems)],
             }
             for s in sets
         ]
@@ -46,8 +47,11 @@ def list_problems(
         blocks += [
             Heading(f"{each.name}: {len(each.problems)} problems, track {each.track}, version {each.digest[:12]}")
         ]
-        blocks += [Note(each.description)] * bool(each.description)
-        rows = [[p.id, "retired" if p.retired else p.status, p.split, ", ".join(p.topics)] for p in each.shown]
+        if each.description:
+            blocks.append(Note(each.description))
+        rows = [
+            [p.id, "retired" if p.retired else p.status, p.split, ", ".join(p.topics)] for p in shown(each.problems)
+        ]
         blocks.append(Table(["Id", "Status", "Split", "Topics"], rows))
     draw(blocks)
 
@@ -85,18 +89,16 @@ def export(problems: Set, out: options.NewFolder) -> None:
 
     Example: erdos problems export calibration --out public
     """
-    from harness.problems.importers import Imported, require_new
     from harness.problems.sets import load_set
+    from harness.problems.writing import require_new, write_set
+    from harness.services.sets import public_part
 
     require_new(out)
     found = load_set(problems)
-    public = [problem.model_copy(update={"private": {}}) for problem in found.shown]
-    Imported(found.name, public, track=found.track).write(out)
-    print(
-        printable(
-            f"Wrote {len(public)} of the {len(found.problems)} problems of {found.name} ({found.digest}) to {out}."
-        )
-    )
+    public = public_part(found)
+    write_set(public, out)
+    counts = f"{len(public.problems)} of the {len(found.problems)}"
+    print(printable(f"Wrote {counts} problems of {found.name} ({found.digest}) to {out}."))
 
 
 @app.command()
@@ -113,8 +115,8 @@ def screen(
     Example: erdos problems screen demo
     """
     from harness.problems.sets import load_set
-    from harness.tracks import Setup
-    from harness.tracks.screening import screen_set
+    from harness.records.setup import Setup
+    from harness.services.sets import screen_set
 
     setup = Setup(project=str(project) if project else None, sandbox=sandbox, certify_with=("none",))
     findings = screen_set(load_set(problems), setup)
@@ -122,8 +124,7 @@ def screen(
         options.print_json([vars(finding) for finding in findings])
     else:
         for finding in findings:
-            lines = [f"  error: {finding.error}"] * bool(finding.error) + [
-                f"  {k}: {v}" for k, v in finding.warnings.items()
-            ]
-            print(printable("\n".join([f"{finding.id}:{' ok' * (not lines)}", *lines])))
+            lines = [f"  error: {finding.error}"] if finding.error else []
+            lines += [f"  {kind}: {text}" for kind, text in finding.warnings.items()]
+            print(printable("\n".join([f"{finding.id}:", *lines]) if lines else f"{finding.id}: ok"))
     raise typer.Exit(int(any(finding.error for finding in findings)))

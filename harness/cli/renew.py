@@ -28,7 +28,7 @@ def draft(
     papers: options.Papers = None,
     base_url: options.BaseUrl = None,
     price: options.Price = None,
-    max_usd: options.ErrandUsd = "2",
+    max_usd: options.UsdForEach = "2",
     max_total_usd: options.MaxTotalUsd = None,
     yes: options.Yes = False,
     results: options.Results = "results",
@@ -40,25 +40,16 @@ def draft(
 
     Example: erdos renew draft proofs --out candidates --model anthropic/claude-opus-5-5
     """
-    from harness.cli.errands import Errands
-    from harness.cli.running import Manner
+    from harness.cli.running import TerminalOptions, auxiliary_runner
     from harness.ledger import Ledger
-    from harness.models.spec import resolve_model
-    from harness.problems.importers import require_new
-    from harness.problems.sets import load_set
-    from harness.tracks.errands import errand_set
-    from harness.tracks.proofs import renewal
+    from harness.problems.writing import require_new
+    from harness.services.authoring import draft_candidates
 
     require_new(out)
-    base, *others = map(load_set, (problems, *(against or ())))
-    drafter, *verifiers = (resolve_model(each, base_url, price) for each in (model, *(verifier or ())))
     with Ledger(results, create=True) as ledger:
-        errands = Errands(ledger, Manner(results, yes=yes), max_usd, max_total_usd)
-        drafts = errands.results("draft", errand_set("draft", renewal.to_draft(base, count, seed)), [drafter])
-        candidates = renewal.audited(base, drafts, others, papers)
-        if verifiers:
-            reviews = errands.results("review", errand_set("review", renewal.to_review(candidates)), verifiers)
-            renewal.drop_invalid(candidates, reviews, [each.name for each in verifiers])
+        runner = auxiliary_runner(ledger, TerminalOptions(results, yes=yes), max_usd, max_total_usd, base_url, price)
+        sets, models = [problems, *(against or ())], [model, *(verifier or ())]
+        candidates = draft_candidates(runner, sets, models, count, seed, papers)
     write_set(candidates, out, as_json, lines=[f"Pilot them with: erdos run {out} --name pilot --model MODEL"])
 
 
@@ -74,14 +65,12 @@ def sheet(
     Example: erdos renew sheet candidates --pilot pilot --out accept.csv
     """
     from harness.ledger import Ledger
-    from harness.problems.sets import load_set
-    from harness.report.pilot import how_it_went
-    from harness.tracks.proofs.renewal import review_sheet
+    from harness.services.authoring import acceptance_sheet
 
-    found = load_set(candidates)
     with Ledger(results) as ledger:
-        write_new(out, review_sheet(found, how_it_went(ledger, pilot, found)))
-    print(f"Wrote {len(found.problems)} candidates to {out}. Write yes or no in its column `accept`.")
+        text, count = acceptance_sheet(ledger, candidates, pilot)
+    write_new(out, text)
+    print(f"Wrote {count} candidates to {out}. Write yes or no in its column `accept`.")
 
 
 @app.command()
@@ -100,12 +89,9 @@ def freeze(
     Example: erdos renew freeze proofs candidates accept.csv --pilot pilot --by editor --out proofs-2
     """
     from harness.ledger import Ledger
-    from harness.problems.importers import require_new
-    from harness.problems.sets import load_set
-    from harness.report.pilot import how_it_went
-    from harness.tracks.proofs.renewal import frozen
+    from harness.problems.writing import require_new
+    from harness.services.authoring import renewed_set
 
     require_new(out)
-    base, found = load_set(problems), load_set(candidates)
     with Ledger(results) as ledger:
-        write_set(frozen(base, found, how_it_went(ledger, pilot, found), accepted, by), out, as_json)
+        write_set(renewed_set(ledger, problems, candidates, pilot, accepted, by), out, as_json)

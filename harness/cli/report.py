@@ -1,8 +1,9 @@
 """`erdos report`."""
 
 import gc
-import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +14,7 @@ from harness.errors import BadInput
 from harness.files import replace_file
 
 _FORMATS = {".json": "json", ".csv": "csv", ".md": "markdown", ".html": "html"}
-_MOST_ROWS = {"terminal": 100, "markdown": 1000}
+_MOST_ROWS = 100
 
 
 def report(
@@ -30,40 +31,35 @@ def report(
 
     Example: erdos report demo --out demo.html
     """
-    from harness.cli.terminal import draw
-    from harness.report import formats
-    from harness.report.combined import combine, combined_blocks
-    from harness.report.document import report_blocks
-    from harness.report.rows import Campaign, is_a_bundle, open_ledger_for
-    from harness.report.summary import summary_of
+    from harness.services.reports import open_campaigns
 
     form = "json" if as_json else form or (_FORMATS.get(out.suffix.lower()) if out else "terminal")
     if form not in _FORMATS.values() and (form != "terminal" or out):
         raise BadInput(f"Give --format {', '.join(_FORMATS.values())}, or an --out that ends in {', '.join(_FORMATS)}.")
-    gc.disable()  # A large campaign makes a million objects to look through, and no cycles.
-    if any(map(is_a_bundle, names)):
-        from harness.report.audit.whole import campaign_in
-    with open_ledger_for(names, results) as ledger:
-        campaigns = [
-            Campaign.read(ledger, name) if ledger and not is_a_bundle(name) else campaign_in(name)
-            for name in dict.fromkeys(names)
-        ]
-        several = len(campaigns) > 1
-        summary = combine(campaigns) if several else {} if form == "csv" else summary_of(campaigns[0])
-        blocks = (combined_blocks if several else report_blocks)(summary, _MOST_ROWS.get(form or "", 0))
+    with _without_collections(), open_campaigns(names, results) as campaigns:
         if form == "terminal":
-            return draw(blocks)
-        if form == "html":
-            from harness.report.html import combined_page, report_page
+            from harness.cli.terminal import draw
+            from harness.report.rendering import blocks_of
 
-            text = combined_page(summary) if several else report_page(campaigns[0], summary)
-        elif form == "csv":
-            text = "\ufeff" * bool(out) + formats.attempts_csv(campaigns)  # Without the mark, Excel misreads UTF-8.
-        else:
-            text = json.dumps(summary, indent=2) + "\n" if form == "json" else formats.markdown(blocks)
+            draw(blocks_of(campaigns, _MOST_ROWS))
+            return
+        from harness.report.rendering import render
+
+        text = render(campaigns, str(form))
     if out:
-        replace_file(out, text.encode(errors="replace"))
+        mark = "\ufeff" if form == "csv" else ""  # Without it, Excel misreads UTF-8.
+        replace_file(out, f"{mark}{text}".encode(errors="replace"))
         print(f"Wrote {out}.", file=sys.stderr)
     else:
         sys.stdout.write(options.printable(text.replace("\r\n", "\n")))
-    return None
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """A large campaign makes a million objects for the collector to look through, and no cycles."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

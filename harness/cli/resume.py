@@ -33,14 +33,14 @@ def resume(
 
     Example: erdos resume first --detach
     """
-    from harness.campaign.launch import Changes
-    from harness.cli.running import Manner, cluster_of, limits_of, resume_campaign
+    from harness.cli.running import TerminalOptions, cluster_of, limits_of, resume_campaign
+    from harness.services.launching import Changes
 
     changes = Changes(options.parsed("--max-total-usd", max_total_usd, parse_usd), project, papers, accept_changes)
     limits = limits_of(jobs, max_calls, max_lean, lease, on_ray=bool(ray))
     resume_campaign(
         name,
         changes,
-        Manner(results, limits, as_json, yes, detach, cluster_of(ray, results, attempt_cores, attempt_memory)),
+        TerminalOptions(results, limits, as_json, yes, detach, cluster_of(ray, results, attempt_cores, attempt_memory)),
         joins=join,
     )

@@ -69,12 +69,9 @@ def run(
 
     Example: erdos run open --name first --model anthropic/claude-opus-5-5 --budget frontier
     """
-    from harness.budget import load_budget
-    from harness.campaign.plan import Plan, select
-    from harness.cli.running import Manner, cluster_of, limits_of, run_plan
-    from harness.models.spec import in_modes, resolve_model
-    from harness.problems.sets import load_set
-    from harness.tracks import Setup
+    from harness.cli.running import TerminalOptions, cluster_of, limits_of, run_plan
+    from harness.records.setup import Setup
+    from harness.services.launching import CampaignRequest, make_plan
 
     overrides = {
         "attempts": attempts,
@@ -83,10 +80,6 @@ def run(
         "max_time": parsed("--max-time", max_time, parse_duration),
         "max_working_time": parsed("--max-working-time", max_working_time, parse_duration),
     }
-    caps = load_budget(budget).model_copy(update={key: value for key, value in overrides.items() if value is not None})
-    whole_set = load_set(problems).targeting(theorem)
-    models = [resolve_model(each, base_url, price, batch) for each in [*model, *(more_models or ())]]
-    models = in_modes(models, mode or [])
     setup = Setup(
         project=str(project.resolve()) if project else None,
         expose=tuple(expose or ()),
@@ -97,10 +90,25 @@ def run(
         toolbox=toolbox,
         certify_with=tuple(certify_with or ()),
     )
-    plan = Plan(name, select(whole_set, only or (), split), models, caps, setup, whole_set, screen)
+    request = CampaignRequest(
+        name,
+        problems,
+        [*model, *(more_models or ())],
+        budget,
+        overrides,
+        setup,
+        base_url=base_url,
+        price=price,
+        batch=batch,
+        modes=mode or (),
+        theorem=theorem,
+        only=only or (),
+        split=split,
+        screen=screen,
+    )
     run_plan(
-        plan,
-        Manner(
+        make_plan(request),
+        TerminalOptions(
             results,
             limits_of(jobs, max_calls, max_lean, lease, on_ray=bool(ray)),
             as_json,

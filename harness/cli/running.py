@@ -1,4 +1,4 @@
-"""What `run`, `demo` and `resume` share: asking, detaching, signals, live progress and the closing report."""
+"""What `run`, `demo` and `resume` share: asking, detaching, signals and the closing report."""
 
 import asyncio
 import os
@@ -6,31 +6,30 @@ import signal
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from decimal import Decimal
+from functools import partial
 
 import typer
-from rich.live import Live
-from rich.text import Text
 
-from harness.budget import Cause
-from harness.campaign import launch
-from harness.campaign.cluster import Cluster
-from harness.campaign.context import Concurrency, Context
-from harness.campaign.local import run_locally
-from harness.campaign.plan import Plan
 from harness.cli.options import parsed, print_json, printable
-from harness.cli.terminal import console, draw
+from harness.cli.progress import show_progress
+from harness.cli.terminal import draw
 from harness.errors import BadInput
 from harness.files import cache_folder
-from harness.ledger import AttemptRecord, Halt, Ledger
-from harness.models.prices import STANDARD
+from harness.interfaces.track import track_named
+from harness.ledger import Halt, Ledger
+from harness.records.outcomes import Cause
+from harness.records.prices import STANDARD
 from harness.report.blocks import Block, Heading, Note
 from harness.report.document import budget_in_words, report_blocks
 from harness.report.status import how_to_resume
 from harness.report.summary import summarize
-from harness.units import parse_duration, parse_size, show_duration, show_usd
+from harness.services import launching
+from harness.services.auxiliary import AuxiliaryRunner
+from harness.services.launching import Changes, Cluster, Concurrency, Context, Plan, Result
+from harness.units import parse_duration, parse_size, parse_usd, show_usd
 
 _MOST_ROWS = 25
 _PAUSED, _INTERRUPTED = 3, 130
@@ -38,7 +37,7 @@ _JOBS_ON_RAY = 10_000
 
 
 @dataclass(frozen=True)
-class Manner:
+class TerminalOptions:
     """How a campaign is run from this terminal."""
 
     results: str
@@ -64,47 +63,66 @@ def limits_of(jobs: int | None, calls: int, lean: int | None, lease: str, *, on_
     return Concurrency(attempts, calls, lean or Concurrency.lean, parsed("--lease", lease, parse_duration) or 0)
 
 
-def run_plan(plan: Plan, manner: Manner) -> None:
+def run_plan(plan: Plan, terminal: TerminalOptions) -> None:
     async def main(ledger: Ledger) -> int:
-        track, warnings = await launch.prepare(plan, ledger, manner.limits, calls_models=not manner.cluster)
-        announce(plan, warnings, manner)
-        if manner.detach:
-            plan.register(ledger, track)
-            return _detach(ledger, plan.name, manner)
-        return await follow(launch.start(plan, track, ledger, manner.limits), manner)
+        confirm = partial(announce, plan, terminal=terminal)
+        context = await launching.start(ledger, plan, terminal.limits, confirm, calls_models=not terminal.cluster)
+        return await _follow_or_detach(context, terminal)
 
-    manner.connect()
-    with Ledger(manner.results, create=True) as ledger:
+    terminal.connect()
+    with Ledger(terminal.results, create=True) as ledger:
         raise typer.Exit(asyncio.run(main(ledger)))
 
 
-def resume_campaign(name: str, changes: launch.Changes, manner: Manner, *, joins: bool = False) -> None:
+def resume_campaign(name: str, changes: Changes, terminal: TerminalOptions, *, joins: bool = False) -> None:
     """With `joins`, this is the runner that `--detach` started, and a stop that came since then stands."""
 
     async def main(ledger: Ledger) -> int:
-        if launch.is_sealed_whole(ledger, name):
-            print(f"{name} has finished; there is nothing to resume.", file=sys.stderr)
-            show_report(ledger, name, manner)
-            return 0
-        if joins:
-            return await follow(await launch.join(ledger, name, manner.limits, calls_models=not manner.cluster), manner)
-        context = await launch.reopen(ledger, name, manner.limits, changes, calls_models=not manner.cluster)
-        if manner.detach:
-            await context.close()
-            return _detach(ledger, name, manner)
-        return await follow(context, manner)
+        limits, calls_models = terminal.limits, not terminal.cluster
+        if context := await launching.resume(ledger, name, limits, changes, joins=joins, calls_models=calls_models):
+            return await _follow_or_detach(context, terminal)
+        print(f"{name} has finished; there is nothing to resume.", file=sys.stderr)
+        show_report(ledger, name, terminal)
+        return 0
 
-    manner.connect()
-    with Ledger(manner.results) as ledger:
+    terminal.connect()
+    with Ledger(terminal.results) as ledger:
         raise typer.Exit(asyncio.run(main(ledger)))
 
 
-def announce(plan: Plan, warnings: list[str], manner: Manner) -> None:
+async def _follow_or_detach(context: Context, terminal: TerminalOptions) -> int:
+    if not terminal.detach:
+        return await follow(context, terminal)
+    await context.close()
+    return _detach(context.ledger, context.name, terminal)
+
+
+def auxiliary_runner(
+    ledger: Ledger,
+    terminal: TerminalOptions,
+    max_usd: str,
+    max_total_usd: str | None,
+    base_url: str | None,
+    price: str | None,
+) -> AuxiliaryRunner:
+    """Return a runner that asks before spending, and shows its progress on this terminal."""
+    return AuxiliaryRunner(
+        ledger,
+        parsed("--max-usd", max_usd, parse_usd) or Decimal(0),
+        parsed("--max-total-usd", max_total_usd, parse_usd),
+        partial(announce, terminal=terminal),
+        partial(follow, terminal=terminal, with_report=False),
+        base_url,
+        price,
+    )
+
+
+def announce(plan: Plan, warnings: list[str], terminal: TerminalOptions) -> None:
     """Say what is about to run, and ask if it may cost anything."""
-    if manner.cluster and any(model.is_batched for model in plan.models):
+    if terminal.cluster and any(model.is_batched for model in plan.models):
         raise BadInput("A batch runs at the provider, so it needs no cluster. Leave out --ray.")
     draw([*_describe(plan), *(Note(f"Warning, {warning}", "warning") for warning in warnings)], stderr=True)
-    if plan.worst_case and not manner.yes:
+    if plan.worst_case and not terminal.yes:
         _ask(plan)
 
 
@@ -117,7 +135,7 @@ def _describe(plan: Plan) -> Iterator[Block]:
         price = (
             f"{show_usd(rates.input)} in, {show_usd(rates.output)} out per million tokens" if rates else "not metered"
         )
-        yield Note(f"  model       {model.name}: {'free' if model.api == 'baseline' else price}")
+        yield Note(f"  model       {model.name}: {'free' if launching.is_free(model) else price}")
     yield Note(f"  budget      {budget_in_words(plan.budget.model_dump(mode='json'))}")
     yield Note(f"  attempts    {plan.size}")
     yield Note(f"  worst case  {show_usd(plan.worst_case)} in all")
@@ -134,15 +152,15 @@ def _ask(plan: Plan) -> None:
         raise BadInput("Not started, and nothing was spent. Pass --yes to start without being asked.")
 
 
-def _detach(ledger: Ledger, name: str, manner: Manner) -> int:
+def _detach(ledger: Ledger, name: str, terminal: TerminalOptions) -> int:
     """The runner gets a session of its own, so that closing this terminal does not reach it."""
     log = (ledger.database.folder or cache_folder()) / f"{name}.log"
-    flags = manner.limits.flags() | (manner.cluster.flags() if manner.cluster else {})
+    flags = terminal.limits.flags() | (terminal.cluster.flags() if terminal.cluster else {})
     limits = [f"--{flag}={value}" for flag, value in flags.items()]
     with log.open("ab") as file:
         runner = subprocess.Popen(
             [sys.executable, "-P", "-m", "harness", "resume", name, "--join", *limits],
-            env={**os.environ, "ERDOS_RESULTS": manner.results},  # It may hold a password: not for `ps`.
+            env={**os.environ, "ERDOS_RESULTS": terminal.results},  # It may hold a password: not for `ps`.
             stdin=subprocess.DEVNULL,
             stdout=file,
             stderr=file,
@@ -150,12 +168,12 @@ def _detach(ledger: Ledger, name: str, manner: Manner) -> int:
         )
     print(f"Running in the background as process {runner.pid}, logging to {log}.", file=sys.stderr)
     print(f"Watch it with `erdos status {name}`, and stop it with `erdos stop {name}`.", file=sys.stderr)
-    if manner.as_json:
+    if terminal.as_json:
         print_json({"name": name, "pid": runner.pid, "log": str(log)})
     return 0
 
 
-async def follow(context: Context, manner: Manner, *, with_report: bool = True) -> int:
+async def follow(context: Context, terminal: TerminalOptions, *, with_report: bool = True) -> int:
     interruptions = 0
 
     def interrupt() -> None:
@@ -168,15 +186,15 @@ async def follow(context: Context, manner: Manner, *, with_report: bool = True) 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # Under nohup, stay deaf.
             asyncio.get_running_loop().add_signal_handler(number, interrupt)
-    progress = asyncio.create_task(_show_progress(context))
+    progress = asyncio.create_task(show_progress(context))
     await asyncio.sleep(0)  # The progress display must be listening before anything happens.
     try:
-        result = await launch.carry_out(context, manner.cluster.run if manner.cluster else run_locally)
+        result = await launching.carry_out(context, terminal.cluster.run if terminal.cluster else None)
     finally:
         progress.cancel()
         await asyncio.gather(progress, return_exceptions=True)
     if with_report:
-        show_report(context.ledger, context.name, manner)
+        show_report(context.ledger, context.name, terminal)
     for line in _what_next(context.ledger, context.name, result):
         print(printable(line), file=sys.stderr)
     if result.is_fault:
@@ -186,19 +204,20 @@ async def follow(context: Context, manner: Manner, *, with_report: bool = True) 
     return 0
 
 
-def show_report(ledger: Ledger, name: str, manner: Manner) -> None:
+def show_report(ledger: Ledger, name: str, terminal: TerminalOptions) -> None:
     report = summarize(ledger, name)
-    if manner.as_json:
+    if terminal.as_json:
         print_json(report)
         return
     print()
     draw(report_blocks(report, _MOST_ROWS))
     if any("ungraded" in model["outcomes"] for model in report["models"]):
-        step = f"judge {name} --model MODEL" if report["track"] == "idm" else f"sheets export {name} --out sheet.csv"
+        by_a_model = track_named(report["track"]).judged_by == "model"
+        step = f"judge {name} --model MODEL" if by_a_model else f"sheets export {name} --out sheet.csv"
         print(f"\nTo grade the responses: erdos {step}", file=sys.stderr)
 
 
-def _what_next(ledger: Ledger, name: str, result: launch.Result) -> Iterator[str]:
+def _what_next(ledger: Ledger, name: str, result: Result) -> Iterator[str]:
     held = {attempt: pause for attempt, pause in result.paused.items() if pause.cause.is_fault}
     capped = next((pause for pause in result.paused.values() if pause.cause is Cause.CAMPAIGN_CAP), None)
     if result.halt:
@@ -214,40 +233,3 @@ def _what_next(ledger: Ledger, name: str, result: launch.Result) -> Iterator[str
         yield how_to_resume(ledger, name)
     if held:
         yield f"To give an attempt up for good, so that it counts as unsolved: erdos stop {next(iter(held))} --end"
-
-
-async def _show_progress(context: Context) -> None:
-    """A line for each attempt that ends and, on a terminal, a live view of those that are running."""
-    out, ledger = console(stderr=True), context.ledger
-    attempts = ledger.attempts(context.name)
-    ended, total = sum(bool(attempt.outcome) for attempt in attempts), len(attempts)
-    del attempts
-
-    def count(attempt_id: str) -> None:
-        nonlocal ended
-        ended += 1
-        say(f"[{ended}/{total}] {_line(ledger.attempt(attempt_id))}")
-
-    @cache
-    def say_once_that_it_waits(left: int) -> None:
-        say(f"Another runner is working on {left} of the attempts. This one waits, and takes over if that one dies.")
-
-    def say(line: str) -> None:
-        with suppress(OSError):
-            out.print(printable(line), soft_wrap=True)
-
-    context.on_attempt_ended, context.on_waiting = count, say_once_that_it_waits
-    with Live(console=out, auto_refresh=False, transient=True) if out.is_terminal else nullcontext() as live:
-        while live:
-            spend, running = ledger.campaign(context.name).spend, ledger.attempts(context.name, owned=True)
-            head = f"{ended}/{total} ended, {len(running)} running, {show_usd(spend.settled + spend.unconfirmed)} spent"
-            live.update(
-                Text(printable("\n".join([head, *(f"  {_line(each)}" for each in running[:12])]))), refresh=True
-            )
-            await asyncio.sleep(1)
-
-
-def _line(attempt: AttemptRecord) -> str:
-    spent = attempt.spend.settled + attempt.spend.unconfirmed
-    used = f"{show_usd(spent)}, {show_duration(attempt.working_seconds)}"
-    return f"{attempt.id}  {attempt.problem}  {attempt.model}  {attempt.outcome or 'running'}  ({used})"

@@ -11,7 +11,7 @@ from harness.units import parse_day, parse_duration
 
 if TYPE_CHECKING:
     from harness.ledger import Ledger
-    from harness.web.desk import Desk
+    from harness.services.submissions import SubmissionQueue
 
 Sets = Annotated[
     list[str] | None,
@@ -47,8 +47,8 @@ def serve(
     access = Access(token or None, [host, *(allow_host or ())])
     app.require_token(host, access)
     with Ledger(results, create=True) as ledger:
-        desk = _desk(ledger, problems, project, sandbox, certify_with, timeout, queue=max_queue, per_minute=max_rate)
-        asyncio.run(app.serve(desk, access, host, port))
+        queue = _queue(ledger, problems, project, sandbox, certify_with, timeout, queue=max_queue, per_minute=max_rate)
+        asyncio.run(app.serve(queue, access, host, port))
 
 
 def mcp(
@@ -73,10 +73,10 @@ def mcp(
 
     corpus = Corpus(papers, parsed("--cutoff", cutoff, parse_day)) if papers else None
     with Ledger(results, create=True) as ledger:
-        asyncio.run(serve_mcp(_desk(ledger, problems, project, sandbox, certify_with, timeout), corpus))
+        asyncio.run(serve_mcp(_queue(ledger, problems, project, sandbox, certify_with, timeout), corpus))
 
 
-def _desk(
+def _queue(
     ledger: "Ledger",
     sets: list[str] | None,
     project: Path | None,
@@ -84,14 +84,14 @@ def _desk(
     kernels: list[str] | None,
     timeout: str,
     **quotas: int,
-) -> "Desk":
+) -> "SubmissionQueue":
     from harness.problems.sets import load_set
-    from harness.tracks import Setup
-    from harness.web.desk import Desk
-    from harness.web.refusals import Quotas
+    from harness.records.setup import Setup
+    from harness.services.refusals import Quotas
+    from harness.services.submissions import SubmissionQueue
 
     setup = Setup(
         project=str(project.resolve()) if project else None, sandbox=sandbox, certify_with=tuple(kernels or ())
     )
     limits = Quotas(**quotas, seconds=parsed("--timeout", timeout, parse_duration) or 0)
-    return Desk(ledger, [load_set(name) for name in sets or ("open", "calibration")], setup, limits)
+    return SubmissionQueue(ledger, [load_set(name) for name in sets or ("open", "calibration")], setup, limits)

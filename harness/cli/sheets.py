@@ -23,8 +23,8 @@ def export(
 
     Example: erdos sheets export first --out sheet.csv
     """
-    from harness.campaign.grading import Grading
     from harness.ledger import Ledger
+    from harness.services.sheets import Grading
 
     with Ledger(results) as ledger:
         grading = Grading(ledger, name)
@@ -48,9 +48,10 @@ def import_sheet(
 
     Example: erdos sheets import first sheet.csv --grader first-grader
     """
-    from harness.campaign.grading import Grading
     from harness.ledger import Ledger
+    from harness.services.sheets import Grading
 
     with Ledger(results) as ledger:
         graded, blank = Grading(ledger, name).record(file, grader, adjudicates=adjudicate)
-    print(f"Recorded {graded} grades.{f' {blank} rows were left blank.' * bool(blank)} See: erdos report {name}")
+    left = f" {blank} rows were left blank." if blank else ""
+    print(f"Recorded {graded} grades.{left} See: erdos report {name}")

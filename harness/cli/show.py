@@ -38,11 +38,11 @@ def show(
         read = passages(ledger, ledger.events(attempt))
         if as_json:
             files = submitted[1] if submitted else None
-            options.print_json(standing | {"transcript": [vars(passage) for passage in read], "files": files})
+            options.print_json({**standing, "transcript": [vars(passage) for passage in read], "files": files})
             return
         print(printable(f"{attempt}: {record.model} on {record.problem}: {standing['state']}"))
         for passage in read:
-            thread = f"{passage.thread}: " * (passage.thread != "main")
+            thread = f"{passage.thread}: " if passage.thread != "main" else ""
             print(printable(f"\n── {thread}{passage.title}\n{indent(passage.text, '   ')}".rstrip()))
         for name, text in submitted[1].items() if submitted else ():
-            print(printable(f"\n── {name} ({submitted and submitted[0].data['verdict']})\n{text.rstrip()}"))
+            print(printable(f"\n── {name} ({submitted and submitted[0].body.verdict})\n{text.rstrip()}"))

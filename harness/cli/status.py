@@ -22,11 +22,12 @@ def status(
     """
     from harness.cli.terminal import draw
     from harness.ledger import Ledger
-    from harness.report.status import campaign_status, overview_blocks, status_blocks
+    from harness.report.status import campaign_status, overview_blocks, resume_command, status_blocks
 
     with Ledger(results) as ledger:
         found = [campaign_status(ledger, each) for each in ([name] if name else [c.name for c in ledger.campaigns()])]
+        command = resume_command(ledger, name or "")
     if as_json:
-        options.print_json(found[0] if name else [each | {"attempts": None} for each in found])
+        options.print_json(found[0] if name else [{**each, "attempts": None} for each in found])
     else:
-        draw(status_blocks(found[0], _MOST_ROWS) if name else overview_blocks(found))
+        draw(status_blocks(found[0], command, _MOST_ROWS) if name else overview_blocks(found))

@@ -24,17 +24,16 @@ def stop(
 
     Example: erdos stop first --grace 10m
     """
-    from harness.campaign import stopping
-    from harness.campaign.launch import is_sealed_whole
     from harness.ledger import Ledger
     from harness.report.status import how_to_resume
+    from harness.services import stopping
 
     seconds = options.parsed("--grace", grace, parse_duration) or 0
     if end and "/" not in name:
         raise BadInput(f"--end gives up one attempt. Name it, as in: erdos stop {name}/1 --end")
     with Ledger(results) as ledger:
         attempt = ledger.attempt(name) if "/" in name else None
-        if attempt.outcome if attempt else is_sealed_whole(ledger, name):
+        if attempt.outcome if attempt else ledger.registration(name).is_complete:
             print(f"{name} has finished already.", file=sys.stderr)
             return
         if attempt:

@@ -28,7 +28,7 @@ def draw(blocks: Iterable[Block], *, stderr: bool = False) -> None:
     out = console(stderr=stderr)
     for position, block in enumerate(blocks):
         if isinstance(block, Heading):
-            out.print(Text("\n" * bool(position) + printable(block.text), "bold"))
+            out.print(Text(printable(f"\n{block.text}" if position else block.text), "bold"))
         elif isinstance(block, Note):
             out.print(Text(printable(block.text), _TONES[block.tone]), soft_wrap=True)
         elif _least_width(block) > out.width:

@@ -8,14 +8,15 @@ from sqlalchemy import Connection, select
 
 from harness.files import canonical
 from harness.ledger.chain import Chain
-from harness.ledger.events import Event, now_ms
 from harness.ledger.journal import HELD, OPEN, UNCONFIRMED
 from harness.ledger.store import Ledger
 from harness.ledger.tables import attempts, campaigns, events, reservations
+from harness.records.attempt_events import Reserved
+from harness.records.campaign_events import BatchPlanned, BatchSending, BatchSent, BatchStep, BatchUnsent
+from harness.records.events import Event, kinds_of, now_ms
 from harness.runners import this_runner
 
 _IS_WAITING = reservations.c.state.not_in([OPEN, UNCONFIRMED])
-_STEPS = ("batch_sending", "batch_sent", "batch_unsent")
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,10 @@ def waiting_calls(ledger: Ledger, campaign: str) -> list[Waiting]:
     return [Waiting(a, call, model, None if state == HELD else int(state.split()[1])) for a, call, model, state in rows]
 
 
-def waiting_call(ledger: Ledger, attempt: str) -> Event | None:
+def waiting_call(ledger: Ledger, attempt: str) -> Event[Reserved] | None:
     """The attempt's reservation for a batch, if it has one."""
     rows = ledger.rows(select(reservations.c.call).where(reservations.c.attempt == attempt, _IS_WAITING))
-    return next((ledger.event(attempt, call) for (call,) in rows), None)
+    return next((ledger.event(attempt, Reserved, call) for (call,) in rows), None)
 
 
 def plan_batch(ledger: Ledger, campaign: str, model: str, calls: Sequence[Waiting]) -> None:
@@ -50,7 +51,7 @@ def plan_batch(ledger: Ledger, campaign: str, model: str, calls: Sequence[Waitin
             if connection.execute(reservations.update().where(*mine).values(state=f"batch {chain.length}")).rowcount:
                 taken.append([each.attempt, each.call])
         if taken:
-            chain.append("batch_planned", {"model": model, "size": len(taken)}, {"calls": canonical(taken)})
+            chain.append(BatchPlanned(model=model, size=len(taken)), {"calls": canonical(taken)})
             chain.save()
 
     ledger.database.write(change)
@@ -59,35 +60,37 @@ def plan_batch(ledger: Ledger, campaign: str, model: str, calls: Sequence[Waitin
 @dataclass(frozen=True)
 class Batch:
     ledger: Ledger
-    planned: Event
+    planned: Event[BatchPlanned]
 
     @property
     def token(self) -> str:
         return self.planned.hash[:24]
 
     def calls(self) -> list[tuple[str, int]]:
-        return [(attempt, call) for attempt, call in json.loads(self.ledger.blob(self.planned.blobs["calls"]))]
+        return [(attempt, call) for attempt, call in json.loads(self.ledger.blob(self.planned.body.calls))]
 
-    def last_step(self) -> Event:
-        """`batch_sending` leaves it open whether the provider has it. `batch_unsent` says that it does not."""
-        steps = self.ledger.events(self.planned.chain, _STEPS, start=self.planned.seq)
-        return [self.planned, *(step for step in steps if step.data["batch"] == self.planned.seq)][-1]
+    def last_step(self) -> Event[BatchPlanned] | Event[BatchStep]:
+        steps = self.ledger.events(self.planned.chain, BatchStep, start=self.planned.seq)
+        return next((step for step in reversed(steps) if step.body.batch == self.planned.seq), self.planned)
 
-    def record(self, kind: str, **data: str) -> None:
+    def record_sent(self, providers_id: str) -> None:
+        self.ledger.record(self.planned.chain, BatchSent(batch=self.planned.seq, id=providers_id))
+
+    def record_unsent(self, why: str) -> None:
         """A provider's error can quote a hidden problem, so it is withheld."""
-        self.ledger.record(self.planned.chain, kind, {"batch": self.planned.seq, **data}, is_secret=True)
+        self.ledger.record(self.planned.chain, BatchUnsent(batch=self.planned.seq, why=why), is_secret=True)
 
-    def take_the_sending(self, after: Event, seconds: float) -> bool:
-        """The right to send it for so long, unless another runner has taken a step since `after`."""
+    def take_the_sending(self, after: int, seconds: float) -> bool:
+        """Take the right to send it for so long, unless another runner has taken a step since the event `after`."""
 
         def change(connection: Connection) -> bool:
             chain = Chain(connection, campaigns, self.planned.chain)
-            since = (events.c.chain == chain.row.id, events.c.seq > after.seq, events.c.kind.in_(_STEPS))
+            since = (events.c.chain == chain.row.id, events.c.seq > after, events.c.kind.in_(kinds_of(BatchStep)))
             steps = connection.scalars(select(events.c.data).where(*since))
-            if any(json.loads(data)["batch"] == self.planned.seq for data in steps):
+            if any(BatchStep.model_validate_json(data).batch == self.planned.seq for data in steps):
                 return False
             until = now_ms() + int(1000 * seconds)
-            chain.append("batch_sending", {"batch": self.planned.seq, "runner": this_runner(), "until": until})
+            chain.append(BatchSending(batch=self.planned.seq, runner=this_runner(), until=until))
             chain.save()
             return True
 

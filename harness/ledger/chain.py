@@ -1,17 +1,17 @@
 """Appending to one hash chain, inside a transaction."""
 
-from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
 from sqlalchemy import Connection, Executable, Table, bindparam, select, text
 
-from harness.files import canonical
+from harness.files import JsonObject, canonical
 from harness.ledger import tables
 from harness.ledger.blobs import Blobs, pack
-from harness.ledger.events import Event, now_ms
-from harness.ledger.records import Spend
-from harness.ledger.withholding import WITHHELD, reveal, withhold
+from harness.ledger.states import Spend
+from harness.ledger.withholding import reveal, withhold
+from harness.records.events import Body, Event, Wanted, now_ms
+from harness.records.secrecy import WITHHELD
 
 _ADD_BLOB = text("INSERT INTO blobs (hash, content) VALUES (:hash, :content) ON CONFLICT DO NOTHING")
 _ADD_EVENT = tables.events.insert()
@@ -30,8 +30,8 @@ def put_blobs(connection: Connection, blobs: Blobs) -> dict[str, str]:
     return {name: blob.key for name, blob in packed.items()}
 
 
-def event_row(event: Event) -> dict[str, Any]:
-    return vars(event) | {"data": canonical(event.data).decode(), "blobs": canonical(event.blobs).decode()}
+def event_row(event: Event[Body]) -> JsonObject:
+    return event.to_json() | {"data": canonical(event.data).decode(), "blobs": canonical(event.blobs).decode()}
 
 
 class Chain:
@@ -47,11 +47,12 @@ class Chain:
         self.head: str = self.row.head
         self.length: int = self.row.length
 
-    def append(self, kind: str, data: Mapping[str, Any], blobs: Blobs | None = None) -> Event:
-        """Returns the event with all of `data`, whatever is withheld from its stored form."""
-        shown, stored = withhold(data, blobs or {}) if self.is_secret else (dict(data), blobs or {})
-        fields = (self.row.id, self.length, kind, now_ms(), shown, put_blobs(self.connection, stored))
-        event = Event(*fields, hash=Event(*fields).hash_after(self.head))
+    def append(self, body: Wanted, blobs: Blobs | None = None) -> Event[Wanted]:
+        """Return the event with all of its fields, whatever is withheld from its stored form."""
+        data = body.to_data()
+        visible, stored = withhold(data, blobs or {}) if self.is_secret else (data, blobs or {})
+        fields = (self.row.id, self.length, body.KIND, now_ms(), visible, put_blobs(self.connection, stored))
+        event: Event[Wanted] = Event(*fields, hash=Event(*fields).hash_after(self.head))
         self.connection.execute(_ADD_EVENT, event_row(event))
         self.head, self.length = event.hash, self.length + 1
         return reveal(event, canonical(data)) if WITHHELD in event.blobs else event

@@ -8,17 +8,20 @@ from sqlalchemy import Connection, func, select
 
 from harness.ledger.blobs import Blobs
 from harness.ledger.chain import Chain
-from harness.ledger.events import now_ms
 from harness.ledger.owners import is_held
 from harness.ledger.store import Ledger
 from harness.ledger.tables import submissions
+from harness.records.attempt_events import Checked
+from harness.records.campaign_events import Submitted
+from harness.records.events import now_ms
+from harness.records.outcomes import Verdict
 from harness.runners import this_runner
 
 _WAITING = submissions.c.verdict.is_(None)
 
 
 @dataclass(frozen=True)
-class Submitted:
+class SubmissionRecord:
     id: str
     created: int
     problem: str
@@ -28,7 +31,7 @@ class Submitted:
     head: str
 
     @classmethod
-    def of(cls, row: Any) -> "Submitted":
+    def of(cls, row: Any) -> "SubmissionRecord":
         state = row.verdict or ("checking" if is_held(row.owner, row.lease_until) else "queued")
         return cls(row.id, row.created, row.problem, row.problem_hash, state, row.head)
 
@@ -48,7 +51,7 @@ class Inbox:
             row = {"id": name, "created": now_ms(), "problem": problem, "problem_hash": problem_hash}
             connection.execute(submissions.insert(), row | {"head": "", "length": 0, "lease_until": 0})
             chain = Chain(connection, submissions, name)
-            chain.append("submitted", {"problem": problem}, blobs)
+            chain.append(Submitted(problem=problem), blobs)
             chain.save()
             return name
 
@@ -73,21 +76,23 @@ class Inbox:
     def put_back(self, name: str) -> None:
         self._database.write(lambda connection: Chain(connection, submissions, name).save(owner=None))
 
-    def answer(self, name: str, verdict: str, receipt: bytes) -> None:
+    def answer(self, name: str, verdict: Verdict, receipt: bytes) -> None:
         """The first verdict stands."""
 
         def change(connection: Connection) -> None:
             chain = Chain(connection, submissions, name)
             if chain.row.verdict is None:
-                chain.append("checked", {"verdict": verdict}, {"receipt": receipt})
+                chain.append(Checked(verdict=verdict), {"receipt": receipt})
                 chain.save(verdict=verdict, owner=None)
 
         self._database.write(change)
 
-    def find(self, name: str) -> Submitted | None:
-        return next(map(Submitted.of, self._rows(select(submissions).where(submissions.c.id == name))), None)
+    def find(self, name: str) -> SubmissionRecord | None:
+        return next(map(SubmissionRecord.of, self._rows(select(submissions).where(submissions.c.id == name))), None)
 
-    def latest(self, *, problem_hash: str | None = None, waiting: bool = False, limit: int = 100) -> list[Submitted]:
+    def latest(
+        self, *, problem_hash: str | None = None, waiting: bool = False, limit: int = 100
+    ) -> list[SubmissionRecord]:
         query = select(submissions).order_by(submissions.c.created.desc()).limit(limit)
         query = query.where(submissions.c.problem_hash == problem_hash) if problem_hash else query
-        return [Submitted.of(row) for row in self._rows(query.where(_WAITING) if waiting else query)]
+        return [SubmissionRecord.of(row) for row in self._rows(query.where(_WAITING) if waiting else query)]

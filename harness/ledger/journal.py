@@ -1,27 +1,42 @@
 """One runner's right to write one attempt. Every write checks the lease in its own transaction."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, TypeVar
+from functools import partial
+from typing import TypeVar
 
 from sqlalchemy import Connection, bindparam, func, select
 
-from harness.files import canonical
+from harness.files import JsonObject, canonical
 from harness.ledger.blobs import Blobs, Packed, pack
 from harness.ledger.chain import Chain
 from harness.ledger.database import Database
-from harness.ledger.events import Event, now_ms
 from harness.ledger.owners import is_held
-from harness.ledger.records import AttemptRecord, CampaignRecord, Halt, Spend, money
+from harness.ledger.states import AttemptRecord, CampaignRecord, Halt, Spend
 from harness.ledger.tables import attempts, campaigns, reservations
-from harness.ledger.withholding import shown_fields
+from harness.records.attempt_events import (
+    AttemptEnded,
+    AttemptPaused,
+    CallClosed,
+    Facts,
+    Left,
+    Reserved,
+    Settled,
+    Started,
+    Unconfirmed,
+)
+from harness.records.campaign_events import LateUsage
+from harness.records.events import Event, Wanted, now_ms
+from harness.records.money import money
+from harness.records.outcomes import Cause, Outcome
 from harness.runners import this_runner
 
 T = TypeVar("T")
+Closing = TypeVar("Closing", bound=CallClosed)
 
 LEASE_SECONDS = 60.0
-OPEN, HELD, UNCONFIRMED = "open", "held", "unconfirmed"
+OPEN, HELD, UNCONFIRMED = "open", "held", Unconfirmed.KIND
 """A reservation's states. One that is held for a batch outlives its runner, and later takes its batch's name."""
 
 _THE_CALL = (reservations.c.attempt == bindparam("of")) & (reservations.c.call == bindparam("number"))
@@ -81,7 +96,7 @@ class Journal:
 
     @classmethod
     def claim(
-        cls, database: Database, attempt: str, lease_seconds: float, runner: dict[str, Any], is_secret: bool
+        cls, database: Database, attempt: str, lease_seconds: float, started: Started, is_secret: bool
     ) -> "Journal | None":
         """Take the lease, unless the attempt has ended or a live runner holds it."""
 
@@ -90,7 +105,7 @@ class Journal:
             if chain.row.outcome or is_held(chain.row.owner, chain.row.lease_until):
                 return None
             give_up_calls(campaign, chain)
-            chain.append("started", runner)
+            chain.append(started)
             epoch = chain.row.epoch + 1
             chain.save(owner=this_runner(), epoch=epoch, lease_until=now_ms() + int(1000 * lease_seconds), summary="{}")
             record = AttemptRecord.of(Chain(connection, attempts, attempt).row)
@@ -102,102 +117,89 @@ class Journal:
         """Get a blob ready for `append`. Any thread may call this."""
         return pack(content, salted=self.is_secret)
 
-    def append(self, kind: str, data: Mapping[str, Any], blobs: Blobs | None = None) -> Event:
-        return self._write(lambda chain: chain.append(kind, data, blobs))
+    def append(self, body: Wanted, blobs: Blobs | None = None) -> Event[Wanted]:
+        return self._write(lambda chain: chain.append(body, blobs))
 
     def renew(self) -> None:
         self._write(lambda _: None)
 
     def reserve(
         self,
-        decide: Callable[[Room], tuple[Decimal, dict[str, Any]] | None],
+        decide: Callable[[Room], Reserved | None],
         provider: str = "",
         most_calls: int | None = None,
         state: str = OPEN,
-    ) -> Event | None:
+    ) -> Event[Reserved] | None:
         """Reserve what `decide` asks for, in the transaction that showed it the room. `seq` names the call.
 
         Nothing is reserved while the campaign's runners together have `most_calls` open to `provider`.
         """
         lane = f"{self.record.campaign} {provider}"
 
-        def change(connection: Connection) -> tuple[Event | None, Spend]:
-            campaign, chain = _lock_both(connection, self.record.id, self.is_secret)
-            self._fence(chain)
+        def change(connection: Connection) -> tuple[Event[Reserved] | None, Spend]:
+            campaign, chain = self._lock_and_fence(connection)
             whole = CampaignRecord.of(campaign.row)
             room = Room(chain.spend, Decimal(chain.row.cap), whole.spend, whole.cap, whole.halt)
             is_crowded = most_calls and connection.execute(_CALLS_IN_LANE, {"lane": lane}).scalar_one() >= most_calls
             if is_crowded or (wanted := decide(room)) is None:
                 return None, chain.spend
-            usd, data = wanted
-            if not 0 <= usd <= room.left:
-                raise ValueError(f"a reservation of {usd} does not fit in {room.left}")
-            event = chain.append("reserved", data | {"usd": money(usd)})
-            connection.execute(
-                _ADD_CALL, {"attempt": event.chain, "call": event.seq, "usd": money(usd), "state": state, "lane": lane}
-            )
-            _move(campaign, chain, Spend(reserved=usd))
+            if not 0 <= wanted.usd <= room.left:
+                raise ValueError(f"a reservation of {wanted.usd} does not fit in {room.left}")
+            event = chain.append(wanted)
+            row = {"attempt": event.chain, "call": event.seq, "usd": money(wanted.usd), "state": state, "lane": lane}
+            connection.execute(_ADD_CALL, row)
+            _move(campaign, chain, Spend(reserved=wanted.usd))
             self._save(chain)
             return event, chain.spend
 
         event, self.spend = self._database.write(change)
         return event
 
-    def settle(self, call: int, usd: Decimal, data: Mapping[str, Any], blobs: Blobs | None = None) -> Event:
-        """Replace a reservation by the true cost. Without the lease, the cost alone is recorded, as late usage."""
-        data = {**data, "usd": money(usd)}
+    def close(self, call: Closing, blobs: Blobs | None = None) -> Event[Closing]:
+        """Replace a reservation by what is known of the call's cost.
+
+        Without the lease, a settled call's cost alone is recorded, as late usage.
+        """
+
+        def change(connection: Connection) -> tuple[Event[Closing], Spend]:
+            campaign, chain = self._lock_and_fence(connection)
+            event = _close_call(campaign, chain, call, blobs)
+            self._save(chain)
+            return event, chain.spend
+
         try:
-            return self._close(call, "settled", lambda _: Spend(settled=usd), data, blobs)
+            event, self.spend = self._database.write(change)
         except LeaseLost:
-            shown = shown_fields(data) if self.is_secret else data
-            self._database.write(lambda connection: _settle_late(connection, self.record.id, call, usd, shown))
+            if isinstance(call, Settled):
+                self._database.write(partial(_settle_late, attempt=self.record.id, call=call))
             raise
+        return event
 
-    def release(self, call: int, why: str, data: Mapping[str, Any] | None = None) -> None:
-        """The call certainly cost nothing."""
-        self._close(call, "released", lambda _: Spend(), {**(data or {}), "why": why})
+    def end(self, outcome: Outcome, facts: Facts) -> None:
+        self._leave(AttemptEnded, facts.to_data() | {"outcome": outcome}, outcome)
 
-    def keep(self, call: int, why: str, data: Mapping[str, Any] | None = None, blobs: Blobs | None = None) -> Event:
-        """The call's cost is unknown, so its whole reservation stays, as unconfirmed."""
-        data = {**(data or {}), "why": why}
-        return self._close(call, "unconfirmed", lambda reserved: Spend(unconfirmed=reserved), data, blobs)
-
-    def end(self, outcome: str, summary: Mapping[str, Any]) -> None:
-        self._leave("ended", {**summary, "outcome": outcome}, outcome)
-
-    def pause(self, why: str, cause: str = "halt") -> None:
+    def pause(self, why: str, cause: Cause = Cause.HALT) -> None:
         """Give up the lease and leave the attempt to be resumed."""
-        self._leave("paused", {"message": why, "cause": cause} | ({"in_batch": True} if cause == "batch" else {}), None)
+        facts = Facts(message=why, cause=cause)
+        if cause is Cause.BATCH:
+            facts |= Facts(in_batch=True)
+        self._leave(AttemptPaused, facts.to_data(), None)
 
-    def _leave(self, kind: str, summary: dict[str, Any], outcome: str | None) -> None:
+    def _leave(self, kind: type[Left], summary: JsonObject, outcome: Outcome | None) -> None:
         def change(connection: Connection) -> None:
-            campaign, chain = _lock_both(connection, self.record.id, self.is_secret)
-            self._fence(chain)
+            campaign, chain = self._lock_and_fence(connection)
             give_up_calls(campaign, chain, batched_too=outcome is not None)
             times = vars(self.times())
-            chain.append(kind, summary | {name: value for name, value in times.items() if name != "began"})
+            chain.append(kind.model_validate(summary | times))
             columns = {"owner": None, "epoch": self._epoch + 1, "outcome": outcome}
             chain.save(**times, **columns, summary=canonical(summary).decode())
 
         self._database.write(change)
 
-    def _close(
-        self,
-        call: int,
-        kind: str,
-        cost: Callable[[Decimal], Spend],
-        data: Mapping[str, Any],
-        blobs: Blobs | None = None,
-    ) -> Event:
-        def change(connection: Connection) -> tuple[Event, Spend]:
-            campaign, chain = _lock_both(connection, self.record.id, self.is_secret)
-            self._fence(chain)
-            event = _close_call(campaign, chain, call, kind, cost, data, blobs)
-            self._save(chain)
-            return event, chain.spend
-
-        event, self.spend = self._database.write(change)
-        return event
+    def _lock_and_fence(self, connection: Connection) -> tuple[Chain, Chain]:
+        campaign, chain = _lock_both(connection, self.record.id, self.is_secret)
+        self._fence(chain)
+        return campaign, chain
 
     def _write(self, change: Callable[[Chain], T]) -> T:
         def fenced(connection: Connection) -> T:
@@ -228,35 +230,29 @@ def _move(campaign: Chain, chain: Chain, change: Spend) -> None:
     campaign.save()
 
 
-def _close_call(
-    campaign: Chain,
-    chain: Chain,
-    call: int,
-    kind: str,
-    cost: Callable[[Decimal], Spend],
-    data: Mapping[str, Any],
-    blobs: Blobs | None = None,
-) -> Event:
-    key = {"of": chain.row.id, "number": call}
+def _close_call(campaign: Chain, chain: Chain, call: Closing, blobs: Blobs | None = None) -> Event[Closing]:
+    key = {"of": chain.row.id, "number": call.call}
     reservation = chain.connection.execute(_FIND_CALL, key).one()
     if reservation.state == UNCONFIRMED:
-        raise ValueError(f"call {call} of {chain.row.id} is closed already")
+        raise ValueError(f"call {call.call} of {chain.row.id} is closed already")
     reserved = Decimal(reservation.usd)
-    if kind == "unconfirmed":
-        chain.connection.execute(_MARK_CALL, key | {"state": kind})
+    if isinstance(call, Unconfirmed):
+        chain.connection.execute(_MARK_CALL, key | {"state": UNCONFIRMED})
+        cost = Spend(unconfirmed=reserved)
     else:
         chain.connection.execute(_DROP_CALL, key)
-    _move(campaign, chain, cost(reserved) + Spend(reserved=-reserved))
-    return chain.append(kind, {"usd": reservation.usd, **data, "call": call}, blobs)
+        cost = Spend(settled=call.usd) if isinstance(call, Settled) else Spend()
+    _move(campaign, chain, cost + Spend(reserved=-reserved))
+    return chain.append(call, blobs)
 
 
 def give_up_calls(campaign: Chain, chain: Chain, *, batched_too: bool = False) -> None:
     """Calls that a runner left in flight may have been billed."""
     is_open = reservations.c.state != UNCONFIRMED if batched_too else reservations.c.state == OPEN
-    still_open = select(reservations.c.call).where(reservations.c.attempt == chain.row.id, is_open)
-    for call in sorted(chain.connection.scalars(still_open)):
-        why = {"why": "The runner stopped while the call was in flight."}
-        _close_call(campaign, chain, call, "unconfirmed", lambda reserved: Spend(unconfirmed=reserved), why)
+    still_open = select(reservations.c.call, reservations.c.usd).where(reservations.c.attempt == chain.row.id, is_open)
+    for call, usd in chain.connection.execute(still_open.order_by(reservations.c.call)).all():
+        why = "The runner stopped while the call was in flight."
+        _close_call(campaign, chain, Unconfirmed(call=call, usd=usd, why=why))
 
 
 def evict(connection: Connection, attempt: str) -> None:
@@ -267,12 +263,12 @@ def evict(connection: Connection, attempt: str) -> None:
         chain.save(owner=None, epoch=chain.row.epoch + 1)
 
 
-def _settle_late(connection: Connection, attempt: str, call: int, usd: Decimal, data: Mapping[str, Any]) -> None:
+def _settle_late(connection: Connection, attempt: str, call: Settled) -> None:
     """The attempt's chain belongs to its new runner, or is sealed, so this goes on the campaign's."""
     campaign, chain = _lock_both(connection, attempt)
-    key = {"of": attempt, "number": call}
+    key = {"of": attempt, "number": call.call}
     if reservation := connection.execute(_FIND_CALL, key).one_or_none():
         connection.execute(_DROP_CALL, key)
-        campaign.append("late_usage", {**data, "attempt": attempt, "call": call})
-        _move(campaign, chain, Spend(settled=usd, unconfirmed=-Decimal(reservation.usd)))
+        campaign.append(LateUsage.model_validate(call.to_data() | {"attempt": attempt}))
+        _move(campaign, chain, Spend(settled=call.usd, unconfirmed=-Decimal(reservation.usd)))
         chain.save()

@@ -1,6 +1,6 @@
 """Who holds an attempt."""
 
-from harness.ledger.events import now_ms
+from harness.records.events import now_ms
 from harness.runners import has_died
 
 

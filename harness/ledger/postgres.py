@@ -80,8 +80,8 @@ class Postgres:
                 return once()
             except DBAPIError as error:
                 fault = self._fault(error)
-                is_passing = error.connection_invalidated or isinstance(error, OperationalError)
-                if not is_passing or isinstance(fault, DiskFull) or time.monotonic() > deadline:
+                is_retryable = error.connection_invalidated or isinstance(error, OperationalError)
+                if not is_retryable or isinstance(fault, DiskFull) or time.monotonic() > deadline:
                     raise fault from None
             time.sleep(pause := min(2 * pause, 2))
 

@@ -2,24 +2,29 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import partial
-from typing import Any
+from typing import Any, overload
 
 from sqlalchemy import Connection, Executable, select
 
+import harness
 from harness.errors import BadInput, SetupFault
 from harness.files import canonical
 from harness.ledger import tables
 from harness.ledger.blobs import Blobs, unpack
 from harness.ledger.chain import Chain
 from harness.ledger.database import open_database
-from harness.ledger.events import Event, now_ms
 from harness.ledger.journal import LEASE_SECONDS, Journal, evict
-from harness.ledger.owners import is_held
-from harness.ledger.records import AttemptRecord, CampaignRecord, Halt, Planned, Spend, money
-from harness.ledger.withholding import WITHHELD, reveal
+from harness.ledger.states import AttemptRecord, CampaignRecord, Halt, Planned, Spend
+from harness.ledger.withholding import reveal
+from harness.records.attempt_events import Settled, Started, Unconfirmed
+from harness.records.campaign_events import Halted, Registered, Resumed, Sealed
+from harness.records.events import Body, Event, Wanted, kinds_of, now_ms
+from harness.records.money import money
+from harness.records.registration import Others, RegisteredSet, Registration
+from harness.records.secrecy import WITHHELD
 from harness.runners import this_runner
 
 
@@ -67,7 +72,8 @@ class Ledger:
             connection.execute(tables.campaigns.insert(), row | blank)
             chain = Chain(connection, tables.campaigns, name)
             listed = canonical([[entry.problem, entry.model, entry.repetition] for entry in plan])
-            chain.append("registered", {"planned": len(plan), "set_hash": set_hash, **caps}, {**blobs, "plan": listed})
+            registered = Registered(planned=len(plan), set_hash=set_hash, attempt_cap=attempt_cap, cap=cap)
+            chain.append(registered, {**blobs, "plan": listed})
             chain.save()
             blank |= {"campaign": name, "head": chain.head, "cap": caps["attempt_cap"], "summary": "{}"}
             blank |= dict.fromkeys(("epoch", "lease_until", "wall_seconds", "working_seconds", "checker_seconds"), 0)
@@ -81,18 +87,17 @@ class Ledger:
     def record(
         self,
         name: str,
-        kind: str,
-        data: Mapping[str, Any],
+        body: Wanted,
         blobs: Blobs | None = None,
         *,
         is_secret: bool = False,
         **columns: Any,
-    ) -> Event:
+    ) -> Event[Wanted]:
         """Append to a campaign's own chain, and set the `columns` that follow from the event."""
 
-        def change(connection: Connection) -> Event:
+        def change(connection: Connection) -> Event[Wanted]:
             chain = Chain(connection, tables.campaigns, name, is_secret=is_secret)
-            event = chain.append(kind, data, blobs)
+            event = chain.append(body, blobs)
             chain.save(**columns)
             return event
 
@@ -100,16 +105,16 @@ class Ledger:
 
     def halt(self, name: str, halt: Halt, *, is_secret: bool = False) -> None:
         """Tell every runner of the campaign to stop."""
-        self.record(name, "halted", vars(halt), is_secret=is_secret, halt=canonical(vars(halt)).decode())
+        self.record(name, Halted(**vars(halt)), is_secret=is_secret, halt=canonical(vars(halt)).decode())
 
-    def resume(self, name: str, data: Mapping[str, Any], *, since: int) -> None:
+    def resume(self, name: str, resumed: Resumed, *, since: int) -> None:
         """Lift a halt, unless it came at or after the event `since`: a stop outranks a resume that began earlier."""
 
         def change(connection: Connection) -> None:
             chain, columns = Chain(connection, tables.campaigns, name), tables.events.c
-            later = select(columns.seq).where(columns.chain == name, columns.seq >= since, columns.kind == "halted")
+            later = select(columns.seq).where(columns.chain == name, columns.seq >= since, columns.kind == Halted.KIND)
             lifted = {} if connection.execute(later).first() else {"halt": None}
-            chain.append("resumed", data)
+            chain.append(resumed)
             chain.save(**lifted)
 
         self.database.write(change)
@@ -124,46 +129,50 @@ class Ledger:
             query = select(columns.length, columns.head, columns.outcome).where(columns.campaign == name)
             rows = connection.execute(query.order_by(columns.number)).all()
             heads = canonical([[row.length, row.head] for row in rows])
-            chain.append("sealed", {"complete": all(row.outcome for row in rows)}, {"heads": heads, "others": others})
+            chain.append(Sealed(complete=all(row.outcome for row in rows)), {"heads": heads, "others": others})
             chain.save()
             return chain.head
 
         return self.database.write(change)
 
-    def claim(
-        self, attempt: str, runner: dict[str, Any], lease_seconds: float = LEASE_SECONDS, *, is_secret: bool = False
-    ) -> Journal | None:
-        return Journal.claim(self.database, attempt, lease_seconds, runner, is_secret)
+    def claim(self, attempt: str, lease_seconds: float = LEASE_SECONDS, *, is_secret: bool = False) -> Journal | None:
+        return Journal.claim(self.database, attempt, lease_seconds, Started(harness=harness.__version__), is_secret)
 
     def count_held(self, name: str) -> int:
         """How many of a campaign's attempts live runners hold."""
-        return sum(is_held(attempt.owner, attempt.lease_until) for attempt in self.attempts(name, owned=True))
+        return sum(attempt.is_held for attempt in self.attempts(name, owned=True))
 
     def evict_dead_runners(self, name: str) -> int:
         """Returns how many attempts live runners still hold. This process is alive, even if it was frozen."""
         owned, own = self.attempts(name, owned=True), this_runner()
-        dead = [each.id for each in owned if each.owner != own and not is_held(each.owner, each.lease_until)]
+        dead = [each.id for each in owned if each.owner != own and not each.is_held]
         for attempt in dead:
             self.database.write(partial(evict, attempt=attempt))
         return len(owned) - len(dead)
 
-    def true_set(self, name: str) -> dict[str, Any]:
-        """A campaign's set, with the real hashes where its registration shows blinded ones."""
-        blobs = self.event(name, 0).blobs
-        settings = json.loads(self.blob(blobs["settings"]))
-        return {**settings["set"], **(json.loads(self.blob(blobs["members"])) if "members" in blobs else {})}
+    def registration(self, name: str) -> Registration:
+        self.campaign(name)
+        return Registration(self.events(name), self.blob)
 
-    def other_campaigns(self, name: str, own: Mapping[str, Any]) -> dict[str, list[str]]:
-        """The models of each other campaign that has a problem of the set `own`, even if renamed or trimmed."""
+    def true_set(self, name: str) -> RegisteredSet:
+        """Return a campaign's set, with the real hashes where its registration shows blinded ones."""
+        return self._true_set(Registration(self.events(name, stop=1), self.blob))
+
+    def _true_set(self, registration: Registration) -> RegisteredSet:
+        members = registration.registered.members
+        return registration.settings.set.model_copy(update=registration.json(members) if members else {})
+
+    def other_campaigns(self, name: str, own: RegisteredSet) -> Others:
+        """Find the other campaigns that have a problem of the set `own`, even if the set was renamed or trimmed."""
         others = {}
         for other in self.campaigns():
             if other.name != name:
-                settings = json.loads(self.blob(self.event(other.name, 0).blobs["settings"]))
-                theirs = self.true_set(other.name)["problems"]
-                by_name = "reported" in settings or settings["set"]["name"] == own["name"]
-                by_hash = not set(own["problems"].values()).isdisjoint(theirs.values())
-                if by_hash or (by_name and own["problems"].keys() & theirs):
-                    others[other.name] = [model[key] for model in settings["models"] for key in ("model", "name")]
+                registration = Registration(self.events(other.name, stop=1), self.blob)
+                settings, theirs = registration.settings, self._true_set(registration).problems
+                by_name = settings.reported or settings.set.name == own.name
+                by_hash = not set(own.problems.values()).isdisjoint(theirs.values())
+                if by_hash or (by_name and own.problems.keys() & theirs):
+                    others[other.name] = [word for model in settings.models for word in (model.model, model.name)]
         return others
 
     def campaigns(self) -> list[CampaignRecord]:
@@ -191,30 +200,34 @@ class Ledger:
             raise BadInput(f"There is no attempt {attempt!r}. An id looks like NAME/1; `erdos status NAME` lists them.")
         return AttemptRecord.of(rows[0])
 
+    @overload
+    def events(self, chain: str, *, start: int = 0, stop: int | None = None) -> list[Event[Body]]: ...
+
+    @overload
     def events(
-        self, chain: str, kinds: Collection[str] = (), *, start: int = 0, stop: int | None = None
-    ) -> list[Event]:
-        """A chain's events with their withheld fields put back, which is what all but an export or an audit wants."""
-        events = self.stored_events(chain, kinds, start=start, stop=stop)
+        self, chain: str, *kinds: type[Wanted], start: int = 0, stop: int | None = None
+    ) -> list[Event[Wanted]]: ...
+
+    def events(self, chain: str, *kinds: type[Body], start: int = 0, stop: int | None = None) -> list[Event[Any]]:
+        """Read a chain's events of these kinds, or all of them, with any withheld fields put back."""
+        events = self.stored_events(chain, *kinds, start=start, stop=stop)
         withheld = self.blobs(event.blobs[WITHHELD] for event in events if WITHHELD in event.blobs)
         return [reveal(e, withheld[e.blobs[WITHHELD]]) if WITHHELD in e.blobs else e for e in events]
 
     def stored_events(
-        self, chain: str, kinds: Collection[str] = (), *, start: int = 0, stop: int | None = None
-    ) -> list[Event]:
-        """A chain's events exactly as they were hashed."""
+        self, chain: str, *kinds: type[Body], start: int = 0, stop: int | None = None
+    ) -> list[Event[Body]]:
+        """Read a chain's events exactly as they were hashed, for an export or an audit."""
         columns = tables.events.c
         query = select(tables.events).where(columns.chain == chain, columns.seq >= start).order_by(columns.seq)
-        query = query.where(columns.kind.in_(kinds)) if kinds else query
-        return [
-            Event(chain, seq, kind, at, json.loads(data), json.loads(blobs), hashed)
-            for _, seq, kind, at, data, blobs, hashed in self.rows(
-                query if stop is None else query.where(columns.seq < stop)
-            )
-        ]
+        if kinds:
+            query = query.where(columns.kind.in_(kinds_of(*kinds)))
+        if stop is not None:
+            query = query.where(columns.seq < stop)
+        return list(map(_event_of, self.rows(query)))
 
-    def event(self, chain: str, seq: int) -> Event:
-        return self.events(chain, start=seq, stop=seq + 1)[0]
+    def event(self, chain: str, kind: type[Wanted], seq: int) -> Event[Wanted]:
+        return self.events(chain, kind, start=seq, stop=seq + 1)[0]
 
     def has_campaign(self, name: str) -> bool:
         return any(campaign.name == name for campaign in self.campaigns())
@@ -222,9 +235,15 @@ class Ledger:
     def has_reply(self, name: str, *, model: str | None = None, attempt: str | None = None) -> bool:
         """Whether a campaign's `model`, or one `attempt`, has had any reply."""
         of, events = tables.attempts.c, tables.events.c
-        query = select(events.seq).join(tables.attempts, of.id == events.chain).where(of.campaign == name)
-        query = query.where(of.id == attempt if attempt else of.model == model, events.blobs.contains('"reply":'))
-        return bool(self.rows(query.limit(1)))
+        query = select(tables.events).join(tables.attempts, of.id == events.chain).where(of.campaign == name)
+        query = query.where(of.id == attempt if attempt else of.model == model)
+
+        def look(connection: Connection) -> bool:
+            closed = query.where(events.kind.in_(kinds_of(Settled, Unconfirmed)))
+            with connection.execute(closed.execution_options(yield_per=100)) as rows:
+                return any(_event_of(row).body.reply for row in rows)
+
+        return self.database.read(look)
 
     def chains(self, name: str) -> list[str]:
         """The attempts of a campaign that have any event, whatever the other tables say."""
@@ -248,6 +267,11 @@ class Ledger:
 
     def blob(self, key: str) -> bytes:
         return self.blobs([key])[key]
+
+
+def _event_of(row: Any) -> Event[Any]:
+    chain, seq, kind, at, data, blobs, hashed = row
+    return Event(chain, seq, kind, at, json.loads(data), json.loads(blobs), hashed)
 
 
 def name_taken(name: str) -> BadInput:

@@ -3,13 +3,13 @@
 import difflib
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
 from harness.errors import BadInput
-from harness.files import data_folder, digest, read_json_rows, read_text
-from harness.problems.problem import Described, Private, Problem, ProblemSet
+from harness.files import JsonObject, data_folder, digest, read_json_rows, read_text
+from harness.records.problem import DEFAULT_TRACK, Described, Private, Problem, ProblemSet
 from harness.settings import Record, TomlFile
 from harness.sheets import SheetRow
 
@@ -27,13 +27,13 @@ class _Entry(Described):
 
 class _Manifest(Record):
     name: str | None = None
-    track: str = "lean"
+    track: str = DEFAULT_TRACK
     description: str = ""
     include: tuple[str, ...] = ()
     only: tuple[str, ...] | None = None
     splits: dict[str, Annotated[float, Field(gt=0, le=1)]] = Field(default_factory=dict)
     labels: dict[str, str] = Field(default_factory=dict)
-    problem: tuple[dict[str, Any], ...] = ()
+    problem: tuple[JsonObject, ...] = ()
     public: str | None = None
     private: str | None = None
     version: str | None = None

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
 
+from harness.records.report import Rate
 from harness.units import show_usd
 
 
@@ -32,11 +32,15 @@ class Table:
 Block = Heading | Note | Table
 
 
-def percent(share: float) -> str:
-    return f"{100 * share:.1f}%"
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{100 * share:.1f}%"
 
 
-def interval(figures: dict[str, Any]) -> str:
+def points(difference: float | None) -> str:
+    return "–" if difference is None else f"{100 * difference:.1f} points"
+
+
+def interval(figures: Rate) -> str:
     low, high = figures["interval"]
     return f"{100 * low:.1f}–{100 * high:.1f}%"
 
@@ -57,5 +61,9 @@ def section(title: str, table: Table, most_rows: int) -> Iterator[Block]:
             yield Note(f"And {len(table.rows) - most_rows:,} more, which the JSON and CSV forms list.", "quiet")
 
 
-def fraction(figures: dict[str, Any]) -> str:
+def fraction(figures: Rate) -> str:
     return f"{figures['solved']}/{figures['planned']} ({percent(figures['rate'])})"
+
+
+def fraction_if_any(figures: Rate) -> str:
+    return fraction(figures) if figures["planned"] else "–"

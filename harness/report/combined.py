@@ -1,20 +1,24 @@
 """Several campaigns in one report. Scores stand each on its own; all attempts together are never a score."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from harness.errors import BadInput
+from harness.records.report import AllAttempts, CombinedReport
+from harness.records.rows import Campaign, Row
 from harness.report.blocks import Block, Heading, Note, Table, section, usd
 from harness.report.corrected import corrected_rows
 from harness.report.document import headline
 from harness.report.figures import costs, grouped, outcomes, tally
-from harness.report.rows import Campaign, Row
 from harness.report.summary import summary_of
 
 
-def combine(campaigns: Sequence[Campaign]) -> dict[str, Any]:
-    if len(tracks := {campaign.track for campaign in campaigns}) > 1:
+def require_one_track(campaigns: Sequence[Campaign]) -> None:
+    if len(tracks := {campaign.settings.set.track for campaign in campaigns}) > 1:
         raise BadInput(f"Tracks are never merged, and these campaigns are of {' and '.join(sorted(tracks))}.")
+
+
+def combine(campaigns: Sequence[Campaign]) -> CombinedReport:
+    require_one_track(campaigns)
     reports = [summary_of(campaign) for campaign in campaigns]
     rows = grouped((row for campaign in campaigns for row in corrected_rows(campaign)), lambda row: row.model)
     return {
@@ -25,15 +29,15 @@ def combine(campaigns: Sequence[Campaign]) -> dict[str, Any]:
     }
 
 
-def _all_attempts(model: str, rows: list[Row]) -> dict[str, Any]:
+def _all_attempts(model: str, rows: list[Row]) -> AllAttempts:
     counts = tally(rows)
     unsolved = [attempts for attempts, solves in counts.values() if not solves]
-    verified = {row.problem for row in rows if row.solved and not row.facts.get("reported")}
+    verified = {row.problem for row in rows if row.solved and not row.is_reported}
     return {
         "model": model,
         "planned": len(rows),
         "solved": sum(row.solved for row in rows),
-        "reported": sum(bool(row.facts.get("reported")) for row in rows),
+        "reported": sum(row.is_reported for row in rows),
         "problems": len(counts),
         "problems_solved": len(counts) - len(unsolved),
         "solved_problems": {
@@ -47,10 +51,11 @@ def _all_attempts(model: str, rows: list[Row]) -> dict[str, Any]:
     }
 
 
-def combined_blocks(report: dict[str, Any], most_rows: int) -> Iterator[Block]:
-    for title, key in (("Scores", "scores"), ("Not a score", "not_scores")):
-        yield from [Heading(title, 1)] * bool(report[key])
-        for each in report[key]:
+def combined_blocks(report: CombinedReport, most_rows: int) -> Iterator[Block]:
+    for title, reports in (("Scores", report["scores"]), ("Not a score", report["not_scores"])):
+        if reports:
+            yield Heading(title, 1)
+        for each in reports:
             yield Heading(each["name"])
             yield from headline(each)
     yield Heading("All attempts together: not a score", 1)

@@ -1,24 +1,26 @@
 """A report as blocks."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from harness.ledger import Outcome
+from harness.files import JsonObject
+from harness.interfaces.track import track_named
+from harness.records.outcomes import Outcome
+from harness.records.report import ModelFigures, Report
 from harness.report.blocks import Block, Heading, Note, Table, counted, fraction, interval, percent, section, usd
-from harness.report.track_tables import has_one_rate, headline_columns, track_details, track_notes
+from harness.report.track_blocks import has_one_rate, headline_columns, track_details, track_notes
 from harness.units import show_duration
 
 
-def budget_in_words(budget: dict[str, Any]) -> str:
+def budget_in_words(budget: JsonObject) -> str:
     clocks = [f"{show_duration(budget[key])} {name}" for key, name in _CLOCKS.items() if budget[key]]
-    times = f"{budget['attempts']} attempt{'s' * (budget['attempts'] > 1)}"
+    times = f"{budget['attempts']} attempts" if budget["attempts"] > 1 else "1 attempt"
     return f"{', '.join([usd(budget['max_usd']), *clocks])} for each attempt; {times} for each problem"
 
 
 _CLOCKS = {"max_working_time": "working time", "max_time": "wall time"}
 
 
-def report_blocks(report: dict[str, Any], most_rows: int) -> Iterator[Block]:
+def report_blocks(report: Report, most_rows: int) -> Iterator[Block]:
     """Long tables stop at `most_rows`, and say so."""
     yield Heading(f"{report['name']}: {'score' if report['is_score'] else 'not a score'}", 1)
     yield from headline(report)
@@ -26,18 +28,18 @@ def report_blocks(report: dict[str, Any], most_rows: int) -> Iterator[Block]:
     yield from provenance(report)
 
 
-def headline(report: dict[str, Any]) -> Iterator[Block]:
-    models = report["models"]
+def headline(report: Report) -> Iterator[Block]:
+    models, track = report["models"], track_named(report["track"])
     if report["budget"]:
         yield Note(
             f"Set {report['set']['name']} ({report['set']['size']} problems). {budget_in_words(report['budget'])}."
         )
     yield from (Note(f"Not a score: {reason}", "warning") for reason in report["not_a_score"])
     yield from (Note(f"For review, {flag['attempt']}: {flag['message']}", "warning") for flag in report["flags"][:20])
-    columns = [headline_columns(report["track"], model) for model in models]
+    columns = [headline_columns(track, model) for model in models]
     yield Table(list(columns[0]), [list(each.values()) for each in columns], range(1, len(columns[0])))
     yield Note("Costs include failed attempts.", "quiet")
-    yield from track_notes(report)
+    yield from track_notes(track, report)
     for before in report["before_corrections"] or ():
         yield Note(
             f"Before corrections, {before['model']}: {fraction(before)} for {usd(before['cost_usd'])}.", "warning"
@@ -54,17 +56,21 @@ def headline(report: dict[str, Any]) -> Iterator[Block]:
             )
 
 
-def details(report: dict[str, Any], most_rows: int) -> Iterator[Block]:
-    models = report["models"]
-    times = ("working_seconds", "wall_seconds", "checker_seconds")
-    lists = {"Outcomes": "outcomes"} | ({"Rejected submissions": "rejections"} if report["track"] == "lean" else {})
+def details(report: Report, most_rows: int) -> Iterator[Block]:
+    models, track = report["models"], track_named(report["track"])
+    lists = ["Outcomes", "Rejected submissions"] if track.judged_by == "kernel" else ["Outcomes"]
     spent = [
-        [m["model"], *(counted(m[k]) for k in lists.values()), *(show_duration(m[k]) for k in times)] for m in models
+        [
+            model["model"],
+            *[counted(model["outcomes"]), counted(model["rejections"])][: len(lists)],
+            *map(show_duration, (model["working_seconds"], model["wall_seconds"], model["checker_seconds"])),
+        ]
+        for model in models
     ]
     yield Heading("Outcomes")
     yield Table(["Model", *lists, "Working", "Wall", "Checker"], spent, range(1 + len(lists), 6))
-    yield from track_details(report, most_rows)
-    if report["track"] == "lean":
+    yield from track_details(track, report, most_rows)
+    if track.judged_by == "kernel":
         yield from _solves(models, most_rows)
     if has_one_rate(report):
         yield from _rates(report, most_rows)
@@ -72,7 +78,7 @@ def details(report: dict[str, Any], most_rows: int) -> Iterator[Block]:
     yield from section("Corrections", Table(["Kind", "What", "Why"], corrections), most_rows)
 
 
-def _solves(models: list[dict[str, Any]], most_rows: int) -> Iterator[Block]:
+def _solves(models: list[ModelFigures], most_rows: int) -> Iterator[Block]:
     solves = [
         [
             s["attempt"],
@@ -90,7 +96,7 @@ def _solves(models: list[dict[str, Any]], most_rows: int) -> Iterator[Block]:
     )
 
 
-def _rates(report: dict[str, Any], most_rows: int) -> Iterator[Block]:
+def _rates(report: Report, most_rows: int) -> Iterator[Block]:
     models = report["models"]
     if len(ks := models[0]["pass_at_k"]) > 1 and not report["reported_by"]:
         rows = [[m["model"], *map(percent, m["pass_at_k"].values())] for m in models]
@@ -123,7 +129,7 @@ def _rates(report: dict[str, Any], most_rows: int) -> Iterator[Block]:
     yield from section("Paired by problem", Table(header, pairs, (2, 3, 4, 5)), most_rows)
 
 
-def _subject(correction: dict[str, Any]) -> str:
+def _subject(correction: JsonObject) -> str:
     over = [
         f"{each['attempt']} now costs {usd(each['cost_usd'])}, over the cap"
         for each in correction.get("solves_over_cap", ())
@@ -131,11 +137,12 @@ def _subject(correction: dict[str, Any]) -> str:
     return "; ".join([*filter(None, map(correction.get, ("model", "problem", "attempt", "verdict", "by"))), *over])
 
 
-def provenance(report: dict[str, Any]) -> Iterator[Block]:
+def provenance(report: Report) -> Iterator[Block]:
     yield Heading("Record")
     if report["advisories"]:
         names = ", ".join(advisory.partition(":")[0] for advisory in report["advisories"])
         yield Note(f"Kernel: Lean {report['fingerprint']['lean']}, with open advisories {names}.", "quiet")
-    yield Note(f"Set hash {report['set']['hash']}", "quiet")
+    blinded = " (blinded to protect its secrets, so it is not the set's version)" if report["set"]["is_blinded"] else ""
+    yield Note(f"Set hash {report['set']['hash']}{blinded}", "quiet")
     yield Note(f"Registration {report['registration']}", "quiet")
     yield Note(f"Seal {report['seal'] or '(none yet)'}", "quiet")

@@ -1,13 +1,17 @@
 """One model's figures, from its rows. `planned` and `solved` count attempts; intervals take problems as the unit."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from itertools import groupby
-from typing import Any
 
-from harness.ledger.records import money
-from harness.report.rows import Row
+from harness.records.model import ModelSpec
+from harness.records.money import money
+from harness.records.outcomes import Outcome
+from harness.records.problem import Problem
+from harness.records.report import AfterCutoff, BudgetPoint, Comparison, Costs, ModelFigures, Rate, Solve
+from harness.records.rows import Campaign, Row
+from harness.report.reading import track_of
 from harness.report.statistics import paired_p_value, pass_at, wilson
 
 _KS = (1, 2, 3, 4, 5, 8, 10, 16, 32, 64, 100, 128, 256, 1000)
@@ -30,7 +34,11 @@ def tally(rows: Iterable[Row]) -> dict[str, tuple[int, int]]:
     return counts
 
 
-def rate(rows: Sequence[Row]) -> dict[str, Any]:
+def share_of(part: float, whole: int) -> float | None:
+    return round(part / whole, 6) if whole else None
+
+
+def rate(rows: Sequence[Row]) -> Rate:
     solved, problems = sum(row.solved for row in rows), len({row.problem for row in rows})
     share = solved / len(rows) if rows else 0.0
     interval = [round(end, 6) for end in wilson(share, problems)]
@@ -41,7 +49,7 @@ def outcomes(rows: Sequence[Row]) -> dict[str, int]:
     return dict(Counter(row.outcome for row in rows).most_common())
 
 
-def costs(rows: Sequence[Row]) -> dict[str, Any]:
+def costs(rows: Sequence[Row]) -> Costs:
     """Failures are included."""
     settled, unconfirmed, reserved = (
         sum((getattr(row, name) for row in rows), Decimal(0)) for name in ("cost", "unconfirmed", "reserved")
@@ -58,24 +66,26 @@ def costs(rows: Sequence[Row]) -> dict[str, Any]:
     }
 
 
-def model_figures(model: dict[str, Any], rows: Sequence[Row], problems: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    counts = tally(rows)
+def model_figures(campaign: Campaign, model: ModelSpec, rows: list[Row]) -> ModelFigures:
+    counts, problems = tally(rows), campaign.problems
     fewest = min((attempts for attempts, _ in counts.values()), default=0)
     shapes = Counter(counts.values())
     reasons: Counter[str] = Counter()
     for row in rows:
-        if found := row.facts.get("reasons"):
+        if found := row.facts.reasons:
             reasons.update(found)
     return {
-        "model": model["name"],
+        "model": model.name,
         **rate(rows),
-        "proved": sum(row.outcome == "proved" for row in rows),
-        "disproved": sum(row.outcome == "disproved" for row in rows),
+        "proved": sum(row.outcome == Outcome.PROVED for row in rows),
+        "disproved": sum(row.outcome == Outcome.DISPROVED for row in rows),
         "problems_solved": sum(solves > 0 for _, solves in counts.values()),
         "outcomes": outcomes(rows),
         "rejections": dict(reasons.most_common()),
         **costs(rows),
-        **{name: round(sum(getattr(row, name) for row in rows), 3) for name in _TIMES},
+        "wall_seconds": round(sum(row.wall_seconds for row in rows), 3),
+        "working_seconds": round(sum(row.working_seconds for row in rows), 3),
+        "checker_seconds": round(sum(row.checker_seconds for row in rows), 3),
         "pass_at_k": {
             str(k): round(sum(pass_at(k, *shape) * n for shape, n in shapes.items()) / len(counts), 6)
             for k in sorted({*_KS, fewest})
@@ -84,20 +94,26 @@ def model_figures(model: dict[str, Any], rows: Sequence[Row], problems: dict[str
         "solves": [solve_figures(row) for row in rows if row.solved],
         "by_budget": _curve(rows),
         "topics": _by_topic(rows, problems),
-        "after_cutoff": _after_cutoff(rows, problems, model.get("training_cutoff")),
+        "after_cutoff": _after_cutoff(rows, problems, model.training_cutoff),
+        "other_campaigns": [name for name, ran in campaign.others.items() if {model.model, model.name} & set(ran)],
+        "track": track_of(campaign).figures(campaign, model, rows),
     }
 
 
-_TIMES = ("wall_seconds", "working_seconds", "checker_seconds")
+def solve_figures(row: Row) -> Solve:
+    return {
+        "attempt": row.attempt,
+        "problem": row.problem,
+        "outcome": row.outcome,
+        "cost_usd": money(row.cost),
+        "unconfirmed_usd": money(row.unconfirmed),
+        "wall_seconds": row.wall_seconds,
+        "working_seconds": row.working_seconds,
+        "checker_seconds": row.checker_seconds,
+    }
 
 
-def solve_figures(row: Row) -> dict[str, Any]:
-    spent = {"cost_usd": money(row.cost), "unconfirmed_usd": money(row.unconfirmed)}
-    times = {name: getattr(row, name) for name in _TIMES}
-    return {"attempt": row.attempt, "problem": row.problem, "outcome": row.outcome, **spent, **times}
-
-
-def _curve(rows: Sequence[Row]) -> list[dict[str, Any]]:
+def _curve(rows: Sequence[Row]) -> list[BudgetPoint]:
     """The share of planned attempts that had solved their problem by each cost."""
     points, solved = [], 0
     for cost, same in groupby(sorted(row.cost + row.unconfirmed for row in rows if row.solved)):
@@ -107,26 +123,24 @@ def _curve(rows: Sequence[Row]) -> list[dict[str, Any]]:
     return [{"usd": money(cost), "solved": count, "rate": round(count / len(rows), 6)} for cost, count in kept]
 
 
-def _by_topic(rows: Sequence[Row], problems: dict[str, dict[str, Any]]) -> dict[str, Any]:
+def _by_topic(rows: Sequence[Row], problems: Mapping[str, Problem]) -> dict[str, Rate]:
     topics = defaultdict(list)
     for row in rows:
-        for topic in problems.get(row.problem, {}).get("topics", ()):
+        for topic in problems[row.problem].topics if row.problem in problems else ():
             topics[topic].append(row)
     return {topic: rate(topics[topic]) for topic in sorted(topics)}
 
 
-def _after_cutoff(
-    rows: Sequence[Row], problems: dict[str, dict[str, Any]], cutoff: str | None
-) -> dict[str, Any] | None:
+def _after_cutoff(rows: Sequence[Row], problems: Mapping[str, Problem], cutoff: str | None) -> AfterCutoff | None:
     """Without the problems that the model may have seen solved. One solved at an unknown date counts as seen."""
     if cutoff is None:
         return None
 
-    def was_public(problem: dict[str, Any]) -> bool:
-        day = problem.get("solved_on")
-        if day and problem.get("labels", {}).get("solved_on") == "at the latest":
+    def was_public(problem: Problem) -> bool:
+        day = problem.solved_on
+        if day and problem.labels.get("solved_on") == "at the latest":
             return True  # Its solution may be much older than its entry in a database.
-        return day[: len(cutoff)] <= cutoff if day else problem.get("status") == "solved"
+        return day[: len(cutoff)] <= cutoff if day else problem.status == "solved"
 
     left_out = sorted(name for name, problem in problems.items() if was_public(problem))
     unseen = set(left_out)
@@ -135,7 +149,7 @@ def _after_cutoff(
 
 def compare(
     names: tuple[str, str], first: dict[str, tuple[int, int]], second: dict[str, tuple[int, int]]
-) -> dict[str, Any]:
+) -> Comparison:
     """Two models' tallies, on the problems that both attempted."""
     differences = [
         solves / n - second[name][1] / second[name][0] for name, (n, solves) in first.items() if name in second

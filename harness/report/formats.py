@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from harness.graders.rubrics import RUBRICS
-from harness.ledger import Outcome
-from harness.ledger.records import money
+from harness.interfaces.track import Track
+from harness.records.money import money
+from harness.records.outcomes import Outcome, State
+from harness.records.rows import Campaign, Row
 from harness.report.blocks import Block, Heading, Note
 from harness.report.corrected import corrected_rows
-from harness.report.rows import Campaign, Row
+from harness.report.reading import track_of
 from harness.report.summary import not_a_score
 from harness.sheets import write_csv
 
@@ -46,12 +47,13 @@ def attempts_csv(campaigns: Sequence[Campaign]) -> str:
     """A row for each planned attempt, those on retired problems included."""
     lines = []
     for campaign in campaigns:
+        track = track_of(campaign)
         corrected = {row.attempt: row for row in corrected_rows(campaign)}
         is_score = not not_a_score(campaign, corrected.values())
         for ran in campaign.rows:
             row = corrected.get(ran.attempt)
-            outcome, cost = (row.outcome, row.cost) if row else ("retired", ran.cost)
-            known, judge = ran.is_metered, _judge(campaign.track, ran)
+            outcome, cost = (row.outcome, row.cost) if row else (State.RETIRED, ran.cost)
+            known, judge = ran.is_metered, _judge(track, ran)
             lines.append(
                 [
                     *(campaign.registration.name, is_score, ran.attempt, ran.problem, ran.model, outcome),
@@ -63,7 +65,7 @@ def attempts_csv(campaigns: Sequence[Campaign]) -> str:
     return write_csv(_COLUMNS, lines)
 
 
-def _judge(track: str, ran: Row) -> str:
-    if ran.facts.get("reported") or track == "lean":
-        return "reported" if ran.facts.get("reported") else "kernel"
-    return "grader" if ran.outcome != Outcome.ANSWERED else "people" if track in RUBRICS else "model"
+def _judge(track: Track, ran: Row) -> str:
+    if ran.is_reported:
+        return "reported"
+    return track.judged_by if track.judged_by == "kernel" or ran.outcome == Outcome.ANSWERED else "grader"

@@ -2,15 +2,15 @@
 
 from datetime import UTC, datetime
 from functools import cache
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from harness.records.report import CombinedReport, Report
+from harness.records.rows import Campaign
 from harness.report import blocks, document, plots
 from harness.report.combined import combined_blocks
 from harness.report.corrected import corrected_rows
-from harness.report.rows import Campaign
-from harness.report.track_tables import has_one_rate
+from harness.report.track_blocks import has_one_rate
 from harness.units import show_duration
 
 MOST_ROWS = 1000
@@ -34,7 +34,7 @@ def templates() -> Environment:
     return environment
 
 
-def report_parts(campaign: Campaign, report: dict[str, Any]) -> dict[str, Any]:
+def report_parts(campaign: Campaign, report: Report) -> dict[str, object]:
     """What the `report` macro draws."""
     models, rows = report["models"], corrected_rows(campaign)
     return {
@@ -48,9 +48,9 @@ def report_parts(campaign: Campaign, report: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def report_page(campaign: Campaign, report: dict[str, Any]) -> str:
+def report_page(campaign: Campaign, report: Report) -> str:
     return templates().get_template("report.html").render(parts=report_parts(campaign, report))
 
 
-def combined_page(report: dict[str, Any]) -> str:
+def combined_page(report: CombinedReport) -> str:
     return templates().get_template("combined.html").render(blocks=list(combined_blocks(report, MOST_ROWS)))

@@ -4,27 +4,35 @@ import json
 import re
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
-from harness.ledger import Event, Ledger
-from harness.models import Reply
-from harness.models.usage import read_usage
+from harness.files import JsonObject
+from harness.interfaces.messages import Reply
+from harness.ledger import Ledger
+from harness.providers.usage import usage_of
+from harness.records.attempt_events import Settled, ToolUsed
+from harness.records.events import Body, Event, of_kind
+from harness.records.model import ModelSpec
+from harness.records.problem import Problem
+from harness.records.report import ModelFigures, Report
+from harness.records.rows import Row
 from harness.report.corrected import corrected_rows
 from harness.report.figures import grouped
-from harness.report.rows import Campaign, Row
+from harness.report.reading import read_campaign
 from harness.report.summary import summary_of
-from harness.report.transcript import with_content
+from harness.report.transcript import thread_of, with_content
+
+_METADATA = ("is_score", "not_a_score", "registration", "seal", "budget")
 
 
 def write_inspect_logs(ledger: Ledger, name: str, folder: Path) -> list[Path]:
     """Attempts on hidden problems keep their score and lose their text."""
-    campaign = Campaign.read(ledger, name)
-    report, problems, files = summary_of(campaign), campaign.problems(), []
+    campaign = read_campaign(ledger, name)
+    report, problems, files = summary_of(campaign), campaign.registration.public_problems, []
     created = datetime.fromtimestamp(report["registered_at"] / 1000, UTC)
     by_model = grouped(corrected_rows(campaign), lambda row: row.model)
     folder.mkdir(parents=True, exist_ok=True)
-    for index, (model, figures) in enumerate(zip(campaign.settings["models"], report["models"], strict=True)):
-        identity, rows = f"{report['registration'][:20]}{index}", by_model[model["name"]]
+    for index, (model, figures) in enumerate(zip(campaign.settings.models, report["models"], strict=True)):
+        identity, rows = f"{report['registration'][:20]}{index}", by_model[model.name]
         files.append(
             folder / f"{created:%Y-%m-%dT%H-%M-%S}+00-00_{re.sub(r'[^A-Za-z0-9-]', '-', name)}_{identity}.json"
         )
@@ -34,18 +42,18 @@ def write_inspect_logs(ledger: Ledger, name: str, folder: Path) -> list[Path]:
             for position, row in enumerate(rows):
                 epochs[row.problem] = epochs.get(row.problem, 0) + 1
                 sample = _sample(ledger, row, model, problems.get(row.problem)) | {"epoch": epochs[row.problem]}
-                file.write("," * bool(position) + json.dumps(sample))
+                file.write(f",{json.dumps(sample)}" if position else json.dumps(sample))
             file.write("]}\n")
     return files
 
 
-def _header(report: dict[str, Any], figures: dict[str, Any], identity: str, created: str) -> dict[str, Any]:
+def _header(report: Report, figures: ModelFigures, identity: str, created: str) -> JsonObject:
     score = {
         "name": "erdos",
         "scorer": "erdos",
         "metrics": {"accuracy": {"name": "accuracy", "value": figures["rate"]}},
     }
-    about = {key: report[key] for key in ("is_score", "not_a_score", "registration", "seal", "budget")}
+    about = {key: value for key, value in report.items() if key in _METADATA}
     ended = figures["planned"] - sum(figures["outcomes"].get(key, 0) for key in ("unfinished", "not_started"))
     return {
         "version": 2,
@@ -63,15 +71,12 @@ def _header(report: dict[str, Any], figures: dict[str, Any], identity: str, crea
     }
 
 
-def _sample(ledger: Ledger, row: Row, model: dict[str, Any], problem: dict[str, Any] | None) -> dict[str, Any]:
+def _sample(ledger: Ledger, row: Row, model: ModelSpec, problem: Problem | None) -> JsonObject:
     events = ledger.events(row.attempt)
-    threads: dict[str, list[dict[str, Any]]] = {}
+    threads: dict[str, list[JsonObject]] = {}
     for event, content in with_content(ledger, events if problem else []):
-        threads.setdefault(event.data.get("thread", "main"), []).extend(_messages(event, content))
-    api = model["model"].partition("/")[0]
-    usages = [
-        usage for event in events if event.kind == "settled" and (usage := read_usage(api, event.data.get("usage")))
-    ]
+        threads.setdefault(thread_of(event), []).extend(_messages(event, content))
+    usages = [usage for event in of_kind(events, Settled) if (usage := usage_of(model, event.body))]
     tokens = {
         "input_tokens": sum(usage.input for usage in usages),
         "output_tokens": sum(usage.output for usage in usages),
@@ -82,33 +87,32 @@ def _sample(ledger: Ledger, row: Row, model: dict[str, Any], problem: dict[str, 
     money = {"cost_usd": str(row.cost), "unconfirmed_usd": str(row.unconfirmed)}
     return {
         "id": row.problem,
-        "input": (problem or {}).get("statement", ""),
+        "input": problem.statement if problem else "",
         "target": "",
         "messages": threads.pop("main", []),
         "scores": {"erdos": {"value": "C" if row.solved else "I", "answer": row.outcome}},
         "metadata": {"attempt": row.attempt, "outcome": row.outcome, **money, "helpers": threads},
-        "model_usage": {model["name"]: tokens},
+        "model_usage": {model.name: tokens},
         "total_time": row.wall_seconds,
         "working_time": row.working_seconds,
     }
 
 
-def _messages(event: Event, content: dict[str, bytes]) -> list[dict[str, Any]]:
-    messages: list[dict[str, Any]] = []
+def _messages(event: Event[Body], content: dict[str, bytes]) -> list[JsonObject]:
+    messages: list[JsonObject] = []
     if "opening" in content:
         opening = json.loads(content["opening"])
         messages += [{"role": "system", "content": opening["system"]}, {"role": "user", "content": opening["task"]}]
     if "reply" in content:
         reply = Reply.from_bytes(content["reply"])
-        parts = [{"type": "reasoning", "reasoning": reply.reasoning}] * bool(reply.reasoning) + [
-            {"type": "text", "text": reply.text}
-        ]
+        parts = [{"type": "reasoning", "reasoning": reply.reasoning}] if reply.reasoning else []
+        parts.append({"type": "text", "text": reply.text})
         calls = [{"id": call.id, "function": call.name, "arguments": call.parsed() or {}} for call in reply.calls]
         messages.append({"role": "assistant", "content": parts, "tool_calls": calls or None})
-    if "output" in content:
+    if isinstance(event.body, ToolUsed):
         result = {
-            "tool_call_id": event.data["call"],
-            "function": event.data["name"],
+            "tool_call_id": event.body.call,
+            "function": event.body.name,
             "content": content["output"].decode(),
         }
         messages.append({"role": "tool", **result})

@@ -1,17 +1,17 @@
 """How a pilot went for each candidate problem."""
 
-from harness.ledger import Ledger, Outcome
-from harness.problems.problem import ProblemSet
+from harness.ledger import Ledger
+from harness.records.outcomes import Outcome
+from harness.records.problem import ProblemSet
 from harness.report.blocks import counted
 from harness.report.figures import grouped, outcomes
-from harness.report.graded import graded_rows
-from harness.report.rows import Campaign
+from harness.report.reading import graded_rows, read_campaign
 
 
 def how_it_went(ledger: Ledger, name: str, candidates: ProblemSet) -> dict[str, str]:
     """Only for candidates that got a response, as they are worded now."""
-    campaign = Campaign.read(ledger, name)
-    registered, rows = ledger.true_set(name)["problems"], grouped(graded_rows(campaign), lambda row: row.problem)
+    campaign = read_campaign(ledger, name)
+    registered, rows = ledger.true_set(name).problems, grouped(graded_rows(campaign), lambda row: row.problem)
     answered = {row.problem for row in campaign.rows if row.outcome == Outcome.ANSWERED}
     return {
         problem.id: counted(outcomes(rows[problem.id]))

@@ -4,10 +4,10 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
 
+from harness.records.report import ModelFigures
+from harness.records.rows import Row
 from harness.report.figures import grouped
-from harness.report.rows import Row
 
 WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 480, 260, 46, 18, 12, 42
 _UNSURE = ("undecided", "uncertified", "error", "overrun", "cost_unconfirmed", "provider_error", "ungraded")
@@ -19,7 +19,7 @@ def _share_ticks(highest: float) -> list[float]:
     return [index * step for index in range(max(1, math.ceil(highest / step - 1e-9)) + 1)]
 
 
-def interval_plot(models: list[dict[str, Any]]) -> dict[str, Any]:
+def interval_plot(models: list[ModelFigures]) -> dict[str, object]:
     ticks = _share_ticks(max(model["interval"][1] for model in models))
 
     def x(share: float) -> float:
@@ -45,7 +45,7 @@ def interval_plot(models: list[dict[str, Any]]) -> dict[str, Any]:
     }
 
 
-def budget_plot(models: list[dict[str, Any]], cap: float) -> dict[str, Any] | None:
+def budget_plot(models: list[ModelFigures], cap: float) -> dict[str, object] | None:
     """Dollars on a logarithmic axis. Nothing if no solve cost anything."""
     paid = [float(point["usd"]) for model in models for point in model["by_budget"] if float(point["usd"]) > 0]
     if not paid:

@@ -1,21 +1,23 @@
 """Where a campaign stands right now."""
 
+import os
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
-from typing import Any
+from pathlib import Path
 
 from harness.ledger import AttemptRecord, Ledger
-from harness.ledger.events import now_ms
-from harness.ledger.owners import is_held
-from harness.ledger.records import money
-from harness.ledger.registration import Registration
+from harness.records.events import now_ms
+from harness.records.money import money
+from harness.records.outcomes import State
+from harness.records.report import AttemptStatus, CampaignStatus
+from harness.records.rows import Row
 from harness.report.blocks import Block, Heading, Note, Table, counted, section, usd
 from harness.report.figures import costs
-from harness.report.graded import graded_rows
-from harness.report.rows import Campaign, Row
+from harness.report.reading import campaign_of, graded_rows, row_of
 from harness.units import show_duration
 
 
@@ -29,22 +31,30 @@ class Deadline:
 
 
 def _deadline(ledger: Ledger, name: str, records: list[AttemptRecord]) -> Deadline | None:
-    waiting = [r for r in records if r.began and not r.outcome and not is_held(r.owner, r.lease_until)]
-    if not waiting or not (budget := Registration.read(ledger, name).settings["budget"])["max_time"]:
+    waiting = [r for r in records if r.began and not r.outcome and not r.is_held]
+    if not waiting or not (budget := ledger.registration(name).budget).max_time:
         return None
-    working_limit = budget["max_working_time"] or budget["max_time"]
-    ends = [(record.began or 0) + int(1000 * budget["max_time"]) for record in waiting]
+    working_limit = budget.max_working_time or budget.max_time
+    ends = [(record.began or 0) + int(1000 * budget.max_time) for record in waiting]
     needed = [int(1000 * max(0, working_limit - record.working_seconds)) for record in waiting]
     return Deadline(min(end - need for end, need in zip(ends, needed, strict=True)), min(ends))
 
 
 def how_to_resume(ledger: Ledger, name: str) -> str:
     """The command that resumes a campaign, and by when it must be given."""
-    return _advice(name, _deadline(ledger, name, ledger.attempts(name, unended=True)))
+    return _advice(resume_command(ledger, name), _deadline(ledger, name, ledger.attempts(name, unended=True)))
 
 
-def _advice(name: str, deadline: Deadline | None) -> str:
-    command = f"Go on with: erdos resume {name}"
+def resume_command(ledger: Ledger, name: str) -> str:
+    """A database's address may hold a password, so the command names only a folder."""
+    folder, usual = ledger.database.folder, os.environ.get("ERDOS_RESULTS") or "results"
+    if folder is None or folder.resolve() == Path(usual).resolve():
+        return f"erdos resume {name}"
+    return f"erdos resume {name} --results {shlex.quote(str(folder))}"
+
+
+def _advice(command: str, deadline: Deadline | None) -> str:
+    command = f"Go on with: {command}"
     if deadline is None:
         return command
 
@@ -63,10 +73,10 @@ def _advice(name: str, deadline: Deadline | None) -> str:
 
 def rows_of(ledger: Ledger, name: str, records: list[AttemptRecord]) -> list[Row]:
     """With grades, and without corrections."""
-    return graded_rows(Campaign(Registration.read(ledger, name), [*map(Row.of, records)], ledger.blob, {}))
+    return graded_rows(campaign_of(ledger.registration(name), [*map(row_of, records)], {}))
 
 
-def campaign_status(ledger: Ledger, name: str) -> dict[str, Any]:
+def campaign_status(ledger: Ledger, name: str) -> CampaignStatus:
     campaign, records = ledger.campaign(name), ledger.attempts(name)
     rows = rows_of(ledger, name, records)
     attempts = [attempt_status(record, row) for record, row in zip(records, rows, strict=True)]
@@ -80,8 +90,8 @@ def campaign_status(ledger: Ledger, name: str) -> dict[str, Any]:
         "name": name,
         "state": state,
         "message": campaign.halt.message if campaign.halt and state != "finished" else "",
-        "deadline": deadline and deadline.wall_time_ends,
-        "resume_by": deadline and deadline.resume_by,
+        "deadline": deadline.wall_time_ends if deadline else None,
+        "resume_by": deadline.resume_by if deadline else None,
         "planned": len(rows),
         "ended": ended,
         "solved": sum(row.solved for row in rows),
@@ -93,12 +103,12 @@ def campaign_status(ledger: Ledger, name: str) -> dict[str, Any]:
     }
 
 
-def attempt_status(record: AttemptRecord, row: Row) -> dict[str, Any]:
-    if row.outcome != "unfinished":
+def attempt_status(record: AttemptRecord, row: Row) -> AttemptStatus:
+    if row.outcome != State.UNFINISHED:
         state = row.outcome
     else:
-        state = "running" if is_held(record.owner, record.lease_until) else "paused" if row.facts else "interrupted"
-        state = "in_batch" if row.facts.get("in_batch") else state
+        state = "running" if record.is_held else "paused" if row.facts.model_fields_set else "interrupted"
+        state = "in_batch" if row.facts.in_batch else state
     ticking = record.began and not record.outcome
     return {
         "id": record.id,
@@ -107,8 +117,8 @@ def attempt_status(record: AttemptRecord, row: Row) -> dict[str, Any]:
         "repetition": record.repetition,
         "state": state,
         "outcome": record.outcome,
-        "message": row.facts.get("message", ""),
-        "marks": row.facts.get("marks"),
+        "message": row.facts.message,
+        "marks": row.marks,
         "cap_usd": money(record.cap),
         "cost_usd": money(row.cost) if row.is_metered else None,
         "unconfirmed_usd": money(row.unconfirmed),
@@ -119,7 +129,7 @@ def attempt_status(record: AttemptRecord, row: Row) -> dict[str, Any]:
     }
 
 
-def overview_blocks(campaigns: list[dict[str, Any]]) -> Iterator[Block]:
+def overview_blocks(campaigns: list[CampaignStatus]) -> Iterator[Block]:
     rows = [
         [
             c["name"],
@@ -134,22 +144,23 @@ def overview_blocks(campaigns: list[dict[str, Any]]) -> Iterator[Block]:
     yield Table(["Campaign", "State", "Ended", "Solved", "Cost", "Unconfirmed"], rows, (2, 3, 4, 5))
 
 
-def status_blocks(status: dict[str, Any], most_rows: int) -> Iterator[Block]:
+def status_blocks(status: CampaignStatus, command: str, most_rows: int) -> Iterator[Block]:
     yield Heading(f"{status['name']}: {status['state']}", 1)
-    yield from [Note(status["message"], "warning")] * bool(status["message"])
+    if status["message"]:
+        yield Note(status["message"], "warning")
     yield Note(f"{status['ended']} of {status['planned']} attempts have ended: {counted(status['states'])}.")
     cap = f", of a cap of {usd(status['cap_usd'])}" if status["cap_usd"] else ""
-    amounts = [usd(status[key]) for key in ("cost_usd", "unconfirmed_usd", "reserved_usd")]
+    amounts = map(usd, (status["cost_usd"], status["unconfirmed_usd"], status["reserved_usd"]))
     yield Note("{} settled, {} unconfirmed and {} reserved".format(*amounts) + f"{cap}.")
     if status["state"] == "paused":
-        deadline = Deadline(status["resume_by"], status["deadline"]) if status["deadline"] else None
-        yield Note(f"No runner is at work. {_advice(status['name'], deadline)}")
+        deadline = Deadline(status["resume_by"] or 0, status["deadline"]) if status["deadline"] else None
+        yield Note(f"No runner is at work. {_advice(command, deadline)}")
     if status["state"] == "in_batch":
-        yield Note(f"A batch is with the provider. If no runner waits for it: erdos resume {status['name']}")
+        yield Note(f"A batch is with the provider. If no runner waits for it: {command}")
     attempts = sorted(status["attempts"], key=lambda a: a["state"] not in ("running", "paused", "interrupted"))
     rows = [
         [
-            *(a[key] for key in ("id", "problem", "model", "state")),
+            *(a["id"], a["problem"], a["model"], a["state"]),
             *(
                 usd(a["cost_usd"]),
                 usd(a["unconfirmed_usd"]),

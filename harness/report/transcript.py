@@ -4,14 +4,33 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from pathlib import Path
 
 from harness.errors import BadInput, SetupFault
 from harness.files import write_files
-from harness.ledger import AttemptRecord, Event, Ledger
-from harness.ledger.registration import Registration
-from harness.models import Reply, Stop
+from harness.interfaces.messages import MAIN, Reply, Stop
+from harness.ledger import AttemptRecord, Ledger
+from harness.records.attempt_events import (
+    Answered,
+    AttemptEnded,
+    AttemptPaused,
+    BaselineTried,
+    CallClosed,
+    Checked,
+    Concluded,
+    Delayed,
+    Flagged,
+    InThread,
+    Marked,
+    MessageSent,
+    Opened,
+    Released,
+    Reserved,
+    Started,
+    ToolUsed,
+    Unconfirmed,
+)
+from harness.records.events import Body, Event
 from harness.units import show_duration, show_usd
 
 _READ = ("opening", "text", "reply", "output", "context", "receipt", "source", "messages", "answer", "lemmas", "result")
@@ -29,7 +48,7 @@ class Passage:
     text: str = ""
 
 
-def with_content(ledger: Ledger, events: Sequence[Event]) -> Iterator[tuple[Event, dict[str, bytes]]]:
+def with_content(ledger: Ledger, events: Sequence[Event[Body]]) -> Iterator[tuple[Event[Body], dict[str, bytes]]]:
     for start in range(0, len(events), _BATCH):
         batch = events[start : start + _BATCH]
         blobs = ledger.blobs(event.blobs[key] for event in batch for key in _READ if key in event.blobs)
@@ -37,63 +56,82 @@ def with_content(ledger: Ledger, events: Sequence[Event]) -> Iterator[tuple[Even
             yield event, {key: blobs[event.blobs[key]] for key in _READ if key in event.blobs}
 
 
-def passages(ledger: Ledger, events: Sequence[Event]) -> Iterator[Passage]:
+def passages(ledger: Ledger, events: Sequence[Event[Body]]) -> Iterator[Passage]:
     for event, content in with_content(ledger, events):
         for role, title, text in _describe(event, content):
-            yield Passage(event.seq, event.at, event.data.get("thread", "main"), role, title, text)
+            yield Passage(event.seq, event.at, thread_of(event), role, title, text)
 
 
-def _describe(event: Event, content: dict[str, bytes]) -> Iterator[tuple[str, str, str]]:
-    data, texts = event.data, {key: value.decode() for key, value in content.items()}
-    cost = show_usd(Decimal(data["usd"])) if "usd" in data else ""
-    if "opening" in texts:
-        opening = json.loads(texts["opening"])
-        yield from [("system", "system", opening["system"])] * bool(opening["system"])
-        yield "user", "task", opening["task"]
-    elif "reply" in texts:
-        reply = Reply.from_bytes(content["reply"])
-        notes = [cost, *["unconfirmed"] * (event.kind == "unconfirmed"), *[reply.stop] * (reply.stop is not Stop.END)]
-        yield from [("reasoning", "reasoning", reply.reasoning)] * bool(reply.reasoning)
-        yield "model", f"{data.get('purpose', 'model')} ({', '.join(notes)})", reply.text
-        for call in reply.calls:
-            arguments = call.parsed()
-            shown = (
-                [f"{key}: {value}" for key, value in arguments.items()] if arguments is not None else [call.arguments]
+def thread_of(event: Event[Body]) -> str:
+    return (event.body.thread if isinstance(event.body, InThread | Reserved) else "") or MAIN
+
+
+def _describe(event: Event[Body], content: dict[str, bytes]) -> Iterator[tuple[str, str, str]]:
+    """Yield the role, title and text of each passage that the event makes."""
+    texts = {key: value.decode() for key, value in content.items()}
+    match event.body:
+        case Opened():
+            opening = json.loads(texts["opening"])
+            if opening["system"]:
+                yield "system", "system", opening["system"]
+            yield "user", "task", opening["task"]
+        case CallClosed() as call if call.reply:
+            yield from _describe_reply(call, Reply.from_bytes(content["reply"]))
+        case CallClosed() as call:
+            cost = "free" if isinstance(call, Released) else f"{show_usd(call.usd)} {call.KIND}"
+            yield "note", f"failed call ({cost})", call.why
+        case ToolUsed() as used:
+            yield "result", f"{used.name} {'failed' if used.is_error else 'result'}", texts["output"]
+        case MessageSent():
+            yield "user", "harness", texts["text"]
+        case Checked() as checked:
+            title = f"{'last check' if checked.final else 'submission'}: {checked.verdict}"
+            yield (
+                "verdict",
+                f"{title} ({checked.reason})" if checked.reason else title,
+                json.loads(texts["receipt"])["message"],
             )
-            yield "call", f"call {call.name}", "\n".join(shown)
-    elif event.kind in ("settled", "unconfirmed", "released"):
-        yield "note", f"failed call ({'free' if event.kind == 'released' else f'{cost} {event.kind}'})", data["why"]
-    elif event.kind == "tool":
-        yield "result", f"{data['name']} {'failed' if data['is_error'] else 'result'}", texts["output"]
-    elif event.kind == "said":
-        yield "user", "harness", texts["text"]
-    elif event.kind == "checked":
-        title = f"{'last check' if data['final'] else 'submission'}: {data['verdict']}"
-        yield "verdict", title + f" ({data['reason']})" * bool(data["reason"]), json.loads(texts["receipt"])["message"]
-    elif event.kind == "marked":
-        verdict = {True: "correct", False: "wrong", None: "undecided"}[data["correct"]]
-        yield "verdict", f"grader: {verdict}", f"{texts['answer']}\n{data['why']}".strip()
-    elif texts.get("lemmas"):
-        yield "verdict", "lemmas that the kernel confirms", texts["lemmas"]
-    elif event.kind in ("flagged", "concluded"):
-        yield "note", event.kind, texts.get("text") or texts["result"]
-    elif event.kind == "tried":
-        yield "call", "baseline ran Lean", texts["source"].rpartition("end Baseline")[2].strip()
-    elif event.kind in ("ended", "paused"):
-        yield "note", f"{event.kind}{': ' + data['outcome'] if 'outcome' in data else ''}", data["message"]
-    elif event.kind == "delayed":
-        yield "note", f"lost {show_duration(data['seconds'])} of wall time to a pause or an outage", ""
-    elif event.kind == "started" and event.seq:
-        yield "note", "resumed", ""
+        case Marked() as marked:
+            verdict = {True: "correct", False: "wrong", None: "undecided"}[marked.correct]
+            yield "verdict", f"grader: {verdict}", f"{texts['answer']}\n{marked.why}".strip()
+        case Answered() if texts.get("lemmas"):
+            yield "verdict", "lemmas that the kernel confirms", texts["lemmas"]
+        case Flagged() | Concluded():
+            yield "note", event.kind, texts.get("text") or texts["result"]
+        case BaselineTried():
+            yield "call", "baseline ran Lean", texts["source"].rpartition("end Baseline")[2].strip()
+        case AttemptEnded() as ended:
+            yield "note", f"ended: {ended.outcome}", ended.message
+        case AttemptPaused() as paused:
+            yield "note", "paused", paused.message
+        case Delayed() as delayed:
+            yield "note", f"lost {show_duration(delayed.seconds)} of wall time to a pause or an outage", ""
+        case Started() if event.seq:
+            yield "note", "resumed", ""
     if "context" in texts:
         yield "user", "context after compaction", texts["context"]
 
 
-def last_files(ledger: Ledger, attempt: str) -> tuple[Event, dict[str, str]] | None:
-    """The accepted submission, or else the last one, with its verdict's event."""
-    checked = [event for event in ledger.events(attempt, ["checked"]) if "files" in event.blobs]
-    chosen = next((event for event in checked if event.data["verified"]), checked[-1] if checked else None)
-    return (chosen, json.loads(ledger.blob(chosen.blobs["files"]))) if chosen else None
+def _describe_reply(closed: CallClosed, reply: Reply) -> Iterator[tuple[str, str, str]]:
+    notes = [show_usd(closed.usd)]
+    if isinstance(closed, Unconfirmed):
+        notes.append("unconfirmed")
+    if reply.stop is not Stop.END:
+        notes.append(reply.stop)
+    if reply.reasoning:
+        yield "reasoning", "reasoning", reply.reasoning
+    yield "model", f"{closed.purpose or 'model'} ({', '.join(notes)})", reply.text
+    for call in reply.calls:
+        arguments = call.parsed()
+        lines = [call.arguments] if arguments is None else [f"{key}: {value}" for key, value in arguments.items()]
+        yield "call", f"call {call.name}", "\n".join(lines)
+
+
+def last_files(ledger: Ledger, attempt: str) -> tuple[Event[Checked], dict[str, str]] | None:
+    """Return the accepted submission, or else the last one, with its verdict's event."""
+    checked = [event for event in ledger.events(attempt, Checked) if event.body.files]
+    chosen = next((event for event in checked if event.body.verified), checked[-1] if checked else None)
+    return (chosen, json.loads(ledger.blob(chosen.body.files))) if chosen else None
 
 
 def save_proof(ledger: Ledger, attempt: AttemptRecord, folder: Path) -> None:
@@ -101,12 +139,10 @@ def save_proof(ledger: Ledger, attempt: AttemptRecord, folder: Path) -> None:
     if (found := last_files(ledger, attempt.id)) is None:
         raise BadInput(f"{attempt.id} has submitted nothing, so there is no proof to save.")
     event, files = found
-    registration = Registration.read(ledger, attempt.campaign)
-    statements = [p["statement"] for p in registration.blob(ledger, "problems") if p["id"] == attempt.problem]
-    receipt = json.dumps(json.loads(ledger.blob(event.blobs["receipt"])), indent=2)
-    write_proof(
-        folder, files, {"receipt.json": f"{receipt}\n"} | ({"Challenge.lean": statements[0]} if statements else {})
-    )
+    beside = {"receipt.json": json.dumps(json.loads(ledger.blob(event.body.receipt)), indent=2) + "\n"}
+    if problem := ledger.registration(attempt.campaign).public_problems.get(attempt.problem):
+        beside["Challenge.lean"] = problem.statement
+    write_proof(folder, files, beside)
 
 
 def write_proof(folder: Path, files: dict[str, str], beside: dict[str, str]) -> None:

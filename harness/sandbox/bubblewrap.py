@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from harness.errors import SetupFault
 from harness.sandbox import pidfd
-from harness.sandbox.census import ProcCensus
+from harness.sandbox.monitor import ProcMonitor
 from harness.sandbox.protocol import ENV, MAX_LINE, Box, Limit, Limits, Process
 from harness.sandbox.run import run
 from harness.sandbox.seccomp import seccomp_filter
@@ -146,7 +146,7 @@ class _Process:
         if init is not None:
             with suppress(ProcessLookupError):
                 self._init = pidfd.open_process(init)
-                self._guard = asyncio.create_task(self._enforce(ProcCensus(init, limits.memory)))
+                self._guard = asyncio.create_task(self._enforce(ProcMonitor(init, limits.memory)))
             with suppress(OSError), open(f"/proc/{init}/oom_score_adj", "w") as file:  # noqa: PTH123
                 file.write("1000")  # If the host runs short, it should end a sandbox and not the runner.
 
@@ -154,9 +154,9 @@ class _Process:
     def peak_memory(self) -> int:
         return self._watchdog.peak_memory
 
-    async def _enforce(self, census: ProcCensus) -> None:
+    async def _enforce(self, monitor: ProcMonitor) -> None:
         try:
-            self.exceeded = await self._watchdog.watch(census)
+            self.exceeded = await self._watchdog.watch(monitor)
         finally:
             self.kill()  # A sandbox never runs unwatched.
 

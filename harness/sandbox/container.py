@@ -14,7 +14,7 @@ from harness.sandbox.protocol import MAX_LINE, Limit, Limits
 from harness.sandbox.watchdog import Watchdog
 
 
-class _DockerCensus:
+class _DockerMonitor:
     """Asks the daemon, since a container may run in a virtual machine whose `/proc` is out of reach."""
 
     interval = 0.25
@@ -63,7 +63,7 @@ class ContainerProcess:
         attached.close()
         (typed, self.stdin), (self.stdout, out), (self.stderr, err) = [await self._pipe() for _ in range(3)]
         self._status = asyncio.create_task(self._follow(from_docker, {1: out, 2: err}))
-        work = [_pass_on(typed, to_docker), self._enforce(_DockerCensus(container, limits))]
+        work = [_pass_on(typed, to_docker), self._enforce(_DockerMonitor(container, limits))]
         self._helpers = [asyncio.create_task(each) for each in work]
         return self
 
@@ -105,9 +105,9 @@ class ContainerProcess:
         self._container.reload()
         return bool(self._container.attrs["State"]["Running"])
 
-    async def _enforce(self, census: _DockerCensus) -> None:
+    async def _enforce(self, monitor: _DockerMonitor) -> None:
         try:
-            self.exceeded = await self._watchdog.watch(census)
+            self.exceeded = await self._watchdog.watch(monitor)
         finally:
             self.kill()
 

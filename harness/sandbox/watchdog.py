@@ -12,7 +12,7 @@ _DISK_SECONDS = 0.25
 _BLOCK = 4096
 
 
-class Census(Protocol):
+class Monitor(Protocol):
     interval: float
 
     async def count(self) -> tuple[int, int]:
@@ -39,19 +39,19 @@ class Watchdog:
             watchdog._allowed_disk = max(box.limits.disk, await asyncio.to_thread(watchdog._disk))
         return watchdog
 
-    async def watch(self, census: Census) -> Limit:
+    async def watch(self, monitor: Monitor) -> Limit:
         """Return when the sandbox passes a limit."""
         next_disk_check = time.monotonic() + _DISK_SECONDS
         while True:
-            await asyncio.sleep(census.interval)
-            processes, memory = await census.count()
+            await asyncio.sleep(monitor.interval)
+            processes, memory = await monitor.count()
             self.peak_memory = max(self.peak_memory, memory)
             if processes > self._limits.processes:
                 return Limit.PROCESSES
             if memory > self._limits.memory:
                 return Limit.MEMORY
             if self._folders and (started := time.monotonic()) > next_disk_check:
-                if await asyncio.to_thread(lambda: self._disk() + census.deleted_but_open()) > self._allowed_disk:
+                if await asyncio.to_thread(lambda: self._disk() + monitor.deleted_but_open()) > self._allowed_disk:
                     return Limit.DISK
                 next_disk_check = started + max(_DISK_SECONDS, 10 * (time.monotonic() - started))
 

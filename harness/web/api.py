@@ -1,14 +1,14 @@
 """The JSON API. /openapi.json describes it."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, File, Form, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from harness.checker.submission import SOLUTION
-from harness.report.summary import summary_of
-from harness.web.desk import Desk
-from harness.web.reading import Reader
+from harness.files import JsonObject
+from harness.lean.checker.submission import SOLUTION
+from harness.services.public_view import Reader
+from harness.services.submissions import SubmissionQueue
 from harness.web.uploads import read_upload
 
 
@@ -26,7 +26,7 @@ class Submission(BaseModel):
     submitted_at: int = Field(description="Milliseconds since 1970.")
     state: Literal["queued", "checking", "done"]
     verdict: Literal["proved", "disproved", "rejected", "undecided"] | None
-    receipt: dict[str, Any] | None = Field(description="As `erdos check --json` prints it.")
+    receipt: JsonObject | None = Field(description="As `erdos check --json` prints it.")
     files: dict[str, str]
     statement: str
     hash: str = Field(description="Of its last event on the ledger.")
@@ -46,56 +46,56 @@ _REFUSALS = {
 }
 
 
-def api(desk: Desk, reader: Reader) -> APIRouter:
+def api(queue: SubmissionQueue, reader: Reader) -> APIRouter:
     router = APIRouter(
         prefix="/api", responses={code: {"model": Refused, "description": text} for code, text in _REFUSALS.items()}
     )
 
     def accepted(name: str, response: Response) -> Submission:
         response.headers["Location"] = f"/api/submissions/{name}"
-        return Submission(**desk.status(name))
+        return Submission(**queue.status(name))
 
     @router.get("/problems")
-    def list_problems() -> list[dict[str, Any]]:
+    def list_problems() -> list[JsonObject]:
         """Each with the `key` that names it here."""
         return [
-            {"key": desk.key_of(name, p), "set": name, **p.public()} for name, each in desk.sets.items() for p in each
+            {"key": queue.key_of(name, p), "set": name, **p.public()} for name, each in queue.sets.items() for p in each
         ]
 
     @router.get("/problems/{key:path}")
-    def get_problem(key: str) -> dict[str, Any]:
-        return desk.problem(key)[0].public()
+    def get_problem(key: str) -> JsonObject:
+        return queue.problem(key)[0].public()
 
     @router.post("/submissions", status_code=202)
     def submit(proof: Proof, response: Response) -> Submission:
         """Queue a proof. Poll its `Location` until `state` is `done`."""
-        return accepted(desk.submit(proof.problem, proof.helpers | {SOLUTION: proof.solution}), response)
+        return accepted(queue.submit(proof.problem, proof.helpers | {SOLUTION: proof.solution}), response)
 
     @router.post("/submissions/upload", status_code=202)
     def upload(problem: Annotated[str, Form()], file: Annotated[bytes, File()], response: Response) -> Submission:
         """Queue a Lean file, or a .zip or .tar.gz archive that holds Solution.lean."""
-        return accepted(desk.submit(problem, read_upload(file)), response)
+        return accepted(queue.submit(problem, read_upload(file)), response)
 
     @router.get("/submissions/{name}")
     def get_submission(name: str) -> Submission:
-        return Submission(**desk.status(name))
+        return Submission(**queue.status(name))
 
     @router.get("/campaigns")
-    def list_campaigns() -> list[dict[str, Any]]:
-        return [reader.status(name) | {"attempts": None} for name in reader.names()]
+    def list_campaigns() -> list[JsonObject]:
+        return [{**reader.status(name), "attempts": None} for name in reader.names()]
 
     @router.get("/campaigns/{name}")
-    def get_status(name: str) -> dict[str, Any]:
+    def get_status(name: str) -> JsonObject:
         """As `erdos status --json` prints it."""
-        return reader.status(name)
+        return dict(reader.status(name))
 
     @router.get("/campaigns/{name}/report")
-    def get_report(name: str) -> dict[str, Any]:
+    def get_report(name: str) -> JsonObject:
         """As `erdos report --json` prints it."""
-        return summary_of(reader.campaign(name))
+        return dict(reader.report(name))
 
     @router.get("/campaigns/{name}/audit")
-    def get_audit(name: str) -> dict[str, Any]:
-        return reader.audit(name)
+    def get_audit(name: str) -> JsonObject:
+        return dict(reader.audit(name))
 
     return router

@@ -11,24 +11,24 @@ from starlette.exceptions import HTTPException
 
 import harness
 from harness.errors import BadInput
+from harness.services.public_view import Reader
+from harness.services.refusals import Refusal
+from harness.services.submissions import SubmissionQueue
 from harness.web import pages
 from harness.web.api import api
-from harness.web.desk import Desk
 from harness.web.guard import Access, Guard, is_loopback
-from harness.web.reading import Reader
-from harness.web.refusals import Refusal
 
 _SHORTEST_TOKEN = 12
 
 
-def create_app(desk: Desk, access: Access) -> FastAPI:
+def create_app(queue: SubmissionQueue, access: Access) -> FastAPI:
     # FastAPI's own documentation pages would load scripts from elsewhere.
     app = FastAPI(title="erdos", version=harness.__version__, docs_url=None, redoc_url=None)
-    reader, static = Reader(desk.ledger), Path(__file__).with_name("static")
+    reader, static = Reader(queue.ledger), Path(__file__).with_name("static")
     for router in (
-        api(desk, reader),
-        pages.campaign_pages(desk, reader),
-        pages.proof_pages(desk, reader),
+        api(queue, reader),
+        pages.campaign_pages(queue, reader),
+        pages.proof_pages(queue, reader),
         pages.login_pages(access),
     ):
         app.include_router(router)
@@ -49,7 +49,7 @@ def create_app(desk: Desk, access: Access) -> FastAPI:
 
     for kind in (Refusal, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, refuse)
-    app.add_middleware(Guard, access=access, per_minute=desk.quotas.per_minute, refuse=pages.refusal_response)
+    app.add_middleware(Guard, access=access, per_minute=queue.quotas.per_minute, refuse=pages.refusal_response)
     return app
 
 
@@ -62,7 +62,7 @@ def require_token(host: str, access: Access) -> None:
         raise BadInput(f"The token must be {_SHORTEST_TOKEN} or more ASCII characters.")
 
 
-async def serve(desk: Desk, access: Access, host: str, port: int) -> None:
+async def serve(queue: SubmissionQueue, access: Access, host: str, port: int) -> None:
     try:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
@@ -70,9 +70,9 @@ async def serve(desk: Desk, access: Access, host: str, port: int) -> None:
     except OSError as error:
         raise BadInput(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
     with listener:
-        async with desk.working():
+        async with queue.working():
             config = uvicorn.Config(
-                create_app(desk, access), log_level="warning", lifespan="off", timeout_graceful_shutdown=5
+                create_app(queue, access), log_level="warning", lifespan="off", timeout_graceful_shutdown=5
             )
             shown = f"[{host}]" if ":" in host else host
             print(f"Serving on http://{shown}:{listener.getsockname()[1]}", file=sys.stderr, flush=True)

@@ -14,8 +14,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from harness.services.refusals import MAX_BODY, Refusal
 from harness.units import show_size
-from harness.web.refusals import MAX_BODY, Refusal
 
 COOKIE = "erdos"
 _HEADERS = {

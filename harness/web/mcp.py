@@ -3,17 +3,17 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 import harness
-from harness.checker.submission import SOLUTION
 from harness.errors import ErdosError
+from harness.files import JsonObject
+from harness.lean.checker.submission import SOLUTION
 from harness.papers.corpus import Corpus, show_hits
-from harness.web.desk import Desk
-from harness.web.refusals import Refusal
+from harness.services.refusals import Refusal
+from harness.services.submissions import SubmissionQueue
 
 _INSTRUCTIONS = (
     "Settle a problem stated in Lean 4: get_problem gives its statement and a starting Solution.lean, and check_proof "
@@ -30,31 +30,31 @@ def _told() -> Iterator[None]:
         raise ToolError(str(error)) from None
 
 
-async def serve_mcp(desk: Desk, corpus: Corpus | None) -> None:
+async def serve_mcp(queue: SubmissionQueue, corpus: Corpus | None) -> None:
     server = MCPServer("erdos", instructions=_INSTRUCTIONS, version=harness.__version__, log_level="WARNING")
 
     @server.tool()
-    def list_problems() -> list[dict[str, Any]]:
+    def list_problems() -> list[JsonObject]:
         """Every problem's id, status, topics and informal statement."""
         return [
-            {"id": desk.key_of(name, p), "set": name, "status": p.status, "topics": p.topics, "informal": p.informal}
-            for name, problems in desk.sets.items()
+            {"id": queue.key_of(name, p), "set": name, "status": p.status, "topics": p.topics, "informal": p.informal}
+            for name, problems in queue.sets.items()
             for p in problems
         ]
 
     @server.tool()
-    async def get_problem(problem: str) -> dict[str, Any]:
+    async def get_problem(problem: str) -> JsonObject:
         """A problem's statement, which is the module Challenge, and a Solution.lean to start from."""
         with _told():
-            found, is_taken = desk.problem(problem)
-            return found.public() | ({"starter": await desk.starter(found)} if is_taken else {})
+            found, is_taken = queue.problem(problem)
+            return found.public() | ({"starter": await queue.starter(found)} if is_taken else {})
 
     @server.tool()
-    async def check_proof(problem: str, solution: str, helpers: dict[str, str] | None = None) -> dict[str, Any]:
+    async def check_proof(problem: str, solution: str, helpers: dict[str, str] | None = None) -> JsonObject:
         """Judge the text of Solution.lean, with any helper modules by path (Solution/A.lean). It goes on the ledger."""
         with _told():
-            name = desk.submit(problem, (helpers or {}) | {SOLUTION: solution})
-            while not (receipt := desk.status(name)["receipt"]):
+            name = queue.submit(problem, (helpers or {}) | {SOLUTION: solution})
+            while not (receipt := queue.status(name)["receipt"]):
                 await asyncio.sleep(0.2)
         return {"submission": name, **receipt}
 
@@ -75,5 +75,5 @@ async def serve_mcp(desk: Desk, corpus: Corpus | None) -> None:
         with _told():
             return papers().read(paper, page)
 
-    async with desk.working():
+    async with queue.working():
         await server.run_stdio_async()

@@ -9,18 +9,18 @@ from fastapi import APIRouter, File, Form, Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
-from harness.checker.submission import SOLUTION
-from harness.ledger.registration import Registration
-from harness.problems.importers.commands import likely_target
+from harness.lean.checker.submission import SOLUTION
+from harness.lean.commands import likely_target
+from harness.records.attempt_events import Checked
 from harness.report import html
 from harness.report.status import attempt_status, rows_of
 from harness.report.summary import summary_of
 from harness.report.transcript import last_files, passages
-from harness.web import refusals
-from harness.web.desk import Desk
+from harness.services import refusals
+from harness.services.public_view import Reader
+from harness.services.refusals import Refusal
+from harness.services.submissions import SubmissionQueue
 from harness.web.guard import COOKIE, Access
-from harness.web.reading import Reader
-from harness.web.refusals import Refusal
 from harness.web.uploads import read_upload
 
 EVENTS_A_PAGE = 150
@@ -37,8 +37,8 @@ def page(template: str, status_code: int = 200, /, **values: Any) -> HTMLRespons
     return HTMLResponse(templates().get_template(template).render(values).encode(errors="replace"), status_code)
 
 
-def campaign_pages(desk: Desk, reader: Reader) -> APIRouter:
-    router, ledger = APIRouter(include_in_schema=False), desk.ledger
+def campaign_pages(queue: SubmissionQueue, reader: Reader) -> APIRouter:
+    router, ledger = APIRouter(include_in_schema=False), queue.ledger
 
     @router.get("/")
     def campaigns() -> Response:
@@ -47,7 +47,9 @@ def campaign_pages(desk: Desk, reader: Reader) -> APIRouter:
     @router.get("/campaigns/{name}")
     def campaign(name: str) -> Response:
         found = reader.campaign(name)
-        linked = {key: quote(f"{name}:{key}") for key, fields in found.problems().items() if "statement" in fields}
+        linked = {
+            key: quote(f"{name}:{key}") for key, each in found.registration.public_problems.items() if each.statement
+        }
         return page(
             "campaign.html",
             parts=html.report_parts(found, summary_of(found)),
@@ -57,7 +59,7 @@ def campaign_pages(desk: Desk, reader: Reader) -> APIRouter:
 
     @router.get("/campaigns/{name}/audit")
     def audit(name: str) -> Response:
-        return page("audit.html", audit=reader.audit(name), registration=Registration.read(ledger, name))
+        return page("audit.html", audit=reader.audit(name), registration=ledger.registration(name))
 
     @router.get("/attempts/{name}/{number}")
     def attempt(name: str, number: int, part: int = 1) -> Response:
@@ -69,8 +71,8 @@ def campaign_pages(desk: Desk, reader: Reader) -> APIRouter:
             "attempt.html",
             attempt=attempt_status(record, *rows_of(ledger, name, [record])),
             campaign=name,
-            budget=Registration.read(ledger, name).settings["budget"],
-            checks=[(event, event.seq // EVENTS_A_PAGE + 1) for event in ledger.events(record.id, ["checked"])[-100:]],
+            budget=ledger.registration(name).budget,
+            checks=[(event, event.seq // EVENTS_A_PAGE + 1) for event in ledger.events(record.id, Checked)[-100:]],
             passages=list(passages(ledger, events)),
             submitted=last_files(ledger, record.id) if part == last else None,
             part=part,
@@ -80,11 +82,11 @@ def campaign_pages(desk: Desk, reader: Reader) -> APIRouter:
     return router
 
 
-def proof_pages(desk: Desk, reader: Reader) -> APIRouter:
+def proof_pages(queue: SubmissionQueue, reader: Reader) -> APIRouter:
     router = APIRouter(include_in_schema=False)
 
     def problem_page(key: str, draft: str = "", refusal: Refusal | None = None) -> Response:
-        problem, is_taken = desk.problem(key)
+        problem, is_taken = queue.problem(key)
         response = page(
             "problem.html",
             refusal.status if refusal else 200,
@@ -93,7 +95,7 @@ def proof_pages(desk: Desk, reader: Reader) -> APIRouter:
             is_taken=is_taken,
             theorem=is_taken and likely_target(problem.statement, problem.theorem),
             history=reader.history(problem),
-            submissions=desk.inbox.latest(problem_hash=problem.digest),
+            submissions=queue.inbox.latest(problem_hash=problem.digest),
             limits=refusals,
             draft=draft,
             refusal=refusal,
@@ -103,7 +105,7 @@ def proof_pages(desk: Desk, reader: Reader) -> APIRouter:
 
     @router.get("/problems")
     def problems() -> Response:
-        return page("problems.html", desk=desk)
+        return page("problems.html", queue=queue)
 
     @router.get("/problems/{key:path}")
     def problem(key: str) -> Response:
@@ -111,7 +113,7 @@ def proof_pages(desk: Desk, reader: Reader) -> APIRouter:
 
     @router.get("/submissions")
     def submissions() -> Response:
-        return page("submissions.html", submissions=desk.inbox.latest())
+        return page("submissions.html", submissions=queue.inbox.latest())
 
     @router.post("/submissions")
     def submit(
@@ -121,14 +123,14 @@ def proof_pages(desk: Desk, reader: Reader) -> APIRouter:
             if file and text.strip():
                 raise Refusal(422, "Paste a proof or choose a file, but not both.")
             return RedirectResponse(
-                f"/submissions/{desk.submit(problem, read_upload(file) if file else {SOLUTION: text})}", 303
+                f"/submissions/{queue.submit(problem, read_upload(file) if file else {SOLUTION: text})}", 303
             )
         except Refusal as refusal:
             return problem_page(problem, text, refusal)  # What was typed is not lost.
 
     @router.get("/submissions/{name}")
     def submission(name: str) -> Response:
-        return page("submission.html", submission=desk.status(name))
+        return page("submission.html", submission=queue.status(name))
 
     return router
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from harness.errors import BadInput
 from harness.files import data_folder
-from harness.graders.worker import run_limited
-from harness.problems.importers import Imported
-from harness.problems.problem import Problem
+from harness.grading.worker import run_limited
+from harness.records.imported import Imported
+from harness.records.problem import Problem
 from harness.sheets import SheetRow, read_sheet
 from harness.tracks.asymob import ORIGINAL, TRACK
 from harness.tracks.asymob.variants import checked, variants_of

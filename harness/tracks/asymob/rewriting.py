@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from harness.graders.latex import is_letter, is_number, starts_a_factor
-from harness.graders.questions import ASSUMPTION, Question
-from harness.graders.tokens import CLOSE_BAR, Token, formula_spans, tokenize
-from harness.graders.trees import FUNCTIONS, ONE, Node, Unreadable, substitute, without_ones
+from harness.grading.latex import is_letter, is_number, starts_a_factor
+from harness.grading.questions import ASSUMPTION, Question
+from harness.grading.tokens import CLOSE_BAR, Token, formula_spans, tokenize
+from harness.grading.trees import FUNCTIONS, ONE, Node, Unreadable, substitute, without_ones
 
 PARAMETERS = "ABFGHJ"
 _TAKES_ONE_TOKEN = ("^", "_", "frac", "sqrt", "binom")

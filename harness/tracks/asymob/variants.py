@@ -6,12 +6,12 @@ from contextlib import suppress
 from functools import cache
 from itertools import combinations, permutations
 
-from harness.graders.latex import read_latex
-from harness.graders.notation import read_stored, read_sympy, with_values
-from harness.graders.numeric import is_undefined
-from harness.graders.questions import ASSUMPTION, Finding, Question, check_answer
-from harness.graders.trees import ONE, Node, Unreadable
-from harness.graders.worker import at_most
+from harness.grading.latex import read_latex
+from harness.grading.notation import read_stored, read_sympy, with_values
+from harness.grading.numeric import is_undefined
+from harness.grading.questions import ASSUMPTION, Finding, Question, check_answer
+from harness.grading.trees import ONE, Node, Unreadable
+from harness.grading.worker import at_most
 from harness.tracks.asymob.rewriting import PARAMETERS, mended, parameters_of, replaced, with_ones
 
 FORMS = {

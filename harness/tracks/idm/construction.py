@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import BadInput
-from harness.problems.importers import Imported
-from harness.problems.problem import Problem, ProblemSet
 from harness.problems.sets import load_set
-from harness.tracks.errands import Materials, Results, objection_to
+from harness.records.imported import Imported
+from harness.records.problem import Problem, ProblemSet
+from harness.tracks.auxiliary.results import Materials, Results, objection_to
 from harness.tracks.idm import CATEGORIES, ILL_DEFINED, TRACK, WELL_DEFINED
 from harness.tracks.idm.data import import_idm
 

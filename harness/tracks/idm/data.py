@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from harness.problems.importers import Imported
-from harness.problems.problem import Problem
 from harness.problems.sets import split_of
+from harness.records.imported import Imported
+from harness.records.problem import Problem
 from harness.sheets import SheetRow, column_name, read_sheet
 from harness.tracks.idm import CATEGORIES, ILL_DEFINED, TRACK, WELL_DEFINED
 

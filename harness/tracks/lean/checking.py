@@ -1,9 +1,9 @@
 """Opening the checker as a campaign's set-up and budget ask, for the campaign itself or for checking it again."""
 
-from harness.budget import Budget
-from harness.checker import CheckLimits
-from harness.checker.problem_checker import ProblemChecker
-from harness.tracks import Setup
+from harness.lean.checker import CheckLimits
+from harness.lean.checker.problem_checker import ProblemChecker
+from harness.records.budget import Budget
+from harness.records.setup import Setup
 
 
 def limits_under(budget: Budget) -> CheckLimits:

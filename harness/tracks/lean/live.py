@@ -7,20 +7,22 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from harness.agent.attempt import Attempt
-from harness.agent.shell import Output, cut
-from harness.agent.tools import AgentTool
-from harness.agent.workspace import WORKSPACE, Workspace
-from harness.checker import Checker
 from harness.files import decode_text
+from harness.interfaces.attempt import Attempt
+from harness.interfaces.tool import Tool, ToolOutput
+from harness.lean.checker import Checker
 from harness.lean.source import NAME, read_header
 from harness.sandbox.folder import read_under, walk
+from harness.tools.workspace import WORKSPACE, SandboxedWorkspace
+from harness.units import cut
 
 if TYPE_CHECKING:
     from leanclient.aio import AsyncLeanLSPClient
 
     from harness.lean.server import LanguageServer
 
+LEAN_INSIDE = "/opt/erdos-lean"
+"""The sandbox has this track's folder `inside` there."""
 _MAX_FILE = 16 * 2**20
 _SEVERITIES = {1: "error", 2: "warning"}
 _PRINT_SOURCE = """
@@ -49,11 +51,11 @@ class _Unusable(Exception):
 
 
 class LiveLean:
-    def __init__(self, attempt: Attempt, checker: Checker, workspace: Workspace) -> None:
+    def __init__(self, attempt: Attempt, checker: Checker, workspace: SandboxedWorkspace) -> None:
         self._attempt, self._checker, self._workspace = attempt, checker, workspace
         self._server: LanguageServer | None = None
 
-    def tools(self) -> list[AgentTool[Any]]:
+    def tools(self) -> list[Tool[Any]]:
         lean = (
             "Ask Lean's language server, which redoes only what changed. `check` lists a file's messages. `goal` shows "
             "the goal at a position. `try` runs each tactic there, in place of the rest of that line, and shows what "
@@ -63,13 +65,13 @@ class LiveLean:
             "Look in all that Solution.lean imports. A full name gives the declaration's type and source. Otherwise "
             "this lists declarations whose name has all the words and whose type mentions all the constants."
         )
-        return [AgentTool("lean", lean, Lean, self._use), AgentTool("lookup", lookup, Lookup, self._use)]
+        return [Tool("lean", lean, Lean, self._use), Tool("lookup", lookup, Lookup, self._use)]
 
     async def aclose(self) -> None:
         if self._server:
             await self._server.close()
 
-    async def _use(self, request: Lean | Lookup) -> Output:
+    async def _use(self, request: Lean | Lookup) -> ToolOutput:
         from harness.lean.server import LanguageServer, ServerStopped  # Slow to import, and many attempts never ask.
 
         attempt, workspace = self._attempt, self._workspace
@@ -80,10 +82,10 @@ class LiveLean:
                 built = await self._build_helpers(path, text)
                 async with self._server.session(built) as client:
                     if isinstance(request, Lookup):
-                        return Output(cut(await self._look_up(client, text, request)))
-                    return Output(cut(await _ask(client, path, text, request)))
+                        return ToolOutput(cut(await self._look_up(client, text, request)))
+                    return ToolOutput(cut(await _ask(client, path, text, request)))
         except (_Unusable, ServerStopped) as trouble:
-            return Output(str(trouble), True)
+            return ToolOutput(str(trouble), True)
 
     def _read(self, given: str) -> tuple[str, str]:
         path = given.removeprefix(f"{WORKSPACE}/").removeprefix("./")
@@ -98,7 +100,7 @@ class LiveLean:
         """Compile the helper modules that the file imports. The result changes whenever they do."""
         if any(module.startswith("Solution.") for module in read_header(text).imports):
             seconds = self._attempt.budget.command_time
-            command = {"command": 'python -I /opt/erdos/build.py "$1"', "seconds": seconds, "arguments": [path]}
+            command = {"command": f'python -I {LEAN_INSIDE}/build.py "$1"', "seconds": seconds, "arguments": [path]}
             if (built := await self._workspace.shell.call("bash", command, seconds)).is_error:
                 raise _Unusable(f"A helper module does not compile.\n{built.text}")
         entries = walk(self._workspace.folder, lambda entry: entry.path.startswith(".lake"))

@@ -2,61 +2,75 @@
 
 import asyncio
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
-from harness.budget import Budget
-from harness.checker import CheckLimits, Receipt, Verdict
-from harness.checker.submission import sources_from
 from harness.errors import BadInput
-from harness.ledger import Event, Outcome
-from harness.problems.problem import Problem
-from harness.tracks import Setup
+from harness.interfaces.track import RecheckRequest, RecheckResult
+from harness.lean.checker import CheckLimits, Receipt
+from harness.lean.checker.submission import sources_from
+from harness.records.problem import Problem
+from harness.records.registration import Registration
+from harness.records.report import RecheckCounts
+from harness.records.setup import Setup
+from harness.report.corrected import after_rechecks
 from harness.tracks.lean.checking import limits_under, open_problem_checker
-
-OPEN_TO_RECHECK = (Outcome.PROVED, Outcome.DISPROVED, Outcome.UNCERTIFIED, Outcome.UNDECIDED)
-
-
-def worth_rechecking(outcome: str | None, checked: Sequence[Event]) -> Event | None:
-    """The check that decided the attempt, or left it undecided."""
-    if outcome in (Outcome.PROVED, Outcome.DISPROVED):
-        deciding = [event for event in checked if event.data["verdict"] == outcome]
-    elif outcome in OPEN_TO_RECHECK:
-        deciding = [event for event in checked[-1:] if event.data["verdict"] != Verdict.REJECTED]
-    else:
-        return None
-    return next((event for event in deciding if "files" in event.blobs), None)
 
 
 async def recheck(
-    settings: dict[str, Any],
-    cases: Mapping[str, tuple[dict[str, Any], bytes]],
+    registration: Registration,
+    cases: Mapping[str, tuple[Problem, bytes]],
     here: Setup,
     seconds: float | None,
     *,
     same_environment: bool,
 ) -> dict[str, Receipt]:
-    """Certify each case, a problem's public fields with a submission's files.
+    """Certify each case, which is a problem with a submission's files.
 
     The view and the limits are the campaign's. Only the place of the project, the sandbox, the further kernels and
     perhaps the time limit come from whoever checks.
     """
     if not cases:
         return {}
-    registered = Setup(**settings["setup"])
+    settings = registration.settings
+    registered = settings.setup
     if registered.project and not here.project:
         raise BadInput("This campaign ran over a Lake project. Name your copy of it with --project.")
     setup = here.model_copy(update={"expose": registered.expose, "project": registered.project and here.project})
-    limits = limits_under(Budget(**settings["budget"]))
+    limits = limits_under(registration.budget)
     limits = replace(limits, seconds=seconds or max(limits.seconds, CheckLimits.seconds))
-    checker = await open_problem_checker(setup, limits, registered_toolbox=settings["fingerprint"].get("toolbox"))
-    if same_environment and checker.whole.environment.digest != settings["fingerprint"]["environment"]:
+    checker = await open_problem_checker(setup, limits, registered_toolbox=settings.toolbox)
+    if same_environment and checker.whole.environment.digest != settings.fingerprint["environment"]:
         raise BadInput("This is not the environment that the campaign ran in. For a newer kernel, use --certify-with.")
 
-    async def one(fields: dict[str, Any], files: bytes) -> Receipt:
-        problem = Problem(**fields)
-        challenge = await checker.challenge(problem.in_lean, problem.id)
+    async def one(problem: Problem, files: bytes) -> Receipt:
+        challenge = await checker.challenge(problem, problem.id)
         return await checker.check(challenge, lambda: sources_from(json.loads(files), limits), certify=True)
 
     return dict(zip(cases, await asyncio.gather(*(one(*case) for case in cases.values())), strict=True))
+
+
+async def recheck_solves(request: RecheckRequest) -> RecheckResult:
+    """Every solve that a report could show is checked, also one on a retired problem or past a corrected price."""
+    campaign, registration = request.campaign, request.campaign.registration
+    solves = [row for row in after_rechecks(campaign, campaign.rows) if row.solved]
+    cases = {row.attempt: request.submissions[row.attempt] for row in solves if row.attempt in request.submissions}
+    receipts = await recheck(registration, cases, request.setup, request.seconds, same_environment=False)
+    faults, withheld = [], 0
+    for row in solves:
+        receipt = receipts.get(row.attempt)
+        if receipt is None and row.problem not in registration.public_problems and not request.ledger:
+            withheld += 1
+        elif receipt is None:
+            faults.append(f"{row.attempt}: it is recorded as {row.outcome}, and has no proof to check again.")
+        elif receipt.verdict != row.outcome:
+            faults.append(
+                f"{row.attempt}: it is recorded as {row.outcome}, and is now {receipt.verdict}. {receipt.message}"
+            )
+    notes = [
+        f"{len(receipts)} proofs were checked again.",
+        f"Solves claimed: {len(solves)}. Checked again: {len(receipts)}. Hidden: {withheld}.",
+    ]
+    if any(each.hashes["environment"] != campaign.settings.fingerprint["environment"] for each in receipts.values()):
+        notes.append("They were checked in an environment whose hash is not the campaign's.")
+    return RecheckResult(RecheckCounts(claimed=len(solves), checked=len(receipts), withheld=withheld), faults, notes)

@@ -1,8 +1,8 @@
 """Compiling a throwaway file against a challenge."""
 
-from harness.checker import Challenge, Checker
-from harness.checker.compile import lean_flags
 from harness.files import scratch_folder, write_files
+from harness.lean.checker import Challenge, Checker
+from harness.lean.checker.compile import lean_flags
 from harness.sandbox import Limits, Mount, run
 
 _LIMITS = Limits(memory=4 * 2**30)

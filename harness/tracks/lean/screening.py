@@ -5,13 +5,13 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from harness.agent import baseline
-from harness.agent.starter import Starter
-from harness.checker import Challenge, Checker
 from harness.files import cache_folder, digest, replace_file
+from harness.lean.checker import Challenge, Checker
 from harness.lean.source import read_header
-from harness.problems.problem import Problem
+from harness.records.problem import Problem
+from harness.tracks.lean import baseline
 from harness.tracks.lean.scratch import run_lean
+from harness.tracks.lean.starter import Starter
 
 _SECONDS = 120
 _LOOKS = """

@@ -7,19 +7,19 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from harness.agent.attempt import Attempt
-from harness.agent.starter import Starter
-from harness.budget import Ending
-from harness.checker import Challenge, Reason, Receipt, Verdict, read_submission
-from harness.checker.problem_checker import ProblemChecker
-from harness.checker.receipt import NotAccepted
-from harness.checker.submission import SOLUTION
 from harness.errors import SetupFault
 from harness.files import canonical, require_space
+from harness.interfaces.attempt import Attempt
+from harness.interfaces.endings import Ending
+from harness.lean.checker import Challenge, Reason, Receipt, Verdict, read_submission
+from harness.lean.checker.problem_checker import ProblemChecker
+from harness.lean.checker.receipt import NotAccepted
+from harness.lean.checker.submission import SOLUTION
 from harness.lean.source import Sources
-from harness.ledger import Event, Outcome
+from harness.records.attempt_events import Checked, Facts
+from harness.records.outcomes import Outcome
+from harness.tracks.lean.starter import Starter
 
 
 @dataclass
@@ -28,10 +28,10 @@ class Submissions:
     checker: ProblemChecker
     challenge: Challenge
     folder: Path
-    checked: list[Event] = field(init=False)
+    checked: list[Checked] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.checked = self.attempt.ledger.events(self.attempt.id, ["checked"])
+        self.checked = [event.body for event in self.attempt.events(Checked)]
 
     def read(self) -> Sources | NotAccepted:
         try:
@@ -39,11 +39,11 @@ class Submissions:
         except NotAccepted as refusal:
             return refusal
 
-    def earlier(self, sources: Sources | NotAccepted) -> Event | None:
+    def earlier(self, sources: Sources | NotAccepted) -> Checked | None:
         """The last check of these very files, if it rejected them."""
         wanted = sources.digest if isinstance(sources, Sources) else None
-        found = next((event for event in reversed(self.checked) if wanted and event.data["submission"] == wanted), None)
-        return found if found and found.data["verdict"] == Verdict.REJECTED else None
+        found = next((each for each in reversed(self.checked) if wanted and each.submission == wanted), None)
+        return found if found and found.verdict is Verdict.REJECTED else None
 
     async def judge(self, sources: Sources | NotAccepted, *, certify: bool) -> Receipt:
         """A receipt that is about the submission. A fault of the machine raises `SetupFault` instead."""
@@ -82,36 +82,34 @@ class Submissions:
                 return
         raise SetupFault(f"The checker does not work here. {failed.message}")
 
-    async def check(self, sources: Sources | NotAccepted, *, final: bool) -> Event:
+    async def check(self, sources: Sources | NotAccepted, *, final: bool) -> Checked:
         """Every check certifies, since only a certified solve counts. That costs nothing unless the proof is right."""
-        receipt = await self.judge(sources, certify=True)
-        data: dict[str, Any] = {
-            "verdict": receipt.verdict,
-            "reason": receipt.reason,
-            "submission": receipt.hashes.get("submission"),
-        }
-        data |= {"final": final, "verified": bool(receipt.answers)}
-        journal = self.attempt.journal
-        blobs = {"receipt": journal.pack(canonical(receipt.to_json()))}
+        receipt, attempt = await self.judge(sources, certify=True), self.attempt
+        checked = Checked(
+            verdict=receipt.verdict,
+            reason=receipt.reason,
+            submission=receipt.hashes.get("submission"),
+            final=final,
+            verified=bool(receipt.answers),
+        )
+        blobs = {"receipt": attempt.pack(canonical(receipt.to_json()))}
         if isinstance(sources, Sources):
-            blobs["files"] = await asyncio.to_thread(lambda: journal.pack(canonical(sources.files)))
-        self.checked.append(journal.append("checked", data, blobs))
+            blobs["files"] = await asyncio.to_thread(lambda: attempt.pack(canonical(sources.files)))
+        self.checked.append(attempt.append(checked, blobs).body)
         return self.checked[-1]
 
-    def receipt(self, event: Event) -> dict[str, Any]:
-        receipt: dict[str, Any] = json.loads(self.attempt.ledger.blob(event.blobs["receipt"]))
-        return receipt
+    def receipt(self, checked: Checked) -> Receipt:
+        return Receipt.from_json(json.loads(self.attempt.blob(checked.receipt)))
 
     def settled(self) -> Ending | None:
-        """The ending, if a check has already decided the attempt."""
-        if (event := next((event for event in self.checked if event.data["verified"]), None)) is None:
+        """Return the ending, if a check has already decided the attempt."""
+        if (verified := next((each for each in self.checked if each.verified), None)) is None:
             return None
-        receipt = self.receipt(event)
-        if not receipt["certified"]:
-            return Ending(Outcome.UNCERTIFIED, f"Verified but not certified. {receipt['message']}"[:1000])
-        kernels = [kernel for kernel in receipt["kernels"] if kernel["scope"] == "closure" and kernel["accepted"]]
-        return Ending(Outcome(receipt["verdict"]), facts={"kernels": [[k["name"], k["version"]] for k in kernels]})
+        receipt = self.receipt(verified)
+        if not receipt.certified:
+            return Ending(Outcome.UNCERTIFIED, f"Verified but not certified. {receipt.message}"[:1000])
+        return Ending(Outcome(receipt.verdict), facts=Facts(kernels=receipt.certifying_kernels))
 
-    def facts(self) -> dict[str, Any]:
-        reasons = Counter(event.data["reason"] for event in self.checked if event.data["reason"])
-        return {"submissions": len(self.checked), "reasons": dict(reasons)}
+    def facts(self) -> Facts:
+        reasons = Counter(each.reason for each in self.checked if each.reason)
+        return Facts(submissions=len(self.checked), reasons=dict(reasons))

@@ -1,121 +1,120 @@
-"""The Lean track."""
+"""The Lean track: a statement is proved or disproved, and a kernel says which."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager
-from dataclasses import replace
-from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping, Sequence
 
-from harness.agent.attempt import Attempt
-from harness.agent.prompts import LOOP_PROMPTS
-from harness.agent.shell import INSIDE
-from harness.agent.starter import Starter
-from harness.agent.workspace import WORKSPACE, open_workspace
-from harness.checker import Challenge, CheckLimits, read_submission
-from harness.checker.challenge import prelude_digest
-from harness.checker.compile import lean_flags
-from harness.checker.problem_checker import ProblemChecker
-from harness.checker.receipt import NotAccepted
-from harness.checker.submission import SOLUTION
-from harness.errors import BadInput
-from harness.lean.environment import Environment
-from harness.lean.view import source_mounts
-from harness.problems.problem import Problem
-from harness.sandbox import Box, Limits, Mount
-from harness.tracks import Needs, Work
-from harness.tracks.lean.checking import limits_under, open_problem_checker
-from harness.tracks.lean.inventory import describe_tools
-from harness.tracks.lean.live import LiveLean
-from harness.tracks.lean.prompts import LEAN_PROMPTS
-from harness.tracks.lean.submissions import Submissions
-from harness.tracks.lean.survey import screen_problems
-from harness.tracks.lean.work import LeanWork
-
-if TYPE_CHECKING:
-    from harness.agent.papers import Library
+from harness.files import JsonObject
+from harness.interfaces.track import (
+    AuditedAttempt,
+    CampaignConfig,
+    ImportRequest,
+    OpenTrack,
+    RecheckRequest,
+    RecheckResult,
+    Screened,
+    Tables,
+    Track,
+)
+from harness.records import rubrics
+from harness.records.attempt_events import Checked
+from harness.records.campaign_events import Graded, Judged, Rechecked
+from harness.records.events import Body, Event, of_kind
+from harness.records.imported import Imported
+from harness.records.model import ModelSpec
+from harness.records.outcomes import OPEN_TO_RECHECK, Outcome, Verdict
+from harness.records.problem import Problem, ProblemSet
+from harness.records.registration import Registration
+from harness.records.report import ModelFigures, TrackFigures
+from harness.records.rows import Campaign, Row
+from harness.records.rubrics import Rubric
+from harness.records.setup import Setup
+from harness.tracks.marks import mark_columns, mark_figures, mark_tables, with_grades
+from harness.tracks.twins import twin_figures, twin_tables
 
 
-class LeanTrack:
-    def __init__(self, needs: Needs, checker: ProblemChecker, installed: str, papers: "Library | None") -> None:
-        self.prompts = LOOP_PROMPTS | LEAN_PROMPTS
-        self._needs, self._checker, self._installed, self._papers = needs, checker, installed, papers
+class LeanTrack(Track):
+    name = "lean"
+    judged_by = "kernel"
+    rubric: Rubric = rubrics.RESEARCH  # People grade the progress in the summaries of failed attempts.
+    judge_routine = "judge-research"
+    statement_suffix = ".lean"
+    shows_hidden_outlines = False
+    import_kinds = ("formal-conjectures", "epoch", "comparator")
 
-    @classmethod
-    async def open(cls, needs: Needs) -> "LeanTrack":
-        setup, budget, papers = needs.setup, needs.budget, None
-        if any(model.is_batched or model.mode for model in needs.models):
-            raise BadInput("Batches and modes are for the tracks that ask one question. A budget sets Lean's tools.")
-        if setup.papers and "papers" in budget.tools:
-            from harness.agent.papers import Library
+    async def open(self, config: CampaignConfig) -> OpenTrack:
+        from harness.tracks.lean.running import OpenLeanTrack
 
-            papers = Library.open(Path(setup.papers), setup.cutoff)
-        checker = await open_problem_checker(setup, limits_under(budget), needs.max_lean, needs.registered_toolbox)
-        return cls(needs, checker, await describe_tools(checker.whole.sandbox, Box()), papers)
+        return await OpenLeanTrack.open(config)
 
-    def fingerprint(self) -> dict[str, Any]:
-        environment, sandbox = self._checker.whole.environment, self._checker.whole.sandbox
+    def import_set(self, request: ImportRequest) -> Imported:
+        from harness.tracks.lean.importers.reading import read_source
+
+        return read_source(request)
+
+    def screen(self, problems: ProblemSet, setup: Setup) -> list[Screened]:
+        from harness.tracks.lean.set_screening import screen_set
+
+        return asyncio.run(screen_set(problems, setup))
+
+    def graded_rows(self, campaign: Campaign) -> list[Row]:
+        is_graded = of_kind(campaign.registration.events, Graded, Judged)
+        return with_grades(campaign, self.rubric) if is_graded else campaign.rows
+
+    def figures(self, campaign: Campaign, model: ModelSpec, rows: list[Row]) -> TrackFigures:
+        failed = [row for row in rows if row.facts.has_summary and not row.solved]
         return {
-            "lean": environment.toolchain.version,
-            "environment": environment.digest,
-            "prelude": prelude_digest(),
-            "toolbox": self._checker.toolbox.digest,
-            "sandbox": sandbox.name,
-            "image": sandbox.image,
-            "papers": self._papers.digest if self._papers else None,
+            "summaries": len(failed),
+            "lemmas": {row.attempt: row.facts.lemmas for row in failed if row.facts.lemmas},
+            **mark_figures(self.rubric, failed, sum(not row.marks for row in failed)),
+            "twins": twin_figures(campaign, rows, "twin_of"),
         }
 
-    async def prepare(self) -> list[str]:
-        needs = self._needs
-        results = await asyncio.gather(*map(self.challenge, needs.problems.problems), return_exceptions=True)
-        failures = [result for result in results if isinstance(result, BaseException)]
-        if len(failures) > 1 and all(isinstance(failure, BadInput) for failure in failures):
-            raise BadInput(f"{failures[0]}\n{len(failures) - 1} more cannot be run; `erdos problems screen` lists all.")
-        if failures:
-            raise failures[0]
-        for problem in needs.problems.problems:
-            self._checker.in_view_of(await self.challenge(problem))
-        if not needs.screen or all(model.api == "baseline" for model in needs.models):
-            return []
-        screened = await screen_problems(self._checker, needs.problems)
-        return [f"{each.id}: {text}" for each in screened for text in each.warnings.values()]
+    def tables(self, model: ModelFigures) -> Tables:
+        own, progress = model["track"], []
+        if own["lemmas"] or (own["summaries"] and own["graded"]):
+            counts = {
+                "Summaries": str(own["summaries"]),
+                "Lemmas confirmed by the kernel": str(sum(own["lemmas"].values())),
+            }
+            progress.append(counts | mark_columns("Progress", own))
+        return twin_tables(own["twins"]) | {"Progress in failed attempts": progress} | mark_tables(own)
 
-    async def challenge(self, problem: Problem) -> Challenge:
-        return await self._checker.challenge(problem.in_lean, self._needs.problems.origin(problem))
+    def material_for_a_judge(self, problem: Problem, texts: Mapping[str, str]) -> JsonObject:
+        material = super().material_for_a_judge(problem, texts)
+        if "lemmas" in texts:
+            response = material.pop("response")
+            material |= {"lemmas_confirmed_by_the_kernel": texts["lemmas"], "response": response}
+        return material
 
-    @asynccontextmanager
-    async def work(self, attempt: Attempt) -> AsyncIterator[Work]:
-        with attempt.clocks.waiting():
-            challenge = await self.challenge(attempt.problem)
-        starter, checker = Starter(challenge), self._checker.in_view_of(challenge)
-        make_box = partial(self._box, checker.environment, challenge)
-        async with (
-            open_workspace(attempt, checker.sandbox, make_box, {SOLUTION: starter.text}, _proof_files) as space,
-            aclosing(LiveLean(attempt, checker, space)) as live,
-        ):
-            submissions = Submissions(attempt, self._checker, challenge, space.folder)
-            tools = [*live.tools(), *([self._papers.tool()] if self._papers else [])]
-            sources = f"Library sources are under {space.box.env['LEAN_SRC_PATH'].replace(':', ', ')}."
-            yield LeanWork(attempt, checker, starter, space, submissions, f"{self._installed}\n{sources}", tools)
+    def attempt_faults(self, attempt: AuditedAttempt) -> Iterator[str]:
+        from harness.tracks.lean.audit import solve_faults
 
-    def _box(self, environment: Environment, challenge: Challenge, limits: Limits) -> Box:
-        sources = source_mounts(environment)
-        mounts: list[Mount] = [challenge.mount, *sources, *([self._papers.mount] if self._papers else [])]
-        box = environment.box(mounts, ["/challenge/lib", f"{WORKSPACE}/.lake/build"], limits)
-        folders = [*(mount.target.rpartition("/")[0] for mount in sources), f"{environment.toolchain.mount}/src/lean"]
-        env = {
-            "PATH": f"{INSIDE}/bin:{box.env['PATH']}",
-            "LEAN_SRC_PATH": ":".join(dict.fromkeys([*folders, "/challenge/source"])),
-            "ERDOS_LEAN": f"{environment.toolchain.mount}/bin/lean",
-            "ERDOS_LEAN_FLAGS": " ".join(lean_flags({**environment.options, "linter.deprecated": "false"})),
-        }
-        return replace(box, env={**box.env, **env})
+        return solve_faults(attempt)
+
+    def campaign_faults(self, rows: Sequence[Row]) -> Iterator[str]:
+        from harness.tracks.lean.audit import contradictions
+
+        return contradictions(rows)
+
+    def second_check_faults(self, rechecked: Rechecked, files: bytes, registration: Registration) -> Iterator[str]:
+        from harness.tracks.lean.audit import second_check_faults
+
+        return second_check_faults(rechecked, files, registration)
+
+    def deciding_files(self, outcome: str | None, events: Sequence[Event[Body]]) -> str | None:
+        checked = [event.body for event in of_kind(events, Checked)]
+        if outcome in (Outcome.PROVED, Outcome.DISPROVED):
+            deciding = [each for each in checked if each.verdict == outcome]
+        elif outcome in OPEN_TO_RECHECK:
+            deciding = [each for each in checked[-1:] if each.verdict is not Verdict.REJECTED]
+        else:
+            return None
+        return next((each.files for each in deciding if each.files), None)
+
+    async def recheck(self, request: RecheckRequest) -> RecheckResult:
+        from harness.tracks.lean.recheck import recheck_solves
+
+        return await recheck_solves(request)
 
 
-def _proof_files(folder: Path) -> list[str]:
-    """Solution.lean and the modules that it imports."""
-    try:
-        return list(read_submission(folder, CheckLimits()).files)
-    except NotAccepted:
-        return [SOLUTION]
+TRACK = LeanTrack()

@@ -3,20 +3,22 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness.problems.importers import Imported
-from harness.problems.problem import HIDDEN, Problem
 from harness.problems.sets import split_of
+from harness.records.imported import Imported
+from harness.records.problem import Problem
+from harness.records.secrecy import HIDDEN
 from harness.sheets import SheetRow, read_sheet
 
-TRACKS = ("proofs", "known", "research")
 DEFAULT_SHARES = {HIDDEN: 0.2}
 _ID, _STATEMENT = ("id", "problem_id", "task_id"), ("problem", "statement", "question", "prompt")
 _TOPIC, _LEVEL, _RUBRIC = ("topic", "category"), ("difficulty", "level"), ("rubric", "grading_guidelines")
 
 
-def import_written(track: str, files: Sequence[Path], shares: dict[str, float] | None) -> Imported:
+def import_written(
+    track: str, files: Sequence[Path], shares: dict[str, float] | None, *, needs_a_reference: bool
+) -> Imported:
     """Only the statement, the topic and the difficulty are public. Every other column is private."""
-    required = [_ID, _STATEMENT, *([] if track == "research" else [("solution", *_RUBRIC)])]
+    required = [_ID, _STATEMENT, ("solution", *_RUBRIC)] if needs_a_reference else [_ID, _STATEMENT]
     problems: dict[str, Problem] = {}
     for row in (row for file in files for row in read_sheet(file, required)):
         problem = _problem(row, DEFAULT_SHARES if shares is None else shares)

@@ -8,29 +8,32 @@ from typing import Any
 
 from harness.errors import BadInput
 from harness.files import digest
-from harness.problems.importers import Imported
-from harness.problems.problem import Problem, ProblemSet
+from harness.interfaces.track import track_named
 from harness.problems.sets import split_of
+from harness.records.imported import Imported
+from harness.records.problem import Problem, ProblemSet
+from harness.records.secrecy import shown
 from harness.sheets import SheetRow, read_sheet, write_long_csv
-from harness.tracks.errands import Results, objection_to
+from harness.tracks.auxiliary.results import Materials, Results, objection_to
 from harness.tracks.novelty import Known, PaperSearch
 from harness.tracks.proofs.data import DEFAULT_SHARES
 
 _EXAMPLES = 3
 
 
-def to_draft(base: ProblemSet, count: int, seed: int) -> dict[str, dict[str, Any]]:
+def to_draft(base: ProblemSet, count: int, seed: int) -> Materials:
     """Topics take turns. Examples are public statements, since a provider sees them."""
-    if base.track not in ("proofs", "known") or not base.shown:
+    public = shown(base.problems)
+    if not track_named(base.track).can_be_renewed or not public:
         raise BadInput(
             f"Only a set of the track proofs or known, with a public problem, can be renewed: not {base.name}."
         )
-    coin, topics = random.Random(seed), sorted({topic for problem in base.shown for topic in problem.topics}) or ["any"]
+    coin, topics = random.Random(seed), sorted({topic for problem in public for topic in problem.topics}) or ["any"]
     return {
         f"draft-{number + 1}": {
             "number": f"{seed}.{number + 1}",
             "topic": topics[number % len(topics)],
-            "examples": [problem.statement for problem in coin.sample(base.shown, min(_EXAMPLES, len(base.shown)))],
+            "examples": [problem.statement for problem in coin.sample(public, min(_EXAMPLES, len(public)))],
         }
         for number in range(count)
     }
@@ -64,7 +67,7 @@ def _candidate(model: str, draft: dict[str, str], searched: dict[str, Any] | Non
     )
 
 
-def to_review(candidates: Imported) -> dict[str, dict[str, Any]]:
+def to_review(candidates: Imported) -> Materials:
     return {p.id: {"problem": p.statement, "solution": p.private["notes"]["solution"]} for p in candidates.problems}
 
 

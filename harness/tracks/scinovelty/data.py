@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from harness.files import json_lines
-from harness.graders import grade
-from harness.graders.stored import key_in
-from harness.problems.importers import Imported
-from harness.problems.problem import Problem
+from harness.grading import grade
+from harness.grading.stored import key_in
+from harness.interfaces.track import Screened
+from harness.records.imported import Imported
+from harness.records.problem import Problem
 from harness.sheets import SheetRow, read_sheet
-from harness.tracks import Screened
+from harness.tracks.answering import key_of
 from harness.tracks.novelty import PaperSearch
-from harness.tracks.questions import key_of
 from harness.tracks.scinovelty import COMPETITION, NONSENSE, NOVEL, TIERS, TRACK, TWIN
 from harness.tracks.scinovelty.generator import generate_items
 

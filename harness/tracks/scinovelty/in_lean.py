@@ -3,8 +3,8 @@
 import random
 from itertools import islice
 
-from harness.problems.importers import Imported
-from harness.problems.problem import Problem
+from harness.records.imported import Imported
+from harness.records.problem import Problem
 from harness.tracks.scinovelty.generator import Composition, compositions
 
 

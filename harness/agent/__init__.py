@@ -1,1 +1,0 @@
-"""The agent: its loop, its tools and its workspace."""

@@ -1,0 +1,100 @@
+"""Replacing a long conversation by a summary. The call is metered like any other, and the ledger keeps everything."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from harness.agents.failures import lasting_overflow, task_too_long
+from harness.agents.thread import COMPACTION, Thread
+from harness.interfaces.attempt import AttemptHandle
+from harness.interfaces.messages import Entry, ProviderFault, Reply, Request, Stop, UserMessage
+from harness.metering.bounds import bound_of
+from harness.records.model import ModelSpec
+from harness.units import cut
+
+_SHARE_OF_WINDOW = 0.85
+_SHARE_OF_PRICE_STEP = 0.9
+_RECENT_CHARACTERS = 8000
+_LONGEST_ENTRY = 3000
+_LEAST_CHARACTERS = 500
+_TRIES_WITHOUT_TOOLS = 2
+_GROWTH_BEFORE_ASKING_AGAIN = 1.05
+
+
+def is_due(thread: Thread, spec: ModelSpec) -> bool:
+    limit = _SHARE_OF_WINDOW * (spec.context_window - spec.max_output)
+    if spec.prices and (step := spec.prices.first_step):
+        limit = min(limit, _SHARE_OF_PRICE_STEP * step)
+    limit = max(limit, _GROWTH_BEFORE_ASKING_AGAIN * thread.bound_without_notes)
+    # After a single exchange there is nothing to gain, and a small window would never get past its first step.
+    return thread.input_bound > limit and sum(isinstance(entry, Reply) for entry in thread.entries) > 1
+
+
+async def compact(thread: Thread, attempt: AttemptHandle, overflow: ProviderFault | None = None) -> None:
+    """Replace the conversation by the model's notes. Without usable notes it stays as it is, for as long as it fits.
+
+    The first request is the conversation itself, which is in the provider's cache. If that does not fit or brings no
+    notes, the model is shown the conversation as text, with no tools to call.
+    """
+    if overflow and len(thread.entries) == 1:
+        if len(thread.summary) < _LONGEST_ENTRY // 4:
+            raise task_too_long(attempt.model, overflow)
+        thread.replace_by(cut(thread.summary, len(thread.summary) // 2))
+        return
+    ask, window = UserMessage(attempt.prompts["compact"]), attempt.model.context_window
+    recent = transcript(thread.entries[1:], min(_RECENT_CHARACTERS, window // 8))
+
+    def context(reply: Reply) -> str | None:
+        if not _are_usable_notes(reply):
+            return None
+        return attempt.prompts["compacted"].format(summary=reply.text.strip(), recent=recent)
+
+    async def gives_notes(request: Request) -> bool | None:
+        """Return None if the request does not fit in the context window."""
+        try:
+            return (await thread.ask(request, COMPACTION, context)).context is not None
+        except ProviderFault:
+            return None
+
+    whole = replace(thread.request([*thread.entries, ask]), input_bound=thread.input_bound + bound_of(ask))
+    if not overflow and await gives_notes(whole):
+        return
+    size, tries = min(window, sum(map(bound_of, thread.entries[1:]))) // 2, _TRIES_WITHOUT_TOOLS
+    while tries:
+        text = "\n\n".join(
+            [
+                thread.task,
+                cut(thread.summary, max(size, _LONGEST_ENTRY)),
+                transcript(thread.entries[1:], size),
+                ask.text,
+            ]
+        )
+        if found := await gives_notes(Request(thread.system, [UserMessage(text)])):
+            return
+        if found is None and size > _LEAST_CHARACTERS:
+            size //= 2
+        else:
+            tries -= 1
+    if overflow:
+        message = "The conversation no longer fits, and no notes could be had to replace it."
+        raise lasting_overflow(attempt.model, overflow, message)
+
+
+def _are_usable_notes(reply: Reply) -> bool:
+    """A few words beside a tool call only announce that call."""
+    least = _LEAST_CHARACTERS if reply.calls else 1
+    return reply.stop in (Stop.END, Stop.LENGTH) and len(reply.text.strip()) >= least
+
+
+def transcript(entries: Sequence[Entry], size: int) -> str:
+    """The last entries as plain text of about `size` characters."""
+    parts: list[str] = []
+    for entry in reversed(entries):
+        if isinstance(entry, Reply):
+            calls = [f"You called {call.name} with {call.arguments}" for call in entry.calls]
+            text = "\n".join([f"You said: {entry.text}", *calls] if entry.text else calls)
+        else:
+            text = f"{'You were told' if isinstance(entry, UserMessage) else 'Result'}: {entry.text}"
+        parts.append(cut(text, min(size, _LONGEST_ENTRY)))
+        if (size := size - len(parts[-1]) - 1) < 100:
+            break
+    return "\n".join(reversed(parts))

@@ -1,0 +1,28 @@
+"""What the loop says to any agent. A campaign freezes these with its track's own prompts."""
+
+AGENT_PROMPTS = {
+    "no_call": "You called no tool. Go on with one. If you reply three times in a row without one, the attempt ends.",
+    "cut_off": "Your reply reached the output limit and was cut off. Go on in smaller steps.",
+    "repeating": "You are repeating the same calls with the same results. If that goes on, the attempt ends.",
+    "lost": (
+        "[The harness was interrupted and this command was lost: {call}\n"
+        "The workspace is as it was before it, without build output. Run it again if you need it.]"
+    ),
+    "not_run": "[Not run, because an earlier call in this reply was lost.]",
+    "restarted": "The harness was restarted. Your background jobs have ended, and build output is gone.",
+    "unsaved": "The harness was restarted. The files that you were told would be lost are gone.",
+    "compact": (
+        "Your context is nearly full and will be replaced by the task and notes that you write now. Call no tool. "
+        "Write down all that you need to go on: the plan, what is proved and in which files, what failed and why, "
+        "useful names and facts, and the next steps."
+    ),
+    "compacted": (
+        "You have been working on this for a while, and your files are in the workspace.\n\n"
+        "Your notes:\n{summary}\n\nYour last steps:\n{recent}"
+    ),
+    "helper": (
+        "You are a helper. The lead agent's task was:\n\n{task}\n\nYour part of it:\n\n{part}\n\n"
+        "You share the workspace and the budget with the lead and other helpers, so change only the files that your "
+        "part needs. When you are done, reply without a tool call: that reply is your report."
+    ),
+}

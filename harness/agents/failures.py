@@ -1,0 +1,30 @@
+"""What every agent does about a refusal, and about a request that the model's context window cannot hold."""
+
+from collections.abc import Awaitable, Callable
+
+from harness.interfaces.endings import Ended, Ending, Paused
+from harness.interfaces.messages import MAIN, ProviderFault, Stop
+from harness.records.model import ModelSpec
+from harness.records.outcomes import Cause, Outcome
+
+_SECOND_TRY = "again"
+
+
+async def with_a_second_try(converse: Callable[[str], Awaitable[Ending]]) -> Ending:
+    """A filter can misfire, so if the answer is a refusal, the task is set once more in a new conversation."""
+    ending = await converse(MAIN)
+    if ending.response and ending.response.reply.stop is Stop.REFUSAL:
+        return await converse(_SECOND_TRY)
+    return ending
+
+
+def lasting_overflow(model: ModelSpec, overflow: ProviderFault, message: str) -> Ended | Paused:
+    """A server whose limit is lower than the registered window shows a mistake in the set-up, not in the model."""
+    if overflow.limit is not None and overflow.limit < model.context_window:
+        settings = f"context_window of {model.context_window:,} and max_output of {model.max_output:,}"
+        return Paused(Cause.REJECTED, f"The server takes less than the model's {settings}. {overflow}")
+    return Ended(Outcome.CONTEXT_OVERFLOW, message)
+
+
+def task_too_long(model: ModelSpec, overflow: ProviderFault) -> Ended | Paused:
+    return lasting_overflow(model, overflow, "Even the task alone does not fit in the model's context window.")

@@ -1,0 +1,176 @@
+"""One conversation, as a fold over the attempt's events."""
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import asdict
+from typing import cast
+
+from harness.interfaces.attempt import AttemptHandle, Generation
+from harness.interfaces.endings import Response
+from harness.interfaces.messages import Entry, Reply, Request, ToolCall, ToolResult, ToolSpec, UserMessage
+from harness.interfaces.tool import Snapshot, ToolOutput, Workspace
+from harness.metering.bounds import bound_of, fresh_bound
+from harness.providers.usage import usage_of
+from harness.records.attempt_events import (
+    CallClosed,
+    Compacted,
+    InThread,
+    MessageSent,
+    Opened,
+    Settled,
+    ToolUsed,
+    WorkspaceChange,
+)
+from harness.records.events import Event
+
+COMPACTION = "compaction"
+"""The purpose of a call that asks for notes to replace the conversation."""
+
+
+class Thread:
+    """Entries are only ever appended, which keeps caches warm and signed reasoning valid, until a compaction."""
+
+    def __init__(self, attempt: AttemptHandle, name: str, history: Sequence[Event[InThread]] | None = None) -> None:
+        """Pick the conversation up where the record left it. A caller that has read the `history` may pass it."""
+        self.name, self._attempt = name, attempt
+        self.system = self.task = self.summary = ""
+        self.tools: list[ToolSpec] = []
+        self.entries: list[Entry] = []
+        self.input_bound = 0
+        self.last_reply = 0
+        """The `seq` of the last reply."""
+        self.version = ""
+        """The model that the provider says gave the last reply."""
+        self.had_background_jobs = self.had_unsaved_files = False
+        self.bound_without_notes = 0
+        """The size of the conversation when the model last failed to write notes, since its last compaction."""
+        self._replay(
+            [event for event in (attempt.history() if history is None else history) if event.body.thread == name]
+        )
+
+    def request(self, entries: Sequence[Entry] | None = None) -> Request:
+        if entries is None:
+            return Request(self.system, self.entries, self.tools, self.input_bound)
+        return Request(self.system, entries, self.tools)
+
+    @property
+    def pending(self) -> Sequence[ToolCall]:
+        """The last reply's calls that have no result yet."""
+        for answered, entry in enumerate(reversed(self.entries)):
+            if not isinstance(entry, ToolResult):
+                return entry.calls[answered:] if isinstance(entry, Reply) else ()
+        return ()
+
+    @property
+    def response(self) -> Response | None:
+        """The conversation's answer, if it stands at a reply."""
+        if not self.entries or not isinstance(last := self.entries[-1], Reply):
+            return None
+        outputs = [entry.text for entry in self.entries if isinstance(entry, ToolResult)]
+        return Response(last, self.name, outputs[-1] if outputs else "")
+
+    def open(self, system: str, task: str, tools: Sequence[ToolSpec] = ()) -> None:
+        opening = json.dumps({"system": system, "task": task, "tools": [asdict(tool) for tool in tools]})
+        self._apply(self._attempt.record(Opened(thread=self.name), {"opening": opening.encode()}), opening)
+
+    def say(self, text: str) -> None:
+        self._apply(self._attempt.record(MessageSent(thread=self.name), {"text": text.encode()}), text)
+
+    def replace_by(self, context: str) -> None:
+        self._apply(self._attempt.record(Compacted(thread=self.name), {"context": context.encode()}), context)
+
+    async def ask(
+        self, request: Request | None = None, purpose: str = "", context: Callable[[Reply], str | None] | None = None
+    ) -> Generation:
+        """Call the model on this conversation, or on `request`, and take its reply in."""
+        made = await self._attempt.generate(
+            request or self.request(), thread=self.name, purpose=purpose, context=context
+        )
+        self._close_call(made.event, made.context or made.reply)
+        return made
+
+    async def add_result(self, call: ToolCall, output: ToolOutput, workspace: Workspace | None) -> None:
+        """Record a tool's result and its changes to the workspace, in one transaction."""
+        async with workspace.saving() if workspace else nullcontext(Snapshot(WorkspaceChange(), {})) as snapshot:
+            used = ToolUsed(
+                thread=self.name,
+                call=call.id,
+                name=call.name[:100],
+                is_error=output.is_error,
+                lost=output.was_lost,
+                busy=snapshot.is_busy,
+                **snapshot.change.to_data(),
+            )
+            content = (output.text + snapshot.warning).encode(errors="replace")
+            self._apply(self._attempt.record(used, {**snapshot.pieces, "output": content}), content.decode())
+
+    def _replay(self, events: Sequence[Event[InThread]]) -> None:
+        """Only the opening, and what follows the last compaction, need to be read."""
+        start = max((index for index, event in enumerate(events) if _is_a_compaction(event.body)), default=1)
+        live = [(event, key) for event in [*events[:1], *events[start:]] if (key := _content_of(event.body))]
+        contents = self._attempt.read(key for _, key in live)
+        for event, key in live:
+            self._apply(event, contents[key].decode())
+
+    def _apply(self, event: Event[InThread], content: str) -> None:
+        match event.body:
+            case Opened():
+                opening = json.loads(content)
+                self.system, self.task = opening["system"], opening["task"]
+                self.tools = [ToolSpec(**tool) for tool in opening["tools"]]
+                self._restart("")
+            case Compacted():
+                self._restart(content)
+            case CallClosed() as closed:
+                self._close_call(
+                    cast(Event[CallClosed], event), content if closed.context else Reply.from_bytes(content.encode())
+                )
+            case ToolUsed() as used:
+                self.had_background_jobs, self.had_unsaved_files = used.busy, used.unsaved > 0
+                self._add(ToolResult(used.call, content, used.is_error, used.lost))
+            case MessageSent():
+                self._add(UserMessage(content))
+
+    def _close_call(self, event: Event[CallClosed], result: Reply | str) -> None:
+        """`result` is the reply, or the context that the reply gave in place of the conversation."""
+        closed = event.body
+        if isinstance(result, str):
+            self._restart(result)
+        elif closed.purpose == COMPACTION:  # It held no usable notes, and is no part of the conversation.
+            self.bound_without_notes = self.input_bound
+        else:
+            self.last_reply, self.version = event.seq, closed.version
+            if isinstance(closed, Settled) and (usage := usage_of(self._attempt.model, closed)):
+                # What was counted need not be bounded again. Hidden reasoning can be longer than its text.
+                self.input_bound = usage.prompt + max(0, usage.output - bound_of(result))
+            self._add(result)
+
+    def _restart(self, summary: str) -> None:
+        self.summary = summary
+        self.entries = [UserMessage("\n\n".join(filter(None, [self.task, summary])))]
+        self.input_bound, self.bound_without_notes = fresh_bound(self.request()), 0
+
+    def _add(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        self.input_bound += bound_of(entry)
+
+
+def _is_a_compaction(body: InThread) -> bool:
+    return isinstance(body, Compacted | CallClosed) and bool(body.context)
+
+
+def _content_of(body: InThread) -> str:
+    """Return the hash of the text that the event adds to its conversation, if it adds any."""
+    match body:
+        case Opened():
+            return body.opening
+        case Compacted():
+            return body.context
+        case CallClosed():
+            return body.context or body.reply
+        case ToolUsed():
+            return body.output
+        case MessageSent():
+            return body.text
+    return ""

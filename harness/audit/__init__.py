@@ -1,0 +1,1 @@
+"""Working a campaign's figures out again from its events, and naming whatever does not hold."""

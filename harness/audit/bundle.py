@@ -1,0 +1,163 @@
+"""Writing a bundle, and reading a stranger's. docs/formats.md describes the format and its limits."""
+
+import hashlib
+import json
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import IO
+
+from harness.errors import BadInput
+from harness.files import JsonObject, canonical
+from harness.ledger import Ledger
+from harness.ledger.blobs import prefix_for
+from harness.records.events import Body, Event
+from harness.records.secrecy import hidden_attempts, is_exported, is_secret
+from harness.report.reading import read_campaign
+from harness.report.summary import summary_of
+from harness.units import show_size
+
+FORMAT = 2
+"""Format 2 adds salts. A bundle that has none is written as format 1."""
+
+_MAX_MEMBER = 2**31
+_MAX_AT_ANY_RATIO, _MAX_RATIO = 128 * 2**20, 50
+_MAX_EVENT = 32 * 2**20
+_UNREADABLE = (OSError, zipfile.BadZipFile, zlib.error, ValueError, LookupError, TypeError, RuntimeError, EOFError)
+
+
+class Bundle:
+    """Read in place: nothing in it is unpacked to disk."""
+
+    def __init__(self, path: Path) -> None:
+        self._events: dict[str, list[Event[Body]]] = defaultdict(list)
+        if not path.is_file():
+            raise BadInput(f"There is no file {path}.")
+        try:
+            self._zip = zipfile.ZipFile(path)
+            self._require_an_ordinary_archive(path)
+            self._about = json.loads(self._read("bundle.json"))
+            if self._about["format"] > FORMAT:
+                raise BadInput(f"{path} has format {self._about['format']}, from a newer erdos. Upgrade erdos.")
+            self.name, self.head = str(self._about["campaign"]), str(self._about["head"])
+            self._transcripts, self.report = bool(self._about["transcripts"]), json.loads(self._read("report.json"))
+            salts = json.loads(self._read("salts.json")) if self._about["format"] >= 2 else {}
+            self._salts = {key: bytes.fromhex(salt) for key, salt in dict(salts).items()}
+            with self._open_to_parse("events.jsonl") as lines:
+                while line := lines.readline(_MAX_EVENT):
+                    event: Event[Body] = Event(**json.loads(line))
+                    self._events[event.chain].append(event)
+        except _UNREADABLE as error:
+            raise BadInput(f"{path} cannot be read as a bundle: {error}") from None
+
+    def _require_an_ordinary_archive(self, path: Path) -> None:
+        members = self._zip.infolist()
+        if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+            raise ValueError("it uses a compression other than deflate")
+        if sum(member.compress_size for member in members) > path.stat().st_size:
+            raise ValueError("its members overlap")
+        if large := [member.filename for member in members if member.file_size > _MAX_MEMBER]:
+            raise ValueError(f"{large[0][:100]!r} is over the limit of 2 GB")
+
+    def _open_to_parse(self, name: str) -> IO[bytes]:
+        member = self._zip.getinfo(name)
+        if member.file_size > max(_MAX_AT_ANY_RATIO, _MAX_RATIO * member.compress_size):
+            sizes = f"from {show_size(member.compress_size)} to {show_size(member.file_size)}"
+            limit = f"{show_size(_MAX_AT_ANY_RATIO)} or {_MAX_RATIO} times its packed size"
+            raise ValueError(f"{name} unpacks {sizes}, and the limit is {limit}")
+        return self._zip.open(member)
+
+    def _read(self, name: str) -> bytes:
+        with self._open_to_parse(name) as member:
+            return member.read(self._zip.getinfo(name).file_size)  # Without a size, all of it would be unpacked first.
+
+    def chains(self) -> list[str]:
+        return [chain for chain in self._events if chain != self.name]
+
+    def events(self, chain: str) -> list[Event[Body]]:
+        return self._events.get(chain, [])
+
+    def others(self) -> dict[str, list[str]]:
+        return dict(self._about["others"])
+
+    def blob(self, key: str) -> bytes | None:
+        try:
+            return self._read(f"blobs/{key}")
+        except _UNREADABLE:
+            return None
+
+    def is_intact(self, key: str) -> bool | None:
+        """A workspace file can be large and pack very well, so this reads a part at a time."""
+        hashed = hashlib.sha256(prefix_for(self._salts.get(key, b"")))
+        try:
+            with self._zip.open(f"blobs/{key}") as member:
+                while part := member.read(2**20):
+                    hashed.update(part)
+        except _UNREADABLE:
+            return None
+        return hashed.hexdigest() == key
+
+    def must_hold(self, event: Event[Body], blob: str, hidden: Collection[str]) -> bool:
+        return is_exported(event, blob, hidden, transcripts=self._transcripts)
+
+
+def write_bundle(ledger: Ledger, name: str, path: Path, *, transcripts: bool) -> None:
+    """Every event goes in. Private answers, hidden statements and all text about hidden problems stay out."""
+
+    def state() -> object:
+        return ledger.campaign(name).head, [attempt.head for attempt in ledger.attempts(name)]
+
+    def all_events() -> Iterator[Event[Body]]:
+        for chain in [name, *ledger.chains(name)]:
+            yield from ledger.stored_events(chain)
+
+    running = BadInput(f"{name} is running. Export it when it has finished, or after `erdos stop {name}`.")
+    before = state()
+    if ledger.count_held(name):
+        raise running
+    campaign = read_campaign(ledger, name)
+    for row in campaign.rows:
+        if not row.has_ended:  # A killed runner's clocks are in no event, so no audit could bear them out.
+            row.wall_seconds, row.working_seconds, row.checker_seconds = 0, 0, 0
+    hidden = hidden_attempts(campaign.registration, {row.attempt: row.problem for row in campaign.rows})
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as bundle:
+        bundle.writestr("report.json", json.dumps(summary_of(campaign), indent=2))
+        with bundle.open("events.jsonl", "w", force_zip64=True) as lines:
+            lines.writelines(canonical(event.to_json()) + b"\n" for event in all_events())
+        exported = dict.fromkeys(
+            key
+            for event in all_events()
+            for blob, key in event.blobs.items()
+            if is_exported(event, blob, hidden, transcripts=transcripts)
+        )
+        salts = {}
+        for key in exported:
+            salt, content = ledger.salted_blobs([key])[key]
+            bundle.writestr(f"blobs/{key}", content)
+            if salt:
+                salts[key] = salt.hex()
+        if salts:
+            bundle.writestr("salts.json", json.dumps(salts))
+        about: JsonObject = {"format": FORMAT if salts else 1, "campaign": name, "transcripts": transcripts}
+        about |= {"head": campaign.registration.events[-1].hash, "others": campaign.others}
+        bundle.writestr("bundle.json", json.dumps(about, indent=2))
+    if state() != before:  # A frozen runner has woken, or another has started.
+        raise running
+
+
+def secrecy_warning(ledger: Ledger, name: str) -> str | None:
+    """What to tell someone who exports a campaign that was recorded before hashes were salted."""
+    registration = ledger.registration(name)
+    if registration.settings.record_version >= 2 or registration.settings.reported:
+        return None
+    problems = registration.all_problems()
+    is_whole = len(problems) == len(registration.settings.set.problems)
+    if is_whole and not any(is_secret(problem) or problem.private for problem in problems):
+        return None
+    return (
+        f"Warning: an earlier erdos recorded {name}, and its record cannot be protected. From this bundle's hashes, "
+        "messages and file names, a hidden statement or a stored answer may be guessed. Share it only with people who "
+        "may know them."
+    )

@@ -1,0 +1,274 @@
+"""The audit of a whole campaign."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from functools import partial
+from typing import Any
+
+from harness.audit.attempt import Account, row_from_events
+from harness.audit.bundle import Bundle
+from harness.audit.corrections import correction_faults
+from harness.audit.denominator import denominator_faults
+from harness.audit.evidence import Evidence, LedgerEvidence
+from harness.audit.grades import grade_faults
+from harness.audit.limits import limit_faults
+from harness.errors import BadInput
+from harness.interfaces.registries import PROVIDERS, TRACKS
+from harness.interfaces.track import AuditedAttempt, track_named
+from harness.ledger import AttemptRecord, Planned
+from harness.ledger.withholding import reveal
+from harness.records.attempt_events import Bill, Facts, Settled
+from harness.records.campaign_events import CapChanged, LateUsage, Registered, Repriced, Sealed
+from harness.records.events import Body, Event, of_kind
+from harness.records.money import money
+from harness.records.problem import Problem
+from harness.records.registration import Registration, Settings
+from harness.records.report import AuditReport, Findings, RecheckCounts
+from harness.records.rows import Campaign, Row, claimed_rows
+from harness.records.secrecy import WITHHELD, hidden_attempts
+from harness.report.corrected import corrected_rows
+from harness.report.reading import campaign_of, row_of, track_of
+from harness.report.summary import summary_of
+
+_NOT_FROM_EVENTS = ("advisories", "flags", "not_a_score")  # These follow the auditor's own release of erdos.
+
+
+@dataclass
+class Audit:
+    name: str
+    faults: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    events: int = 0
+    campaign: Campaign | None = None
+    """As worked out from the events."""
+    proofs: dict[str, tuple[Problem, bytes]] = field(default_factory=dict)
+    """Each solve's problem and files, for checking again."""
+    rechecked: RecheckCounts | None = None
+
+    def findings(self) -> Findings:
+        return Findings(name=self.name, ok=not self.faults, faults=self.faults, notes=self.notes, events=self.events)
+
+    def to_json(self) -> AuditReport:
+        report = summary_of(self.campaign) if self.campaign and not self.faults else None
+        return {**self.findings(), "rechecked": self.rechecked, "report": report}
+
+
+def audit(evidence: Evidence, published: Sequence[str] = ()) -> Audit:
+    """`published` are hashes known from elsewhere, a registration or a seal, that the chain must pass through."""
+    auditor = _Auditor(evidence, Audit(evidence.name))
+    with auditor.about(evidence.name):
+        auditor.run(published)
+    return auditor.result
+
+
+class _Auditor:
+    def __init__(self, evidence: Evidence, result: Audit) -> None:
+        self.evidence, self.result = evidence, result
+        self._whole: set[str] = set()
+        self._bills: dict[str, list[Bill]] = {}
+        self._overrun = Decimal(0)
+
+    def fault(self, where: str, text: str) -> None:
+        self.result.faults.append(f"{where}: {text}.")
+
+    @contextmanager
+    def about(self, where: str) -> Iterator[None]:
+        """A forged record can have any shape, and that is a fault like any other."""
+        try:
+            yield
+        except (LookupError, ValueError, TypeError, AttributeError, ArithmeticError, RecursionError, BadInput) as error:
+            self.fault(where, f"its record cannot be read ({type(error).__name__}: {str(error)[:200]})")
+
+    def blob(self, key: str) -> bytes:
+        if (content := self.evidence.blob(key)) is None:
+            raise LookupError(f"blob {key}")
+        return content
+
+    def run(self, published: Sequence[str]) -> None:
+        name = self.evidence.name
+        events = self.evidence.events(name)
+        self._check_links(name, events, "")
+        if events[-1].hash != self.evidence.head or events[0].kind != Registered.KIND:
+            self.fault(name, "its chain does not start and end where it should")
+        for wanted in published:
+            if (at := next((e.seq for e in events if e.hash == wanted.strip().lower()), None)) is None:
+                self.fault(name, f"its chain does not hold the published hash {wanted}")
+            elif at and (later := [event.kind for event in events[at + 1 :]]):
+                self.result.notes.append(f"Added since the published seal: {', '.join(later[:20])}.")
+            else:
+                self.result.notes.append(f"It matches the published {'seal' if at else 'registration hash'}.")
+        if not published:
+            self.result.notes.append("Without --seal, this cannot show that the whole record was not written again.")
+        registration = Registration(events, self.blob)
+        registered = registration.registered
+        plan = [Planned(*entry) for entry in registration.json(registered.plan)]
+        by_attempt = {f"{name}/{number}": planned for number, planned in enumerate(plan, start=1)}
+        hidden = hidden_attempts(registration, {attempt: each.problem for attempt, each in by_attempt.items()})
+        self._check_blobs(events, hidden)
+        for text in denominator_faults(registration, plan):
+            self.fault(name, text)
+        problems = dict(registration.public_problems)
+        if isinstance(self.evidence, LedgerEvidence) and registered.hidden:
+            problems |= {fields["id"]: Problem(**fields) for fields in registration.json(registered.hidden)}
+        rows = self._attempts(registration, by_attempt, problems, hidden) or claimed_rows(registration)
+        self.result.campaign = campaign = campaign_of(registration, rows, self.evidence.others())
+        self.result.notes += _missing_plug_ins(registration.settings)
+        self._check_other_campaigns(campaign)
+        self._check_totals(campaign)
+        self._check_corrections(campaign)
+        ledger = self.evidence.ledger if isinstance(self.evidence, LedgerEvidence) else None
+        for text in grade_faults(campaign, ledger):
+            self.fault(name, text)
+        self._check_what_is_shown(campaign)
+
+    def _check_links(self, chain: str, events: list[Event[Body]], previous: str) -> None:
+        self.result.events += len(events)
+        for position, event in enumerate(events):
+            if (event.chain, event.seq) != (chain, position):
+                return self.fault(chain, f"event {position} is missing or out of order")
+            if event.hash != event.hash_after(previous):
+                return self.fault(chain, f"event {position} does not match its hash")
+            previous = event.hash
+        return None
+
+    def _check_blobs(self, events: list[Event[Body]], hidden: set[str]) -> None:
+        for event in events:
+            for name, key in event.blobs.items():
+                if key in self._whole:
+                    continue
+                if is_intact := self.evidence.is_intact(key):
+                    self._whole.add(key)
+                elif is_intact is False or self.evidence.must_hold(event, name, hidden):
+                    self.fault(event.chain, f"the blob {name!r} of event {event.seq} is missing or changed")
+
+    def _attempts(
+        self, registration: Registration, plan: dict[str, Planned], problems: dict[str, Problem], hidden: set[str]
+    ) -> list[Row]:
+        settings, rows = registration.settings, []
+        track, models = track_named(settings.set.track), {model.name: model for model in settings.models}
+        for stray in sorted(set(self.evidence.chains()) - plan.keys()):
+            self.fault(stray, "it was never planned")
+        seals = [(seal, registration.json(seal.heads)) for seal in registration.bodies(Sealed)]
+        if not registration.is_complete:
+            self.result.notes.append("The campaign has no closing seal, so its latest events are not bound to it.")
+        late = defaultdict(list)
+        for event in registration.of_kind(LateUsage):
+            late[event.body.attempt].append(event)
+        for index, (attempt, planned) in enumerate(plan.items()):
+            with self.about(attempt):
+                budget, model, problem = registration.budget, models[planned.model], problems.get(planned.problem)
+                events, fault = self.evidence.events(attempt), partial(self.fault, attempt)
+                self._check_links(attempt, events, registration.hash)
+                self._check_blobs(events, hidden)
+                events = [self._revealed(event) for event in events]
+                account = Account(model, budget.max_usd, fault)
+                rows.append(row := row_from_events(planned, attempt, events, account, late[attempt]))
+                self._overrun += account.overrun
+                if registration.of_kind(Repriced):
+                    self._bills[attempt] = [event.body for event in of_kind(events, Settled)]
+                hashes = [registration.hash, *(event.hash for event in events)]
+                for seal, heads in seals:
+                    length, head = heads[index]
+                    is_open = length != len(events) or not row.has_ended
+                    if hashes[length : length + 1] != [head] or (seal.complete and is_open):
+                        fault("its chain is not the one that was sealed")
+                for text in track.attempt_faults(AuditedAttempt(row, events, problem, registration)):
+                    fault(text)
+                for text in limit_faults(row, events, budget, model, settings.record_version):
+                    fault(text)
+                if problem and (files := track.deciding_files(row.outcome, events)):
+                    self.result.proofs[attempt] = (problem, self.blob(files))
+        if hidden and isinstance(self.evidence, Bundle):
+            self.result.notes.append(
+                f"{len(hidden)} attempts are on hidden problems, whose texts and proofs are withheld."
+            )
+        return rows
+
+    def _revealed(self, event: Event[Body]) -> Event[Body]:
+        """A ledger holds an event's withheld fields, and a bundle does not."""
+        if WITHHELD in event.blobs and isinstance(self.evidence, LedgerEvidence):
+            return reveal(event, self.blob(event.blobs[WITHHELD]))
+        return event
+
+    def _check_other_campaigns(self, campaign: Campaign) -> None:
+        """The registration and each seal list the campaigns that had run these problems by then."""
+        registration = campaign.registration
+        if campaign.settings.record_version < 2 and not campaign.settings.reported:
+            self.result.notes.append("Its list of other campaigns is not bound to its hashes, as in older records.")
+        for event in registration.events:
+            if isinstance(event.body, Registered | Sealed) and event.body.others:
+                for other, models in registration.json(event.body.others).items():
+                    if campaign.others.get(other) != models:
+                        self.fault(
+                            registration.name, f"event {event.seq} lists the campaign {other}, which is left out"
+                        )
+
+    def _check_totals(self, campaign: Campaign) -> None:
+        registration, track = campaign.registration, track_of(campaign)
+        cap = [registration.registered.cap, *(each.cap for each in registration.bodies(CapChanged))][-1]
+        total = sum(row.cost + row.unconfirmed + row.reserved for row in campaign.rows)
+        if cap is not None and total > cap + self._overrun:
+            self.fault(registration.name, f"it spent ${total}, past its cap of ${cap}")
+        if self._overrun:
+            self.result.notes.append(
+                f"Providers billed ${money(self._overrun)} past reservations; those attempts are flagged."
+            )
+        if not campaign.settings.reported:
+            faults = [*track.campaign_faults(campaign.rows), *track.campaign_faults(corrected_rows(campaign))]
+            for text in dict.fromkeys(faults):
+                self.fault(registration.name, text)
+
+    def _check_corrections(self, campaign: Campaign) -> None:
+        for text in correction_faults(campaign, self._bills, self.result.proofs):
+            self.fault(campaign.registration.name, text)
+
+    def _check_what_is_shown(self, campaign: Campaign) -> None:
+        """Reports come from a ledger's sums, or from the file in a bundle. Both must be what the events give."""
+        name, evidence = campaign.registration.name, self.evidence
+        if isinstance(evidence, Bundle):
+            ours = json.loads(json.dumps(summary_of(campaign)))
+            theirs = {key: value for key, value in evidence.report.items() if key not in _NOT_FROM_EVENTS}
+            if TRACKS.find(campaign.settings.set.track) is None:
+                theirs["models"] = [model | {"track": {}} for model in theirs["models"]]
+            if not _bears_out(ours, theirs):
+                self.fault(name, "the report in the bundle is not what its events give")
+        elif isinstance(evidence, LedgerEvidence) and not campaign.settings.reported:
+            records = {record.id: record for record in evidence.ledger.attempts(name)}
+            for row in campaign.rows:
+                if (record := records.pop(row.attempt, None)) is None:
+                    self.fault(row.attempt, "it is missing from the ledger's table of attempts")
+                elif not _is_running(record) and _as_shown(row_of(record)) != _as_shown(row):
+                    self.fault(row.attempt, "the ledger's sums for it are not what its events give")
+            for stray in records:
+                self.fault(stray, "it is in the ledger's table of attempts, and its events do not bear it out")
+
+
+def _missing_plug_ins(settings: Settings) -> Iterator[str]:
+    """Say what the audit had to take on trust."""
+    if TRACKS.find(settings.set.track) is None:
+        yield f"The track {settings.set.track} is not installed, so its own figures and its marking are not checked."
+    for name in dict.fromkeys(model.provider for model in settings.models if model.prices):
+        if PROVIDERS.find(name) is None:
+            yield f"The provider {name} is not installed, so costs are worked out from the recorded token counts."
+
+
+def _is_running(record: AttemptRecord) -> bool:
+    return not record.outcome and record.is_held
+
+
+def _as_shown(row: Row) -> Row:
+    """The clocks of an attempt that has not ended run on between its events."""
+    return row if row.has_ended else replace(row, wall_seconds=0, working_seconds=0, checker_seconds=0, facts=Facts())
+
+
+def _bears_out(ours: Any, theirs: Any) -> bool:
+    """Equal, but that a later release may have more keys."""
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        return all(key in ours and _bears_out(ours[key], value) for key, value in theirs.items())
+    if isinstance(ours, list) and isinstance(theirs, list):
+        return len(ours) == len(theirs) and all(map(_bears_out, ours, theirs))
+    return bool(ours == theirs)

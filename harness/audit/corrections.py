@@ -1,0 +1,45 @@
+"""Whether each correction follows from the record."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from harness.providers.usage import cost_changes
+from harness.records.attempt_events import Bill
+from harness.records.campaign_events import LateUsage, Rechecked, Repriced
+from harness.records.events import Event, of_kind
+from harness.records.money import money
+from harness.records.outcomes import OPEN_TO_RECHECK
+from harness.records.prices import Prices
+from harness.records.problem import Problem
+from harness.records.rows import Campaign
+from harness.report.reading import track_of
+
+
+def correction_faults(
+    campaign: Campaign, bills: Mapping[str, Sequence[Bill]], proofs: Mapping[str, tuple[Problem, bytes]]
+) -> Iterator[str]:
+    """`bills` and `proofs` hold each attempt's settled calls and its deciding files."""
+    registration = campaign.registration
+    for event in registration.of_kind(Repriced):
+        if not _follows_from_the_usage(campaign, event, bills):
+            yield f"the repricing in event {event.seq} does not follow from the usage"
+    withheld = {
+        row.attempt
+        for row in campaign.rows
+        if row.outcome in OPEN_TO_RECHECK and row.problem not in registration.public_problems
+    }
+    for second in registration.of_kind(Rechecked):
+        if proof := proofs.get(second.body.attempt):
+            for text in track_of(campaign).second_check_faults(second.body, proof[1], registration):
+                yield f"the second check in event {second.seq} {text}"
+        elif second.body.attempt not in withheld:
+            yield f"event {second.seq} checks an attempt again that had nothing to check"
+
+
+def _follows_from_the_usage(campaign: Campaign, event: Event[Repriced], bills: Mapping[str, Sequence[Bill]]) -> bool:
+    registration, repriced = campaign.registration, event.body
+    calls = {row.attempt: list(bills[row.attempt]) for row in campaign.rows if row.model == repriced.model}
+    for late in of_kind(registration.events[: event.seq], LateUsage):
+        if late.body.attempt in calls:
+            calls[late.body.attempt].append(late.body)
+    changes = cost_changes(Prices(**registration.json(repriced.prices)), campaign.settings.model(repriced.model), calls)
+    return bool({attempt: money(usd) for attempt, usd in changes.items()} == registration.json(repriced.changes))

@@ -1,0 +1,32 @@
+"""Whether a campaign's plan is the whole of what its settings ask for."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from harness.files import digest
+from harness.ledger import Planned
+from harness.records.registration import Registration
+
+
+def denominator_faults(registration: Registration, plan: Sequence[Planned]) -> Iterator[str]:
+    settings, registered = registration.settings, registration.registered
+    # Hashes are taken over the JSON as it is stored.
+    members = {key: value for key, value in registration.json(registered.settings)["set"].items() if key != "name"}
+    listed = {fields["id"]: digest(fields) for fields in registration.json(registered.problems)}
+    if digest(members) != registered.set_hash or not listed.items() <= settings.set.problems.items():
+        yield "its problems are not those of the set's hash"
+    if settings.reported:
+        if plan:
+            yield "it mixes reported attempts with its own"
+        return
+    if (budget := settings.budget) is None:
+        raise LookupError("its budget")
+    chosen = {each.problem for each in plan} | listed.keys()
+    repetitions = range(1, min(budget.attempts, len(plan) + 1) + 1)
+    everything = (Planned(problem, m.name, r) for problem in chosen for m in settings.models for r in repetitions)
+    is_whole = Counter(plan) == Counter(islice(everything, len(plan) + 1))
+    if not is_whole or len(plan) != registered.planned or not chosen <= settings.set.problems.keys():
+        yield "its plan is not every problem by every model by every repetition"
+    if (budget.max_usd, budget.max_total_usd) != (registered.attempt_cap, registered.cap):
+        yield "its caps are not its budget's"

@@ -1,0 +1,32 @@
+"""Whether each mark, grade and label on the record comes from where it must."""
+
+from collections.abc import Iterator
+
+from harness.files import JsonObject
+from harness.ledger import Ledger
+from harness.records.campaign_events import Graded, Judged
+from harness.records.outcomes import Outcome
+from harness.records.rows import Campaign
+from harness.report.reading import track_of
+from harness.tracks.auxiliary.results import labels_of
+
+
+def grade_faults(campaign: Campaign, ledger: Ledger | None) -> Iterator[str]:
+    """With a ledger, a judge's labels are held to its auxiliary campaign. A bundle holds only one campaign."""
+    registration, rubric = campaign.registration, track_of(campaign).rubric
+    answered = {row.attempt for row in campaign.rows if row.outcome == Outcome.ANSWERED or row.facts.has_summary}
+    parts = rubric.parts if rubric else {}
+    for event in registration.events:
+        if not isinstance(body := event.body, Graded | Judged):
+            continue
+        given = registration.json(body.marks if isinstance(body, Graded) else body.labels)
+        if not given.keys() <= answered or (isinstance(body, Graded) and not parts):
+            yield f"event {event.seq} grades an attempt that has nothing to grade"
+        if any(marks[part] not in range(most + 1) for marks in given.values() for part, (most, _) in parts.items()):
+            yield f"event {event.seq} has a grade that is off the scale"
+        if isinstance(body, Judged) and ledger and not _are_its_labels(ledger, body.errand, given):
+            yield f"the labels in event {event.seq} are not those that {body.errand} gave"
+
+
+def _are_its_labels(ledger: Ledger, judging: str, given: JsonObject) -> bool:
+    return not ledger.has_campaign(judging) or given.items() <= labels_of(ledger, judging).items()

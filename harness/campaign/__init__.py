@@ -1,1 +1,0 @@
-"""Planning campaigns and running their attempts."""

@@ -1,0 +1,51 @@
+"""Showing a running campaign's progress on a terminal."""
+
+import asyncio
+from contextlib import nullcontext, suppress
+from functools import cache
+
+from rich.live import Live
+from rich.text import Text
+
+from harness.cli.options import printable
+from harness.cli.terminal import console
+from harness.ledger.states import AttemptRecord
+from harness.services.launching import Context
+from harness.units import show_duration, show_usd
+
+
+async def show_progress(context: Context) -> None:
+    """Print a line for each attempt that ends and, on a terminal, keep a live view of those that are running."""
+    out, ledger = console(stderr=True), context.ledger
+    attempts = ledger.attempts(context.name)
+    ended, total = sum(bool(attempt.outcome) for attempt in attempts), len(attempts)
+    del attempts
+
+    def count(attempt_id: str) -> None:
+        nonlocal ended
+        ended += 1
+        say(f"[{ended}/{total}] {_line(ledger.attempt(attempt_id))}")
+
+    @cache
+    def say_once_that_it_waits(left: int) -> None:
+        say(f"Another runner is working on {left} of the attempts. This one waits, and takes over if that one dies.")
+
+    def say(line: str) -> None:
+        with suppress(OSError):
+            out.print(printable(line), soft_wrap=True)
+
+    context.on_attempt_ended, context.on_waiting = count, say_once_that_it_waits
+    with Live(console=out, auto_refresh=False, transient=True) if out.is_terminal else nullcontext() as live:
+        while live:
+            spend, running = ledger.campaign(context.name).spend, ledger.attempts(context.name, owned=True)
+            head = f"{ended}/{total} ended, {len(running)} running, {show_usd(spend.settled + spend.unconfirmed)} spent"
+            live.update(
+                Text(printable("\n".join([head, *(f"  {_line(each)}" for each in running[:12])]))), refresh=True
+            )
+            await asyncio.sleep(1)
+
+
+def _line(attempt: AttemptRecord) -> str:
+    spent = attempt.spend.settled + attempt.spend.unconfirmed
+    used = f"{show_usd(spent)}, {show_duration(attempt.working_seconds)}"
+    return f"{attempt.id}  {attempt.problem}  {attempt.model}  {attempt.outcome or 'running'}  ({used})"

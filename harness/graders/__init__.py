@@ -1,5 +1,0 @@
-"""Judging answers that are written in words and formulas. docs/tracks.md states the rules."""
-
-from harness.graders.grade import REVISION, Grade, Key, grade
-
-__all__ = ["REVISION", "Grade", "Key", "grade"]

@@ -1,0 +1,124 @@
+"""Finding the final answer in a response."""
+
+import re
+
+from harness.grading.tokens import formula_spans
+from harness.grading.trees import Unreadable
+
+_TAIL = 100_000
+_FINAL = re.compile(
+    r"final\s+(?:answer|result)\b[ \t*_]*(?:is\b[\s*_]*:?|[:=]|[-–—] |$)(?:\*\*|__)?(?:\s*:)?|<answer>", re.I | re.M
+)
+_ANSWER = re.compile(
+    r"\banswer\b[\s*_\"]*(?:(?:is|would be)\b[\s*_]*:?|[:=]|[-–—] )(?:\*\*)?|^####(?=\s*-?\d)", re.I | re.M
+)
+_BOX = re.compile(r"\\(?:boxed|fbox|framebox)\s*\{")
+_THINKING = re.compile(r"\A.*</think(?:ing)?>", re.DOTALL)
+_RETRACTED = re.compile(
+    r"\A.*(?:made an? (?:error|mistake)|correction:|that(?:'s| is) wrong|\bI mis\w+ed\b"
+    r"|(?=correct (?:answer|value) is))"
+    r"(?=.{0,2000}?(?:answer|\*\*|\\boxed))",
+    re.I | re.DOTALL,
+)
+_FURNITURE = re.compile(r"(?m)^[^\S\n]*+(?:```\w*|---+)[^\S\n]*+$|</answer>")
+_EITHER = re.compile(r"\W*(?:or|and)(?:\s+(?:possibly|maybe|perhaps))?\W*")
+_DISOWNED = re.compile(r"(?:\bnot|n't|\bunable|\bcannot|\bthan|\bat least|\bat most)\b", re.I)
+CONDITION = r"(?:where|for|if|with|valid)\b"
+
+
+class Several(Exception):
+    """More than one answer is offered."""
+
+
+def marked_answer(response: str) -> str | None:
+    """What follows the last "final answer", or else is in the last box, or else follows the last "answer is"."""
+    text = visible_part(response)
+    for marker in (_FINAL, _BOX, _ANSWER):
+        for found in reversed(list(marker.finditer(text))[-20:]):
+            answer = _boxed(text) if marker is _BOX else _after_marker(text[found.end() :])
+            if answer and answer.strip():
+                return answer.strip()
+    return None
+
+
+def visible_part(response: str) -> str:
+    """Without its thinking, and without what it takes back."""
+    return _FURNITURE.sub("", _RETRACTED.sub("", _THINKING.sub("", response[-_TAIL:])))
+
+
+def _after_marker(rest: str) -> str | None:
+    rest = rest.lstrip()
+    spans = formula_spans(rest)
+    ends = (found.start() for found in re.finditer(r"\n(?!\s*or\b)", re.sub(r"(?m)^or\s", "or ", rest)))
+    line = rest[: next((at for at in ends if not any(a <= at < b for a, b in spans)), len(rest))]
+    if _BOX.search(rest) and not re.fullmatch(r"[\W\d]*\d\W*", line):
+        return _boxed(rest)
+    if line.rstrip("* ").endswith(":") or not line.strip("*_` "):  # The answer is on the next line.
+        return _after_marker(rest[len(line) :][:5000]) if rest[len(line) :].strip() else None
+    return re.sub(r"^[*•] ", "", line)
+
+
+def _boxed(text: str) -> str | None:
+    """The last box, with the one before it if the two are offered together."""
+    boxes = [(box, inside) for box in list(_BOX.finditer(text))[-20:] if (inside := _braced(text[box.end() :]))]
+    if len(boxes) > 1:
+        (first, one), (second, other) = boxes[-2:]
+        if one != other and _EITHER.fullmatch(text[first.end() : second.start()].replace(one, "", 1)):
+            return f"{one} or {other}"
+    return boxes[-1][1] if boxes else None
+
+
+def _braced(rest: str) -> str | None:
+    depth = 1
+    for found in re.finditer(r"\\.|[{}]", rest):
+        if not (depth := depth + {"{": 1, "}": -1}.get(found[0], 0)):
+            return rest[: found.start()].strip()
+    return None
+
+
+def final_formula(response: str, tool_output: str = "") -> str | None:
+    """The marked answer, or else the last formula, or else a tool's last line, or else one short line."""
+    text = visible_part(response).strip()
+    if marked := marked_answer(text):
+        return _bare(_formula_in(marked))
+    if spans := formula_spans(text):
+        start, end = ([span for span in spans if text[: span[0]].endswith(("$$", "\\["))] or spans)[-1]
+        if _DISOWNED.search(re.split(r"[.\n,;:]", text[:start])[-1]):
+            raise Unreadable("it does not stand by its last formula")
+        return _bare(text[start:end])
+    if lines := tool_output.strip().splitlines():
+        return _bare(lines[-1])
+    return _bare(text) if 0 < len(text) < 500 and "\n" not in text else None
+
+
+def _formula_in(sentence: str) -> str:
+    """The one formula that a sentence states. Those that it only mentions, or adds as conditions, are passed over."""
+    if not (spans := formula_spans(sentence)):
+        return re.sub(
+            r"(?<=\S) +(?:\([^()]*[a-z]{6}[^()]*\)|(?:hour|minute|second|degree|dollar|unit|met[er]+)s?)\W*$",
+            "",
+            sentence,
+        )
+    edges = [0, *(edge for span in spans for edge in span), len(sentence)]
+    words = [re.sub(r"\$|\\[][()]|\*\*", " ", sentence[a:b]) for a, b in zip(edges[::2], edges[1::2], strict=True)]
+    chosen = ""
+    for number, (before, (start, end)) in enumerate(zip(words, spans, strict=False)):
+        if "otherwise" in sentence or (number and _EITHER.fullmatch(before)):
+            raise Several
+        if number and re.match(rf"\W*{CONDITION}|\s*[.(]", before):
+            break
+        if _DISOWNED.search(before):
+            raise Unreadable("it does not stand by its formula")
+        if sign := re.fullmatch(r"\s*([-+−=/]|times)\s*", before):
+            chosen += f" {sign[1].replace('times', '*')} {sentence[start:end]}"
+        elif not number or re.search(r"(?:\b(?:is|equals|as)|[,:])\s*$", before):
+            if number and not re.search(r"[a-z]{2}", words[0] + before):
+                raise Several
+            chosen = sentence[start:end]
+        else:
+            raise Unreadable("it has several formulas")
+    return chosen
+
+
+def _bare(formula: str) -> str:
+    return re.sub(r"^[\s*`]+|(?:[\s*`,;]|(?<![.t])\.|\\[,; ])+$", "", formula)

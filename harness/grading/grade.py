@@ -1,0 +1,60 @@
+"""Grading one response against a stored answer, with no model."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from harness.grading.worker import run_limited
+
+REVISION = 1
+"""Raised whenever a response could get another verdict. Campaigns register it."""
+
+Verification = Literal["numeric_exact", "numeric_tolerance", "symbolic", "ill_posed"]
+
+
+@dataclass(frozen=True)
+class Key:
+    """A stored answer, and how to verify against it."""
+
+    verification: str
+    answer: str = ""
+    tolerance: float = 0
+    """Relative to the answer, or absolute if that is zero."""
+
+    @classmethod
+    def read(cls, verification: Any, answer: Any, tolerance: Any) -> "Key":
+        """From a user's cells. Raises `ValueError` with a sentence."""
+        kind, text = str(verification or "").strip().lower(), "" if answer is None else str(answer).strip()
+        if kind not in get_args(Verification):
+            raise ValueError(f"the verification {kind!r} is not one of {', '.join(get_args(Verification))}")
+        if not text and kind != "ill_posed":
+            raise ValueError("the gold answer is missing")
+        if kind != "numeric_tolerance":
+            return cls(kind, text)
+        try:
+            written = str(tolerance).strip().replace(",", ".")
+            share = float(written.removesuffix("%")) / (100 if written.endswith("%") else 1)
+        except ValueError:
+            share = -1
+        if not 0 <= share < float("inf"):
+            raise ValueError(f"numeric_tolerance needs a tolerance of zero or more, and it is {tolerance!r}")
+        return cls(kind, text, share)
+
+
+@dataclass(frozen=True)
+class Grade:
+    """None means that it could not be decided, which is not the same as wrong."""
+
+    correct: bool | None
+    symbolic: bool | None = None
+    numeric: bool | None = None
+    answer: str | None = None
+    """As found in the response."""
+    why: str = ""
+
+
+def grade(key: Key, question: str, response: str, tool_output: str = "") -> Grade:
+    """Blocks while a worker does it."""
+    from harness.grading.verifiers import verify
+
+    fields = run_limited(verify, key.verification, key.answer, key.tolerance, question, response, tool_output)
+    return Grade(**fields) if fields else Grade(None, why="It could not be decided within the limits.")

@@ -1,0 +1,146 @@
+"""Whether two formulas have the same values.
+
+Exact formulas get no tolerance. Their difference is worked out at two precisions: rounding error shrinks as the
+precision grows, and a real difference does not, however small it is.
+"""
+
+import random
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+
+from mpmath import mp
+
+from harness.grading.trees import Node, symbols, walk
+from harness.grading.values import Evaluation, NoValue, Number, Undefined, exact
+
+Spot = dict[str, Fraction]
+
+_POINTS, _FEWEST_POINTS, _CANDIDATES = 6, 3, 60
+_BITS, _MOST_EXTRA_BITS = 256, 2500
+_STEP = Fraction(1, 10**30)
+_LOOSEST = Fraction(1, 10**5)
+
+
+def spots(names: Collection[str], *, signed: bool = False) -> Iterator[Spot]:
+    """The same every time. Capitals are parameters, and always positive. Later spots range over more scales."""
+    coin = random.Random(0)
+    for index in range(_CANDIDATES if names else 1):
+        spot = {}
+        for name in sorted(names):
+            value = Fraction(coin.randint(10**5, 10**6), 10**6)
+            if name[0].isupper():
+                spot[name] = Fraction(coin.randint(2, 9)) if index % 2 else 1 + 4 * value
+            else:
+                scale = (0, 1, 0, -1)[index // 2 % 4] if index < _CANDIDATES // 2 else coin.randint(-12, 12)
+                spot[name] = value * Fraction(10) ** scale * (-1 if signed and index % 3 == 1 else 1)
+        yield spot
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    key: Node
+    answer: Node
+    variable: str | None
+    """If set, the two may differ by anything that is locally constant in it."""
+
+    def measure(self, node: Node, spot: Spot, evaluation: Evaluation) -> Number:
+        def at(place: Spot) -> Number:
+            return evaluation.value(node, {name: exact(value) for name, value in place.items()})
+
+        if self.variable is None:
+            return at(spot)
+        return at(spot | {self.variable: spot[self.variable] * (1 + _STEP)}) - at(spot)
+
+    def best_spots(self) -> list[Spot]:
+        """Where the key is real all the way through; failing that, where its value is; failing that, anywhere."""
+        names = symbols(self.key) | symbols(self.answer) | ({self.variable} if self.variable else set())
+        has_bars = any(each.name == "abs" for node in (self.key, self.answer) for each in walk(node))
+        ranked: tuple[list[Spot], ...] = ([], [], [])
+        for spot in spots(names, signed=has_bars and not self.variable):
+            with mp.workprec(_BITS), suppress(NoValue):
+                value = self.measure(self.key, spot, evaluation := Evaluation())
+                is_real = abs(mp.im(value)) <= abs(value) * 1e-20
+                ranked[evaluation.left_the_reals + (not is_real)].append(spot)
+            if len(ranked[0]) == 2 * _POINTS:
+                break
+        return next((each for each in ranked if len(each) >= _FEWEST_POINTS), [s for each in ranked for s in each])
+
+    def agree_at(self, spot: Spot) -> bool | None:
+        bits, earlier, tolerance = _BITS, None, max(_tolerance(self.key), _tolerance(self.answer))
+        for _ in range(4):
+            with mp.workprec(bits):
+                evaluation = Evaluation()
+                wanted, given = (self.measure(node, spot, evaluation) for node in (self.key, self.answer))
+                if mp.isinf(wanted) or mp.isinf(given):
+                    return bool(wanted == given)
+                if evaluation.cancelled > _MOST_EXTRA_BITS:
+                    return None
+                needed = _BITS + max(evaluation.cancelled, min(evaluation.absorbed, _MOST_EXTRA_BITS))
+                if earlier and (verdict := self._verdict(*earlier, wanted, given - wanted, tolerance)) is not None:
+                    return verdict
+                earlier = (wanted, given - wanted) if 2 * bits > needed + _BITS // 2 else None
+            bits = max(2 * bits, min(needed, _BITS + _MOST_EXTRA_BITS))
+        return None
+
+    def _verdict(
+        self, rough: Number, rough_gap: Number, wanted: Number, gap: Number, tolerance: Fraction
+    ) -> bool | None:
+        if gap and _is_steady(rough_gap, gap):
+            return bool(abs(gap) <= exact(tolerance) * abs(wanted))
+        if not wanted and self.variable in symbols(self.key):
+            return None  # Its change was lost beside a huge constant.
+        is_noise = not gap or abs(gap) < abs(rough_gap) * 1e-30
+        return (
+            True
+            if is_noise and abs(gap) <= 1e-60 * (abs(wanted) if wanted and _is_steady(rough, wanted) else 1)
+            else None
+        )
+
+
+def _is_steady(rough: Number, fine: Number) -> bool:
+    return bool(abs(rough - fine) <= abs(fine) * 1e-6)
+
+
+def _tolerance(node: Node) -> Fraction:
+    """None without rounded decimals. With them, what their digits allow, and at most one part in 100,000."""
+    rounded = [each.name for each in walk(node) if each.kind == "number" and each.name]
+    fewest = min((len(text.replace(".", "").lstrip("0")) for text in rounded), default=None)
+    return Fraction(0) if fewest is None else min(_LOOSEST, Fraction(10) ** (2 - fewest))
+
+
+def is_rounded(node: Node) -> bool:
+    return bool(_tolerance(node))
+
+
+def same_values(key: Node, answer: Node, variable: str | None = None) -> bool | None:
+    """With a `variable`, whether they are antiderivatives of the same function of it."""
+    comparison = _Comparison(key, answer, variable)
+    candidates, agreed, undefined = comparison.best_spots(), 0, 0
+    for spot in candidates:
+        try:
+            verdict = comparison.agree_at(spot)
+        except NoValue as failure:
+            undefined += isinstance(failure, Undefined)
+            continue
+        if verdict is False:
+            return False
+        if (agreed := agreed + bool(verdict)) == _POINTS:
+            break
+    if candidates and undefined == len(candidates):
+        return False
+    return True if agreed >= (_FEWEST_POINTS if symbols(key) | symbols(answer) else 1) else None
+
+
+def is_undefined(node: Node) -> bool:
+    """Whether it has no value anywhere, as after a division by zero."""
+    for spot in spots(symbols(node)):
+        with mp.workprec(_BITS):
+            try:
+                Evaluation(most_terms=5).value(node, {name: exact(value) for name, value in spot.items()})
+            except NoValue as failure:
+                if isinstance(failure, Undefined):
+                    continue
+            return False
+    return True

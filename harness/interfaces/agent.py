@@ -1,0 +1,35 @@
+"""An agent, and the task that a track sets it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from harness.interfaces.attempt import AttemptHandle
+from harness.interfaces.endings import Ending
+from harness.interfaces.tool import Tool, Workspace
+
+
+@dataclass(frozen=True)
+class Task:
+    system: str
+    prompt: str
+    tools: Sequence[Tool[Any]] = ()
+    workspace: Workspace | None = None
+    ends_with_a_reply: bool = False
+    """Whether a reply that calls no tool is the answer. Otherwise the work goes on until a tool or a limit ends it."""
+    system_for_one_reply: str | None = None
+    """What replaces `system` for an agent that gives one reply and uses no tool."""
+
+
+class Agent(Protocol):
+    """What works on a task. The registry holds a function that makes one, and one serves many attempts at once."""
+
+    @property
+    def prompts(self) -> Mapping[str, str]:
+        """The campaign freezes these, and the agent reads the frozen ones from its attempt."""
+
+    def fingerprint(self) -> Mapping[str, str]:
+        """Return hashes or versions of what its results depend on. A resume notices when they change."""
+
+    async def run(self, task: Task, attempt: AttemptHandle) -> Ending:
+        """Work on the task, from wherever `attempt.history()` says. Only the track can make the ending a solve."""

@@ -1,0 +1,124 @@
+"""One attempt, as an agent sees it and as its track does."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, AbstractContextManager
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Protocol
+
+from harness.interfaces.messages import MAIN, Reply, Request
+from harness.ledger.blobs import Blobs, Packed
+from harness.records.attempt_events import CallClosed, Compacted, InThread, MessageSent, Opened, ToolUsed
+from harness.records.budget import Budget
+from harness.records.events import Event, Wanted
+from harness.records.model import ModelSpec
+from harness.records.problem import Problem
+
+
+@dataclass(frozen=True)
+class Remaining:
+    """What is left of the budget. A clock that the budget does not set has infinity."""
+
+    usd: Decimal
+    working_seconds: float
+    wall_seconds: float
+
+
+@dataclass(frozen=True)
+class Generation:
+    """A model's reply, which is paid for and on the record."""
+
+    reply: Reply
+    event: Event[CallClosed]
+    context: str | None = None
+    """What replaces the conversation, if the reply was asked to give that and did."""
+
+
+class AttemptClocks(Protocol):
+    freezes: int
+    """How often the runner has been found frozen."""
+
+    def waiting(self) -> AbstractContextManager[None]:
+        """The time in the block is not working time, unless a helper works meanwhile."""
+
+    def helping(self) -> AbstractContextManager[None]:
+        """A helper works in the block."""
+
+    def checking(self) -> AbstractContextManager[None]:
+        """The time in the block is checker time."""
+
+    def queue_for(self, slots: asyncio.Semaphore) -> AbstractAsyncContextManager[None]:
+        """Hold one of `slots` in the block. The wait for it is not working time."""
+
+    def notice_a_freeze(self) -> None: ...
+
+
+class AttemptHandle(Protocol):
+    """What an agent or a tool is given. It leads to no ledger, no problem and no verdict."""
+
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def model(self) -> ModelSpec: ...
+
+    @property
+    def budget(self) -> Budget: ...
+
+    @property
+    def prompts(self) -> Mapping[str, str]:
+        """The prompts that were frozen with the campaign."""
+
+    @property
+    def clocks(self) -> AttemptClocks: ...
+
+    @property
+    def remaining(self) -> Remaining: ...
+
+    async def generate(
+        self,
+        request: Request,
+        *,
+        thread: str = MAIN,
+        purpose: str = "",
+        context: Callable[[Reply], str | None] | None = None,
+    ) -> Generation:
+        """Call the model, metered and recorded. What `context` makes of the reply is recorded with it.
+
+        Faults that pass are retried. This raises `Ended` at a limit or a lasting refusal, `Paused` at a fault that is
+        not the model's, and `ProviderFault` if the request overflows the context window.
+        """
+
+    def check_limits(self) -> None:
+        """Raise `Ended` if the attempt is out of time, or was billed past a reservation."""
+
+    def history(self) -> Sequence[Event[InThread]]:
+        """Return the events of the attempt's conversations so far, from earlier runners too."""
+
+    def read(self, keys: Iterable[str]) -> Mapping[str, bytes]:
+        """Return the blobs with these hashes, which must be ones that `history` has named."""
+
+    def record(self, body: Opened | MessageSent | ToolUsed | Compacted, blobs: Blobs) -> Event[InThread]:
+        """Add to a conversation."""
+
+
+class Attempt(AttemptHandle, Protocol):
+    """What a track is given: the agent's handle, and also the problem and the attempt's whole chain."""
+
+    @property
+    def problem(self) -> Problem: ...
+
+    def events(self, *kinds: type[Wanted]) -> list[Event[Wanted]]: ...
+
+    def blob(self, key: str) -> bytes: ...
+
+    def pack(self, content: bytes) -> Packed:
+        """Get a blob ready for `append`. Any thread may call this."""
+
+    def append(self, body: Wanted, blobs: Blobs | None = None) -> Event[Wanted]: ...
+
+    def hold_back(self, usd: Decimal) -> None:
+        """Keep this much of the cap for calls that are made after the agent's time is over."""
+
+    def for_the_agent(self) -> AttemptHandle: ...

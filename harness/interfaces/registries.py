@@ -1,0 +1,87 @@
+"""Finding tracks, providers, agents and tools by name.
+
+Another package adds one through an entry point in the group `erdos.tracks`, `erdos.providers`, `erdos.agents` or
+`erdos.tools`, so a cluster's workers find it too. Nothing is imported until it is asked for.
+"""
+
+from collections.abc import Callable, Mapping
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Generic, TypeVar, cast
+
+from harness.errors import BadInput, SetupFault
+
+if TYPE_CHECKING:
+    from harness.interfaces.agent import Agent
+    from harness.interfaces.provider import Provider
+    from harness.interfaces.tool import ToolFactory
+    from harness.interfaces.track import Track
+
+T = TypeVar("T")
+
+
+class Registry(Generic[T]):
+    def __init__(self, noun: str, built_in: Mapping[str, str]) -> None:
+        """`built_in` gives each name's place as `module:attribute`. A plug-in cannot take one of those names."""
+        self._noun, self._built_in = noun, built_in
+        self._loaded: dict[str, T] = {}
+
+    def names(self) -> list[str]:
+        return list(self._places())
+
+    def find(self, name: str) -> T | None:
+        if name not in self._loaded:
+            if (place := self._built_in.get(name) or self._places().get(name)) is None:
+                return None
+            try:
+                self._loaded[name] = cast(T, resolve_name(place))
+            except Exception as error:  # A plug-in's module can raise anything.
+                raise SetupFault(f"The {self._noun} {name!r} cannot be loaded from {place}: {error!r}") from error
+        return self._loaded[name]
+
+    def get(self, name: str) -> T:
+        if (found := self.find(name)) is None:
+            raise BadInput(f"There is no {self._noun} {name!r}. The {self._noun}s are {', '.join(self.names())}.")
+        return found
+
+    def all(self) -> list[T]:
+        return list(map(self.get, self.names()))
+
+    def _places(self) -> dict[str, str]:
+        from importlib.metadata import entry_points  # It is slow to import, and most commands need only built-ins.
+
+        added = {entry.name: entry.value for entry in entry_points(group=f"erdos.{self._noun}s")}
+        return {**self._built_in, **added, **self._built_in}
+
+
+TRACKS: "Registry[Track]" = Registry(
+    "track",
+    {
+        "lean": "harness.tracks.lean.track:TRACK",
+        "asymob": "harness.tracks.asymob.track:TRACK",
+        "scinovelty": "harness.tracks.scinovelty.track:TRACK",
+        "proofs": "harness.tracks.proofs.track:PROOFS",
+        "known": "harness.tracks.proofs.track:KNOWN",
+        "research": "harness.tracks.proofs.track:RESEARCH",
+        "idm": "harness.tracks.idm.track:TRACK",
+        "errand": "harness.tracks.auxiliary.track:TRACK",
+    },
+)
+PROVIDERS: "Registry[Provider]" = Registry(
+    "provider",
+    {
+        name: f"harness.providers.{name}:PROVIDER"
+        for name in ("baseline", "anthropic", "openai", "compatible", "command")
+    },
+)
+AGENTS: "Registry[Callable[[], Agent]]" = Registry(
+    "agent",
+    {
+        "builtin": "harness.agents.builtin.loop:BuiltinAgent",
+        "one_shot": "harness.agents.one_shot:OneShotAgent",
+        "baseline": "harness.tracks.lean.baseline:BaselineAgent",
+        "routine": "harness.tracks.auxiliary.agent:RoutineAgent",
+    },
+)
+TOOLS: "Registry[ToolFactory]" = Registry(
+    "tool", {name: f"harness.tools.basic:{name}_tool" for name in ("bash", "edit", "resources")}
+)

@@ -1,0 +1,18 @@
+"""Deciding whether a submission proves or refutes a challenge. docs/checking.md states what this trusts."""
+
+from harness.lean.checker.challenge import Challenge, challenge_sources
+from harness.lean.checker.check import Checker
+from harness.lean.checker.receipt import CheckLimits, Reason, Receipt
+from harness.lean.checker.submission import read_submission
+from harness.records.outcomes import Verdict
+
+__all__ = [
+    "Challenge",
+    "CheckLimits",
+    "Checker",
+    "Reason",
+    "Receipt",
+    "Verdict",
+    "challenge_sources",
+    "read_submission",
+]

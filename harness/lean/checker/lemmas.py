@@ -1,0 +1,120 @@
+"""Which lemmas of an unfinished submission the kernel accepts. No verdict rests on this."""
+
+import asyncio
+import json
+import re
+import shutil
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from harness.files import scratch_folder
+from harness.lean.checker.challenge import Challenge
+from harness.lean.checker.check import Checker
+from harness.lean.checker.compile import compile_modules
+from harness.lean.checker.receipt import NotAccepted, Reason, Receipt
+from harness.lean.checker.steps import Steps
+from harness.lean.commands import THEOREMS, Command, full_name, split_commands, statement_span
+from harness.lean.source import Sources, blank_comments, split_name
+from harness.sandbox import Mount, run
+
+MOST_LEMMAS = 200
+_MOST_ROUNDS, _MOST_COMMANDS = 8, 2000
+_ERROR = re.compile(r"(?m)^(\S+\.lean):(\d+):\d+: error")
+
+
+async def confirmed_lemmas(checker: Checker, challenge: Challenge, sources: Sources) -> list[str] | None:
+    """Those that rest on the permitted axioms alone, or None if a limit is met.
+
+    Each is given as written, and as the kernel has it, which also shows the variables of its section.
+    """
+    if not _written(challenge, sources):
+        return []
+    with suppress(NotAccepted, OSError, ValueError, KeyError), scratch_folder() as scratch:
+        async with asyncio.timeout(checker.limits.seconds):
+            build, sources = await _built(checker, challenge, sources, scratch)
+            written = _written(challenge, sources)
+            types = await _confirmed(checker, challenge, sources, build, list(written))
+        return [
+            f"{_statement(command)}\n-- In the kernel: {' '.join(types[name].split())[:2000]}"
+            for name, command in written.items()
+            if name in types
+        ]
+    return None
+
+
+def _written(challenge: Challenge, sources: Sources) -> dict[str, Command]:
+    """By full name. One that is there twice, as private lemmas can be, is left out."""
+    answers = {split_name(name)[-1] for name in challenge.theorems} | {"proof", "disproof"}
+    found = [
+        (full_name(commands, index), command)
+        for commands in map(split_commands, sources.files.values())
+        for index, command in enumerate(commands[:_MOST_COMMANDS])
+        if command.keyword in THEOREMS and command.name and split_name(command.name)[-1] not in answers
+    ]
+    counts = Counter(name for name, _ in found)
+    return {name: command for name, command in found[:MOST_LEMMAS] if counts[name] == 1}
+
+
+def _statement(command: Command) -> str:
+    span = statement_span(command)
+    return command.text[: span[1] if span else None].strip()[:2000]
+
+
+async def _confirmed(
+    checker: Checker, challenge: Challenge, sources: Sources, build: Path, names: list[str]
+) -> dict[str, str]:
+    """The type of each of `names` that holds."""
+    sandbox, environment, program, limits = checker.sandbox, checker.environment, checker.program, checker.limits
+    imports = Steps(sandbox, environment, program, limits, checker.slots, challenge, Receipt(), 0).imports(sources)
+    export = build.with_name("export.ndjson")
+    box = environment.box([program.mount, Mount(build, "/build")], ["/build"], limits.sandbox)
+    with export.open("wb") as file:
+        argv = program.argv("export-lemmas", {"modules": list(sources.imports()), "names": names})
+        await run(sandbox, box, argv, stdout=file, max_output=limits.export)
+    mounts = [program.mount, challenge.mount, Mount(export, "/export.ndjson")]
+    request = {"imports": imports, "axioms": challenge.axioms, "names": names, "file": "/export.ndjson"}
+    result = await run(
+        sandbox, environment.box(mounts, ["/challenge/lib"], limits.sandbox), program.argv("lemmas", request)
+    )
+    return dict(json.loads(result.stdout)["confirmed"])
+
+
+async def _built(checker: Checker, challenge: Challenge, sources: Sources, scratch: Path) -> tuple[Path, Sources]:
+    """Lean writes no module that has an error, so each command that has one is taken out, until none is left."""
+    options = {"debug.skipKernelTC": "false", "linter.deprecated": "false"}
+    for number in range(_MOST_ROUNDS):
+        build = shutil.copytree(challenge.folder / "lib", scratch / str(number))
+        try:
+            await compile_modules(
+                checker.sandbox,
+                checker.environment,
+                sources,
+                build,
+                options=options,
+                limits=checker.limits,
+                slots=checker.slots,
+            )
+        except NotAccepted as failure:
+            errors = [(path, int(line)) for path, line in _ERROR.findall(str(failure))]
+            files = {path: _without(text, [n for p, n in errors if p == path]) for path, text in sources.files.items()}
+            if failure.reason is not Reason.COMPILE_ERROR or files == sources.files:
+                raise
+            sources = Sources(sources.root, files)
+        else:
+            return Path(build), sources
+    raise TimeoutError
+
+
+def _without(text: str, lines: list[int]) -> str:
+    if not lines:
+        return text
+    text = blank_comments(text, keep_strings=True)
+    commands = split_commands(text)
+    start = text.index(commands[0].text) if commands else len(text)
+    kept, line = [text[:start]], text.count("\n", 0, start) + 1
+    for command in commands:
+        after = line + command.text.count("\n")
+        is_faulty = any(line <= each < after + (command is commands[-1]) for each in lines)
+        kept, line = [*kept, *[command.text] * (not is_faulty)], after
+    return "".join(kept)

@@ -1,0 +1,123 @@
+"""The checker's answer, and the limits under which it is given."""
+
+from dataclasses import asdict, dataclass, field, replace
+from enum import StrEnum
+
+from harness.files import JsonObject
+from harness.records.outcomes import Verdict
+from harness.sandbox import Limit, Limits
+from harness.units import show_duration, show_size
+
+
+class Reason(StrEnum):
+    # The submission's fault.
+    COMPILE_ERROR = "compile_error"
+    MISSING_THEOREM = "missing_theorem"
+    SORRY = "sorry"
+    AXIOM = "axiom"
+    NATIVE_EVALUATION = "native_evaluation"
+    STATEMENT_MISMATCH = "statement_mismatch"
+    KERNEL_ERROR = "kernel_error"
+    REDEFINITION = "redefinition"
+    UNSAFE = "unsafe"
+    BAD_IMPORT = "bad_import"
+    BAD_EXPORT = "bad_export"
+    BAD_FILES = "bad_files"
+    # A limit, or our fault.
+    TIME_LIMIT = "time_limit"
+    MEMORY_LIMIT = "memory_limit"
+    PROCESS_LIMIT = "process_limit"
+    DISK_LIMIT = "disk_limit"
+    OUTPUT_LIMIT = "output_limit"
+    SIZE_LIMIT = "size_limit"
+    CHECKER_FAULT = "checker_fault"
+    KERNELS_DISAGREE = "kernels_disagree"
+    INCONSISTENT = "inconsistent"
+
+    @property
+    def verdict(self) -> Verdict:
+        ours = self.endswith("_limit") or self in (Reason.CHECKER_FAULT, Reason.KERNELS_DISAGREE, Reason.INCONSISTENT)
+        return Verdict.UNDECIDED if ours else Verdict.REJECTED
+
+
+class NotAccepted(Exception):
+    """Ends a check early. It becomes a receipt and never reaches the checker's caller."""
+
+    def __init__(self, reason: Reason, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+@dataclass(frozen=True)
+class CheckLimits:
+    seconds: float = 3600
+    """For the whole check, not counting a wait for a free slot."""
+    memory: int = 16 * 2**30
+    """For each step, and for each module while compiling."""
+    source: int = 16 * 2**20
+    export: int = 2**30
+    files: int = 1000
+
+    @property
+    def sandbox(self) -> Limits:
+        return Limits(memory=self.memory, disk=4 * max(self.export, 2**30))
+
+    def exceeded(self, limit: Limit, doing: str) -> NotAccepted:
+        what = {
+            Limit.TIME: f"time limit of {show_duration(self.seconds)}",
+            Limit.MEMORY: f"memory limit of {show_size(self.memory)}",
+            Limit.PROCESSES: f"limit of {self.sandbox.processes} processes",
+            Limit.DISK: f"disk limit of {show_size(self.sandbox.disk)}",
+            Limit.OUTPUT: "limit on printed output",
+        }[limit]
+        return NotAccepted(Reason(limit.value), f"The check reached its {what} while {doing}.")
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """What one kernel said."""
+
+    name: str
+    version: str
+    scope: str
+    """`submission`: its own declarations, over the trusted library. `closure`: everything, from nothing."""
+    accepted: bool | None
+    """None if it could not be run."""
+    advisories: list[str] = field(default_factory=list)
+    message: str = ""
+
+
+@dataclass
+class Receipt:
+    """A verdict with what is needed to repeat it."""
+
+    verdict: Verdict = Verdict.UNDECIDED
+    reason: Reason | None = None
+    message: str = ""
+    theorems: list[str] = field(default_factory=list)
+    answers: list[str] = field(default_factory=list)
+    """The submission's declaration that settled each theorem."""
+    levels: list[list[int]] = field(default_factory=list)
+    """For a disproof, the universe levels at which each theorem fails."""
+    axioms: list[str] = field(default_factory=list)
+    certified: bool = False
+    needs_review: list[str] = field(default_factory=list)
+    """Filled definition holes. Only a person can say whether they answer the question."""
+    hashes: dict[str, str] = field(default_factory=dict)
+    kernels: list[Opinion] = field(default_factory=list)
+    seconds: dict[str, float] = field(default_factory=dict)
+    peak_memory: int = 0
+
+    @property
+    def certifying_kernels(self) -> list[tuple[str, str]]:
+        """The name and version of each kernel that accepted all that the proof rests on."""
+        return [(each.name, each.version) for each in self.kernels if each.scope == "closure" and each.accepted]
+
+    def to_json(self) -> JsonObject:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: JsonObject) -> "Receipt":
+        reason = Reason(stored["reason"]) if stored.get("reason") else None
+        kernels = [Opinion(**each) for each in stored.get("kernels", ())]
+        return replace(cls(**stored), verdict=Verdict(stored["verdict"]), reason=reason, kernels=kernels)

@@ -1,0 +1,146 @@
+"""The steps of one check, each in a fresh sandbox. Only `verify`'s output is ever believed."""
+
+import asyncio
+import json
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness.files import scratch_folder
+from harness.lean.checker.advisories import open_advisories
+from harness.lean.checker.challenge import Challenge
+from harness.lean.checker.compile import compile_modules
+from harness.lean.checker.program import Program
+from harness.lean.checker.receipt import CheckLimits, NotAccepted, Opinion, Reason, Receipt
+from harness.lean.environment import Environment
+from harness.lean.source import Sources
+from harness.records.outcomes import Verdict
+from harness.sandbox import Completed, Limit, Mount, Sandbox, run
+from harness.units import show_size
+
+CLOSURE = "closure.ndjson"
+_MAX_MESSAGE = 8000
+
+
+@dataclass
+class Steps:
+    """One check in progress. Each step writes what it learns into `receipt`."""
+
+    sandbox: Sandbox
+    environment: Environment
+    program: Program
+    limits: CheckLimits
+    slots: asyncio.Semaphore
+    challenge: Challenge
+    receipt: Receipt
+    deadline: float
+    doing: str = "starting"
+
+    @contextmanager
+    def step(self, name: str, doing: str) -> Iterator[None]:
+        self.doing, started = doing, time.monotonic()
+        try:
+            yield
+        finally:
+            self.receipt.seconds[name] = round(self.receipt.seconds.get(name, 0) + time.monotonic() - started, 3)
+
+    def imports(self, submission: Sources) -> list[str]:
+        """What `verify` loads. A restated submission gets the challenge's imports too, so both see one library."""
+        trusted = self.challenge.sources.imports()
+        if clash := sorted(trusted.keys() & submission.imports().keys()):
+            raise NotAccepted(Reason.BAD_IMPORT, f"The submission has its own {clash[0]}, a module of the challenge.")
+        imports = submission.outside_imports()
+        for module in imports:
+            if module not in trusted and not self.environment.provides(module):
+                raise NotAccepted(
+                    Reason.BAD_IMPORT,
+                    f"The submission imports {module}, which is neither in the environment nor one of its own files "
+                    "under Solution/.",
+                )
+        return sorted({*imports, *trusted[self.challenge.sources.root]})
+
+    async def compile_and_export(self, submission: Sources, export: Path, *, with_kernel: bool) -> None:
+        """Untrusted. The kernel's work would be done again in `verify`, so it is skipped unless `with_kernel`."""
+        options = {"debug.skipKernelTC": "false" if with_kernel else "true", "linter.deprecated": "false"}
+        request = {"modules": list(submission.imports()), "theorems": self.challenge.theorems}
+        with scratch_folder() as scratch:
+            build = shutil.copytree(self.challenge.folder / "lib", scratch / "build")
+            with self.step("compile", "compiling"):
+                peak = await compile_modules(
+                    self.sandbox,
+                    self.environment,
+                    submission,
+                    build,
+                    options=options,
+                    limits=self.limits,
+                    slots=self.slots,
+                )
+                self.receipt.peak_memory = max(self.receipt.peak_memory, peak)
+            box = self.environment.box([self.program.mount, Mount(build, "/build")], ["/build"], self.limits.sandbox)
+            argv = self.program.argv("export", request | {"holes": self.challenge.holes})
+            with self.step("export", "exporting"), export.open("wb") as file:
+                result = await run(self.sandbox, box, argv, stdout=file, max_output=self.limits.export)
+        if result.exceeded is Limit.OUTPUT:
+            raise self.export_too_large()
+        if result.status == 1 and not result.exceeded:
+            said = result.stderr.strip().removeprefix("uncaught exception: ")[:500]
+            raise NotAccepted(Reason.BAD_EXPORT, f"Compiling left no usable module; did its code exit early? {said}")
+        self._require(result)
+
+    def export_too_large(self) -> NotAccepted:
+        return NotAccepted(Reason.SIZE_LIMIT, f"The proof term is over the limit of {show_size(self.limits.export)}.")
+
+    async def verify(self, export: Path, imports: list[str], *, certify: bool, closure: Path | None) -> None:
+        """Trusted: this sandbox holds nothing of the submitter's but the export. Writes `CLOSURE` into `closure`."""
+        challenge = self.challenge
+        request = {
+            "challenge": challenge.sources.root,
+            "imports": imports,
+            "theorems": challenge.theorems,
+            "holes": challenge.holes,
+            "axioms": challenge.axioms,
+            "disproofs": challenge.disproofs,
+            "exportFile": "/export.ndjson",
+            "certify": certify,
+            "closureFile": f"/out/{CLOSURE}" if closure else None,
+        }
+        mounts = [self.program.mount, challenge.mount, Mount(export, "/export.ndjson")]
+        mounts += [Mount(closure, "/out", writable=True)] if closure else []
+        box = self.environment.box(mounts, ["/challenge/lib"], self.limits.sandbox)
+        with self.step("verify", "replaying the proof in the kernel"):
+            argv = self.program.argv("verify", request)
+            result = await run(self.sandbox, box, argv, seconds=self.deadline - time.monotonic())
+        answers = [json.loads(line) for line in result.stdout.split("\n")[:-1]]
+        if answers and "refutes" in answers[0]:
+            self._record(answers[0])
+        self._require(result)
+        if answers and "reason" in answers[-1]:
+            raise NotAccepted(Reason(answers[-1]["reason"]), answers[-1]["message"][:_MAX_MESSAGE])
+        if len(answers) != 1 + certify or "refutes" not in answers[0]:
+            raise NotAccepted(Reason.CHECKER_FAULT, f"The checker gave no answer. {result.stderr.strip()[:500]}")
+        if certify:
+            self.receipt.kernels.append(self._own_opinion("closure"))
+        self.receipt.verdict = Verdict.DISPROVED if answers[0]["refutes"] else Verdict.PROVED
+
+    def _record(self, findings: dict[str, Any]) -> None:
+        self.receipt.answers = findings["candidates"]
+        self.receipt.levels = findings["levels"] if findings["refutes"] else []
+        self.receipt.axioms = sorted(findings["axioms"])
+        self.receipt.needs_review = list(self.challenge.holes)
+        self.receipt.kernels.append(self._own_opinion("submission"))
+
+    def _own_opinion(self, scope: str) -> Opinion:
+        version = self.environment.toolchain.version
+        return Opinion("lean", version, scope, True, open_advisories(version))
+
+    def _require(self, result: Completed) -> None:
+        self.receipt.peak_memory = max(self.receipt.peak_memory, result.peak_memory)
+        if result.exceeded:
+            raise self.limits.exceeded(result.exceeded, self.doing)
+        if result.status != 0:
+            said = result.stderr.strip()[-500:]
+            raise NotAccepted(Reason.CHECKER_FAULT, f"The checker failed while {self.doing} ({result.status}). {said}")

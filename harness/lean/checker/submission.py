@@ -1,0 +1,72 @@
+"""Reading a stranger's files. No link is followed, and only what the root module imports is read."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from harness.files import decode_text
+from harness.lean.checker.receipt import CheckLimits, NotAccepted, Reason
+from harness.lean.source import Sources, module_file
+from harness.sandbox.folder import LinkFound, read_under
+from harness.units import show_size
+
+SOLUTION = "Solution.lean"
+
+
+def read_submission(path: Path, limits: CheckLimits) -> Sources:
+    """A file with any `Solution/` beside it, or a folder that holds `Solution.lean`."""
+    if path.is_dir() and not path.is_symlink():
+        return read_modules(path, "Solution", limits)
+    return read_modules(path.parent, "Solution", limits, root_file=path.name)
+
+
+def read_modules(
+    folder: Path,
+    root: str,
+    limits: CheckLimits,
+    *,
+    root_file: str | None = None,
+    trusted: Collection[str] | None = None,
+) -> Sources:
+    """The module `root` and its helpers: those under `Solution/`, or with `trusted`, any local file but those."""
+    room, count = limits.source, 0
+
+    def find(path: str) -> str | None:
+        nonlocal room, count
+        is_root = path == module_file(root)
+        if not is_root and (not path.startswith("Solution/") if trusted is None else path in trusted):
+            return None
+        name = root_file if is_root and root_file else path
+        try:
+            content = read_under(folder, name, room + 1)
+            room, count = room - len(content), count + 1
+            if room < 0 or count > limits.files:
+                limit = f"{show_size(limits.source)} of source" if room < 0 else f"{limits.files} files"
+                raise NotAccepted(Reason.SIZE_LIMIT, f"The submission is over the limit of {limit}.")
+            return decode_text(content)
+        except FileNotFoundError:
+            if is_root:
+                raise NotAccepted(Reason.BAD_FILES, f"There is no {name}.") from None
+            return None
+        except LinkFound as link:
+            raise NotAccepted(Reason.BAD_FILES, f"{link} is a link. A submission holds only plain files.") from None
+        except OSError as error:
+            raise NotAccepted(Reason.BAD_FILES, f"Cannot read {name}: {error.strerror or error}.") from None
+        except UnicodeDecodeError:
+            raise NotAccepted(Reason.BAD_FILES, f"{name} is not UTF-8 text.") from None
+
+    return Sources.gather(root, find)
+
+
+def sources_from(files: Mapping[str, str], limits: CheckLimits) -> Sources:
+    """A submission that came as texts by name. Only what `Solution.lean` imports is kept, so no name is trusted."""
+    if SOLUTION not in files:
+        raise NotAccepted(Reason.BAD_FILES, f"There is no {SOLUTION}.")
+    if len(files) > limits.files or sum(map(len, files.values())) > limits.source:
+        limit = f"{show_size(limits.source)} of source and {limits.files} files"
+        raise NotAccepted(Reason.SIZE_LIMIT, f"The submission is over the limit of {limit}.")
+
+    def find(path: str) -> str | None:
+        is_own = path in files and (path == SOLUTION or path.startswith("Solution/"))
+        return decode_text(files[path].encode(errors="replace")) if is_own else None
+
+    return Sources.gather("Solution", find)

@@ -1,0 +1,1 @@
+"""The meter and the clocks that hold an attempt to its budget."""

@@ -1,0 +1,23 @@
+"""Reading budget files."""
+
+from pathlib import Path
+
+from harness.errors import BadInput
+from harness.files import data_folder
+from harness.interfaces.registries import TOOLS
+from harness.records.budget import BUILT_IN_TOOLS, Budget
+from harness.settings import TomlFile
+
+
+def load_budget(name: str) -> Budget:
+    """Read a file, or a shipped budget by its name."""
+    shipped = {file.stem: file for file in data_folder("budgets").glob("*.toml")}
+    if name not in shipped and not Path(name).exists():
+        raise BadInput(f"There is no budget {name!r}. Give a .toml file, or one of: {', '.join(sorted(shipped))}.")
+    file = TomlFile(shipped.get(name, Path(name)))
+    budget = file.read(Budget)
+    for tool in budget.tools:
+        if tool not in BUILT_IN_TOOLS and TOOLS.find(tool) is None:
+            known = ", ".join(dict.fromkeys([*BUILT_IN_TOOLS, *TOOLS.names()]))
+            raise file.error(["tools"], f"tools: there is no tool {tool!r}. The tools are {known}.")
+    return budget

@@ -1,0 +1,290 @@
+"""Every paid call goes through here: reserve its worst case, make it, settle at what it really cost."""
+
+import asyncio
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from functools import cached_property, partial
+
+import tenacity
+
+from harness.files import JsonObject
+from harness.interfaces.attempt import Generation
+from harness.interfaces.endings import Ended, Paused
+from harness.interfaces.messages import MAIN, Completion, Fault, ProviderFault, Reply, Request, clean
+from harness.interfaces.provider import BatchResult, Client
+from harness.interfaces.registries import PROVIDERS
+from harness.ledger import Journal, Ledger, Room
+from harness.ledger.batches import waiting_call
+from harness.ledger.journal import HELD, OPEN, Closing
+from harness.metering.bounds import fresh_bound
+from harness.metering.clocks import Clocks
+from harness.providers.usage import read_usage, worst_case_rates
+from harness.records.attempt_events import CallClosed, Released, Reserved, Settled, Unconfirmed
+from harness.records.events import Event, of_kind
+from harness.records.model import ModelSpec
+from harness.records.outcomes import Cause, Outcome
+from harness.records.prices import Usage
+from harness.timeouts import awake_timeout
+from harness.units import show_duration, show_usd
+
+OUTPUT_FLOOR = 1024
+"""With room for fewer output tokens than this, the attempt ends."""
+MAX_UNCONFIRMED_IN_A_ROW = 5
+POLICY_TRIES = 3
+_TRIES_AT_A_SILENT_ADDRESS = 4
+_LONGEST_BACKOFF = 300
+
+
+@dataclass
+class Connection:
+    """A model's client, shared by all of its attempts in one process."""
+
+    spec: ModelSpec
+    client: Client
+    slots: asyncio.Semaphore
+    most_calls: int | None = None
+    """The limit on open calls over all of the campaign's runners. `slots` only spares this one from asking in vain."""
+    has_answered: bool = False
+    """Until it has, a dead address is more likely a mistake in the set-up than an outage."""
+    from_batches: dict[tuple[str, int], BatchResult] = field(default_factory=dict)
+    """Results that are not on the ledger yet, by attempt and call."""
+
+
+@dataclass(frozen=True)
+class Call:
+    request: Request
+    thread: str = MAIN
+    purpose: str = ""
+    context: Callable[[Reply], str | None] | None = None
+    """What this makes of the reply is recorded in the same transaction."""
+
+    @cached_property
+    def input_bound(self) -> int:
+        return self.request.input_bound or fresh_bound(self.request)
+
+
+class Meter:
+    def __init__(
+        self,
+        ledger: Ledger,
+        journal: Journal,
+        clocks: Clocks,
+        connection: Connection,
+        may_go_on: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`may_go_on` is asked before each reservation, and raises if it must not be made."""
+        self.spec = connection.spec
+        self.held_back = Decimal(0)
+        """This much of the cap is kept for calls that are made after the clocks have stopped."""
+        self.in_flight = 0
+        self._ledger, self._journal, self._clocks, self._connection = ledger, journal, clocks, connection
+        self._may_go_on = may_go_on
+        self._unconfirmed_in_a_row = 0
+        self._overrun = ""
+        if journal.record.length > 1:
+            settled = ledger.stored_events(journal.record.id, Settled)
+            self._overrun = next((event.body.overrun for event in of_kind(settled, Settled) if event.body.overrun), "")
+
+    async def call(self, call: Call) -> Generation:
+        """Retry as long as the clocks allow. This raises `Ended`, `Paused`, or a `ProviderFault` for an overflow."""
+        try:
+            return await (self._from_a_batch(call) if self.spec.is_batched else self._with_retries(call))
+        except ProviderFault as fault:
+            if fault.kind is Fault.POLICY:
+                raise Ended(Outcome.REFUSED, str(fault)) from None
+            raise
+
+    def check_overrun(self) -> None:
+        if self._overrun:
+            raise Ended(Outcome.OVERRUN, self._overrun)
+
+    async def _with_retries(self, call: Call) -> Generation:
+        retrying = tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception(partial(self._is_worth_retrying, call)),
+            wait=_delay,
+            sleep=self._clocks.back_off,
+            reraise=True,
+        )
+        async for each in retrying:
+            with each:
+                async with self._clocks.queue_for(self._connection.slots):
+                    return await self._try(call, each.retry_state.attempt_number)
+        raise AssertionError
+
+    async def _try(self, call: Call, number: int) -> Generation:
+        reservation = await self._reserve(call)
+        self.in_flight += 1
+        try:
+            completion = await self._complete(call.request, reservation.body.max_output)
+        except ProviderFault as fault:
+            self._close_failed(reservation, fault, number)
+            raise
+        except asyncio.CancelledError:
+            self._journal.close(_closing(Unconfirmed, reservation, why="The call was cut off by the harness."))
+            raise
+        finally:
+            self.in_flight -= 1
+        return self._accept(reservation, call, completion)
+
+    async def _complete(self, request: Request, max_output: int) -> Completion:
+        if not PROVIDERS.get(self.spec.provider).reports_progress:
+            return await self._connection.client.complete(request, max_output)
+        limit = self._clocks.silence_limit
+        try:
+            async with awake_timeout(limit) as start_afresh:
+                return await self._connection.client.complete(replace(request, on_progress=start_afresh), max_output)
+        except TimeoutError:
+            self._clocks.refund(limit)
+            raise ProviderFault(Fault.TRANSIENT, f"The reply made no progress for {show_duration(limit)}.") from None
+
+    def _is_worth_retrying(self, call: Call, error: BaseException) -> bool:
+        """A policy filter can misfire, so it counts against the model only after several refusals in a row."""
+        if not isinstance(error, ProviderFault) or error.kind is not Fault.POLICY:
+            return isinstance(error, ProviderFault) and error.is_retryable
+        refusals = 0
+        for event in self._ledger.events(self._journal.record.id, CallClosed):
+            if event.body.thread == call.thread:
+                refusals = 0 if event.body.reply else refusals + (event.body.fault == Fault.POLICY)
+        return refusals < POLICY_TRIES
+
+    async def _from_a_batch(self, call: Call) -> Generation:
+        """Reserve and pause. The attempt comes back here when its batch has a result for it."""
+        reservation = waiting_call(self._ledger, self._journal.record.id) or await self._reserve(call)
+        result = self._connection.from_batches.pop((reservation.chain, reservation.seq), None)
+        if isinstance(result, Completion):
+            return self._accept(reservation, call, result)
+        if result is None:
+            raise Paused(Cause.BATCH, "It waits for its batch.")
+        self._close_failed(reservation, result, 1)
+        if self._is_worth_retrying(call, result):
+            raise Paused(Cause.BATCH_FAILED, f"Its request in a batch failed. {result}")
+        raise result
+
+    async def _reserve(self, call: Call) -> Event[Reserved]:
+        pause = 0.02
+        while True:
+            self.check_overrun()
+            if not self._clocks.has_stopped:
+                self._clocks.check()
+            self._may_go_on()
+            if self._unconfirmed_in_a_row >= MAX_UNCONFIRMED_IN_A_ROW:
+                raise Paused(Cause.OUTAGE, f"{self._unconfirmed_in_a_row} calls in a row reported no usage.")
+            self._ledger.database.require_space()
+            lane = (self.spec.base_url or "", self._connection.most_calls, HELD if self.spec.is_batched else OPEN)
+            if reservation := self._journal.reserve(lambda room: self._fit(call, room), *lane):
+                return reservation
+            with self._clocks.waiting():
+                await asyncio.sleep(pause)
+            if (pause := min(2 * pause, 2)) == 2:
+                self._ledger.evict_dead_runners(self._journal.record.campaign)
+
+    def _fit(self, call: Call, room: Room) -> Reserved | None:
+        """The reservation to make, or None to wait for open ones, which usually give most of their money back."""
+        if room.halt:
+            raise Paused(Cause.HALT, room.halt.message)
+        room = room if self._clocks.has_stopped else replace(room, attempt_cap=room.attempt_cap - self.held_back)
+        per_input, per_output = worst_case_rates(self.spec, call.input_bound)
+        for_input, output = per_input * call.input_bound, self.spec.max_output
+        if for_input + per_output * output > room.left:
+            own_cap_binds = room.left == room.attempt_left
+            if (room.attempt if own_cap_binds else room.campaign).reserved:
+                if self.spec.is_batched:
+                    raise _at_the_campaigns_cap(room)
+                return None
+            output = int((room.left - for_input) // per_output) if per_output and room.left > for_input else 0
+            if output < (floor := min(OUTPUT_FLOOR, self.spec.max_output)):
+                raise _out_of_money(room, for_input + per_output * floor)
+        return Reserved(
+            usd=for_input + per_output * output,
+            model=self.spec.name,
+            input_bound=call.input_bound,
+            max_output=output,
+            thread=call.thread,
+            purpose=call.purpose,
+        )
+
+    def _accept(self, reservation: Event[Reserved], call: Call, completion: Completion) -> Generation:
+        self._connection.has_answered = True
+        blobs = {"reply": completion.reply.to_bytes()}
+        reply = Reply.from_bytes(blobs["reply"])  # This is exactly what a resumed attempt would see.
+        if context := call.context and call.context(reply):
+            blobs["context"] = context.encode()
+        version = str(completion.version)[:200]
+        closed: CallClosed
+        if self.spec.prices is None:
+            closed = _closing(Settled, reservation, usd=Decimal(0), version=version)
+        elif usage := read_usage(self.spec, completion.usage):
+            closed = self._settled(reservation, completion.usage, usage, version=version)
+            self._unconfirmed_in_a_row = 0
+        else:
+            closed = _closing(Unconfirmed, reservation, version=version, why="The reply came without usage.")
+            if reservation.body.usd:
+                self._unconfirmed_in_a_row += 1
+        event = self._journal.close(closed, blobs)
+        self.check_overrun()
+        return Generation(reply, event, context or None)
+
+    def _settled(self, reservation: Event[Reserved], raw: JsonObject | None, usage: Usage, **fields: str) -> Settled:
+        cost, reserved = self.spec.prices.cost(usage) if self.spec.prices else Decimal(0), reservation.body.usd
+        if cost > reserved:
+            billed = f"The provider billed {show_usd(cost)} for a call that could cost {show_usd(reserved)} at most."
+            self._overrun = fields["overrun"] = billed
+        return _closing(Settled, reservation, usd=cost, usage=clean(raw), tokens=usage, **fields)
+
+    def _close_failed(self, reservation: Event[Reserved], fault: ProviderFault, number: int) -> None:
+        fields = {"fault": fault.kind.value, "why": str(fault)}
+        if usage := read_usage(self.spec, fault.usage):
+            self._journal.close(self._settled(reservation, fault.usage, usage, **fields))
+        else:
+            self._journal.close(_closing(Released if fault.free else Unconfirmed, reservation, **fields))
+        if usage or not fault.free:  # Paid failures eat a budget just as unconfirmed ones do.
+            self._unconfirmed_in_a_row += 1
+        self.check_overrun()
+        name, place = self.spec.name, self.spec.base_url or self.spec.folder
+        if fault.kind is Fault.ACCOUNT:
+            raise Paused(Cause.HALT, f"{name}: check the key, the model's name and the account's credit. {fault}")
+        if fault.kind is Fault.REJECTED:
+            raise Paused(Cause.REJECTED, f"{name} would not take a request at {place}. {fault}")
+        if (
+            fault.kind is Fault.UNREACHABLE
+            and number >= _TRIES_AT_A_SILENT_ADDRESS
+            and not self._connection.has_answered
+        ):
+            raise Paused(Cause.HALT, f"{name} has not answered once at {place}. {fault}")
+        if self._unconfirmed_in_a_row >= MAX_UNCONFIRMED_IN_A_ROW:
+            raise Paused(
+                Cause.OUTAGE, f"{self._unconfirmed_in_a_row} calls in a row failed and may have been billed. {fault}"
+            )
+
+
+def _closing(kind: type[Closing], reservation: Event[Reserved], **fields: object) -> Closing:
+    """Make the event that closes a call. Unless `fields` gives a cost, its amount is the one that was reserved."""
+    reserved = reservation.body
+    about = {"call": reservation.seq, "usd": reserved.usd, "thread": reserved.thread, "purpose": reserved.purpose}
+    return kind.model_validate(about | fields)
+
+
+def _at_the_campaigns_cap(room: Room) -> Paused:
+    return Paused(Cause.CAMPAIGN_CAP, f"The campaign's cap of {show_usd(room.campaign_cap or Decimal(0))} is reached.")
+
+
+def _out_of_money(room: Room, needed: Decimal) -> Exception:
+    if needed <= room.attempt_left + room.attempt.reserved:
+        return _at_the_campaigns_cap(room)
+    message = (
+        f"The next call could cost {show_usd(needed)}, and {show_usd(max(room.attempt_left, Decimal(0)))} is left."
+    )
+    if room.attempt.unconfirmed * 10 > room.attempt_cap:
+        return Ended(Outcome.COST_UNCONFIRMED, f"{message} {show_usd(room.attempt.unconfirmed)} is unconfirmed.")
+    return Ended(Outcome.COST_LIMIT, message)
+
+
+def _delay(state: tenacity.RetryCallState) -> float:
+    """What the server asked for, or else 1, 2, 4… seconds. Jitter keeps attempts from coming back together."""
+    fault = state.outcome.exception() if state.outcome else None
+    own = min(2.0 ** min(state.attempt_number - 1, 20), _LONGEST_BACKOFF)
+    if isinstance(fault, ProviderFault) and fault.retry_after is not None:
+        return max(fault.retry_after * random.uniform(1, 1.1), own / 20)
+    return own * random.uniform(0.5, 1)

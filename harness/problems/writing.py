@@ -1,0 +1,80 @@
+"""Writing a set as a folder with a manifest."""
+
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from harness.errors import BadInput
+from harness.files import MAX_TEXT_BYTES, JsonObject, json_lines, write_files
+from harness.interfaces.track import track_named
+from harness.problems.sets import MANIFEST
+from harness.records.imported import Imported
+from harness.records.secrecy import is_hidden
+
+EXCLUDED = "excluded.toml"
+
+
+def write_set(made: Imported, folder: Path) -> None:
+    """The manifest comes last, so an interrupted import is not mistaken for a set."""
+    if twice := [name for name, count in Counter(problem.id for problem in made.problems).items() if count > 1]:
+        raise BadInput(f"Two statements have the id {twice[0]}.")
+    suffix = track_named(made.track).statement_suffix
+    files = made.files | (_statement_files(made, suffix) if suffix else _listed_files(made))
+    for name, ids in made.subsets.items():
+        subset = {"track": made.track, "include": [f"../{MANIFEST}"], "only": ids}
+        files[f"subsets/{name}.toml"] = tomlkit.dumps(subset)
+    if made.excluded:
+        tables = (_table("excluded", {"id": name, "reason": why}) for name, why in made.excluded.items())
+        files[EXCLUDED] = "\n".join(tables)
+    manifest = files.pop(MANIFEST)
+    write_files(folder, files | {MANIFEST: manifest})
+
+
+def _statement_files(made: Imported, suffix: str) -> dict[str, str]:
+    files: dict[str, str] = {}
+    taken: set[str] = set()
+    tables = [tomlkit.dumps({"name": made.name, "track": made.track})]
+    for problem in made.problems:
+        entry = problem.public()
+        stem = re.sub(r"[^\w.+-]", "_", problem.id).lstrip(".")[:100]
+        stem += f"-{len(files)}" * (stem.lower() in taken)  # Some file systems ignore case.
+        taken.add(stem.lower())
+        entry["file"] = f"statements/{stem}{suffix}"
+        files[entry["file"]] = entry.pop("statement")
+        tables.append(_table("problem", entry | ({"private": problem.private} if problem.private else {})))
+    return files | {MANIFEST: "\n".join(tables)}
+
+
+def _listed_files(made: Imported) -> dict[str, str]:
+    """The public file can be handed out as it is. All of a hidden problem is in the private one."""
+    public = (problem.public() for problem in made.problems if not is_hidden(problem))
+    private = (
+        (problem.public() if is_hidden(problem) else {"id": problem.id}) | {"private": problem.private}
+        for problem in made.problems
+        if problem.private or is_hidden(problem)
+    )
+    manifest = {"name": made.name, "track": made.track, "version": made.version}
+    manifest |= {"public": "public.jsonl", "private": "private.jsonl"}
+    files = {manifest["public"]: json_lines(public), manifest["private"]: json_lines(private)}
+    if large := [name for name, text in files.items() if len(text) > MAX_TEXT_BYTES]:
+        raise BadInput(f"{large[0]} would be over the limit of {MAX_TEXT_BYTES // 2**20} MB. Split the source.")
+    return files | {MANIFEST: tomlkit.dumps(manifest)}
+
+
+def _table(name: str, entry: JsonObject) -> str:
+    def inline(value: Any) -> Any:
+        if isinstance(value, dict):
+            table = tomlkit.inline_table()
+            table.update({key: inline(each) for key, each in value.items() if each is not None})
+            return table
+        return [inline(each) for each in value] if isinstance(value, list | tuple) else value
+
+    return f"[[{name}]]\n" + tomlkit.dumps({key: inline(value) for key, value in entry.items()})
+
+
+def require_new(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise BadInput(f"{folder} is not empty. Name a new folder.")

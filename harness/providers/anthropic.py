@@ -1,0 +1,241 @@
+"""Anthropic: the Messages API and its batches."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from decimal import Decimal
+
+from harness.files import JsonObject
+from harness.interfaces.messages import (
+    Completion,
+    Entry,
+    Fault,
+    ProviderFault,
+    Reply,
+    Request,
+    Stop,
+    ToolCall,
+    UserMessage,
+)
+from harness.interfaces.provider import BatchRequests, BatchResult, Client
+from harness.providers.batches import CANCELLED, CLOCK_SKEW_SECONDS, missing_result, needs_a_person
+from harness.providers.faults import StreamReader, classify, cut_short, provider_faults, sdk_timeout
+from harness.providers.hosted import HostedProvider
+from harness.providers.price_list import look_up
+from harness.providers.usage import read_count, read_detail, read_tier
+from harness.records.model import ModelSpec
+from harness.records.prices import BATCH, REGIONAL, Prices, Usage
+
+_CACHE = {"type": "ephemeral"}
+_STOPS = {
+    "max_tokens": Stop.LENGTH,
+    "model_context_window_exceeded": Stop.LENGTH,
+    "pause_turn": Stop.LENGTH,
+    "server_timeout": Stop.LENGTH,
+    "refusal": Stop.REFUSAL,
+    "schema_enforcement_failed": Stop.INVALID,
+}
+_DELTAS = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta": "signature"}
+
+
+class Anthropic(HostedProvider):
+    form = "anthropic/ID"
+    key_variable, url_variable = "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"
+    default_url = "https://api.anthropic.com"
+    write_factors = (Decimal("1.25"), Decimal(2))
+    has_batches = True
+
+    def listed_prices(self, model: str, url: str) -> tuple[Prices, int | None] | None:
+        return look_up("anthropic", model, self.write_factors, unlisted_writes_are_free=False)
+
+    def checked_url(self, given: str | None) -> str:
+        return super().checked_url(given).removesuffix("/v1")
+
+    def surcharge(self, spec: ModelSpec) -> Decimal:
+        return Decimal(1) if spec.inference_geo == "global" else REGIONAL
+
+    def connect(self, spec: ModelSpec) -> Client:
+        return _Client(spec, self.key(spec))
+
+    def read_usage(self, raw: JsonObject) -> Usage:
+        long = read_detail(raw, "cache_creation", "ephemeral_1h_input_tokens")
+        short = max(
+            read_detail(raw, "cache_creation_input_tokens") - long,
+            read_detail(raw, "cache_creation", "ephemeral_5m_input_tokens"),
+        )
+        tier = "fast" if raw.get("speed") == "fast" else read_tier(raw)
+        counts = (
+            read_count(raw["input_tokens"]),
+            read_count(raw["output_tokens"]),
+            read_detail(raw, "cache_read_input_tokens"),
+        )
+        return Usage(*counts, short, long, tier, raw.get("inference_geo") == "us")
+
+
+PROVIDER = Anthropic()
+
+
+class _Client:
+    def __init__(self, spec: ModelSpec, key: str) -> None:
+        import anthropic  # It takes seconds to import, and reports load this module.
+
+        self._spec, self._key = spec, key
+        self._client = anthropic.AsyncAnthropic(
+            api_key=self._key, base_url=spec.base_url, max_retries=0, timeout=sdk_timeout()
+        )
+        self._client.auth_token = None  # Or the SDK would also send a token that it found in the environment.
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def complete(self, request: Request, max_output: int) -> Completion:
+        body = message_body(self._spec, request)
+        with provider_faults(self._key):
+            # `extra_body` skips the SDK's typed walk over the history, which would cost more than the rest of a step.
+            stream = await self._client.messages.create(
+                model=self._spec.id,
+                max_tokens=max_output,
+                messages=[],
+                stream=True,
+                extra_body=body,
+                timeout=sdk_timeout(for_a_stream=True),
+            )
+            with StreamReader(stream, _has_content, request.on_progress) as reader:
+                return read_message(_assemble(await reader.read(lambda event: event["type"] == "message_stop")))
+
+    async def send_batch(self, token: str, requests: BatchRequests) -> str:
+        listed = []
+        for index, (request, limit) in enumerate(requests):
+            params = message_body(self._spec, request) | {"model": self._spec.id, "max_tokens": limit}
+            del params["service_tier"]
+            listed.append({"custom_id": f"{token}-{index}", "params": params})
+        with provider_faults(self._key):
+            return (await self._client.messages.batches.create(requests=[], extra_body={"requests": listed})).id
+
+    async def find_batch(self, token: str, size: int, since: float) -> str | None:
+        """These batches carry no label, so one of the right size is known only by its results."""
+        is_too_early = False
+        with provider_faults(self._key):
+            async for batch in self._client.messages.batches.list(limit=100):
+                if datetime.timestamp(batch.created_at) < since - CLOCK_SKEW_SECONDS:
+                    break
+                if sum(batch.request_counts.to_dict().values()) == size:  # type: ignore[arg-type]
+                    if batch.processing_status != "ended":
+                        is_too_early = True
+                    elif batch.archived_at or f"{token}-0" in await self._lines(batch.id):  # If in doubt, it was ours.
+                        return batch.id
+        if is_too_early:
+            raise ProviderFault(Fault.TRANSIENT, "A batch that may be ours is still running.")
+        return None
+
+    async def _lines(self, batch: str) -> dict[str, JsonObject]:
+        return {
+            each.custom_id: each.result.to_dict(warnings=False)
+            async for each in await self._client.messages.batches.results(batch)
+        }
+
+    async def batch_results(self, token: str, batch: str, requests: BatchRequests) -> list[BatchResult] | None:
+        with provider_faults(self._key):
+            if (found := await self._client.messages.batches.retrieve(batch)).processing_status != "ended":
+                return None
+            lines = {} if found.archived_at else await self._lines(batch)
+        return [self._read(lines.get(f"{token}-{index}")) for index in range(len(requests))]
+
+    def _read(self, result: JsonObject | None) -> BatchResult:
+        try:
+            with provider_faults(self._key):
+                if result is None:
+                    raise missing_result()
+                if result["type"] == "succeeded":
+                    usage = result["message"].get("usage")
+                    return read_message(result["message"] | {"usage": usage and usage | {"service_tier": BATCH}})
+                # Requests that errored, expired or were cancelled are not billed.
+                if result["type"] == "canceled":
+                    raise needs_a_person(CANCELLED)
+                raise classify(str(result), 400 if "invalid_request_error" in str(result) else 503)
+        except ProviderFault as fault:
+            return fault
+
+
+def _has_content(event: JsonObject) -> bool:
+    return bool(event["type"].startswith("content_block"))
+
+
+def message_body(spec: ModelSpec, request: Request) -> JsonObject:
+    body: JsonObject = {"messages": _messages(request.entries)}
+    body["service_tier"] = "auto" if spec.service_tier == "priority" else "standard_only"
+    if request.system:
+        body["system"] = request.system
+    if request.tools:
+        body["tools"] = [
+            {"name": t.name, "description": t.description, "input_schema": t.schema} for t in request.tools
+        ]
+        last = body["messages"][-1]["content"]  # A single question is never read again, so it is not cached.
+        last[-1] = last[-1] | {"cache_control": _CACHE}
+    optional = {
+        "thinking": {"type": "adaptive"} if spec.thinking else None,
+        "output_config": {"effort": spec.reasoning_effort} if spec.reasoning_effort else None,
+        "inference_geo": spec.inference_geo or None,
+        "speed": "fast" if spec.service_tier == "fast" else None,
+        "temperature": spec.temperature,
+    }
+    return body | {key: value for key, value in optional.items() if value is not None}
+
+
+def _messages(entries: Sequence[Entry]) -> list[JsonObject]:
+    messages: list[JsonObject] = []
+    for entry in entries:
+        if isinstance(entry, Reply):
+            messages.append({"role": "assistant", "content": entry.native})
+            continue
+        if not messages or messages[-1]["role"] != "user":
+            messages.append({"role": "user", "content": []})
+        messages[-1]["content"].append(
+            {"type": "text", "text": entry.text}
+            if isinstance(entry, UserMessage)
+            else {"type": "tool_result", "tool_use_id": entry.call, "content": entry.text, "is_error": entry.is_error}
+        )
+    return messages
+
+
+def _assemble(events: list[JsonObject]) -> JsonObject:
+    """A stream can close cleanly but early, so its last event is required."""
+    if not events or events[-1]["type"] != "message_stop":
+        raise cut_short()
+    message: JsonObject = {}
+    blocks: dict[int, JsonObject] = {}
+    for event in events:
+        if event["type"] == "message_start":
+            message = event["message"] | {"usage": None, "opening_usage": event["message"].get("usage") or {}}
+        elif event["type"] == "content_block_start":
+            blocks[event["index"]] = event["content_block"]
+        elif event["type"] == "content_block_delta":
+            block, delta = blocks[event["index"]], event["delta"]
+            if field := "partial_json" if delta["type"] == "input_json_delta" else _DELTAS.get(delta["type"]):
+                block[field] = (block.get(field) or "") + delta[field]
+        elif event["type"] == "message_delta":
+            message["stop_reason"] = event["delta"].get("stop_reason") or message.get("stop_reason")
+            # These are running totals. Without them, the opening count of output tokens would be far too low.
+            if totals := {key: value for key, value in (event.get("usage") or {}).items() if value is not None}:
+                message["usage"] = (message["usage"] or message["opening_usage"]) | totals
+    if not message.get("stop_reason"):
+        raise cut_short()
+    return message | {"content": list(blocks.values())}
+
+
+def read_message(message: JsonObject) -> Completion:
+    native, calls = [], []
+    for block in message["content"]:
+        if block["type"] == "tool_use":
+            arguments = block.get("partial_json") or json.dumps(block.get("input") or {})
+            calls.append(call := ToolCall(block["id"], block["name"], arguments))
+            native.append({"type": "tool_use", "id": call.id, "name": call.name, "input": call.parsed() or {}})
+        elif block["type"] == "text" and block["text"].strip():
+            native.append({"type": "text", "text": block["text"]})
+        elif block["type"] == "redacted_thinking" or (block["type"] == "thinking" and block.get("signature")):
+            native.append(block)
+    if not native or "thinking" in native[-1]["type"]:  # The API refuses such a message in a history.
+        native.append({"type": "text", "text": "(no reply)"})
+    text, thinking = ("\n".join(filter(None, (b.get(key) for b in message["content"]))) for key in ("text", "thinking"))
+    reply = Reply(text, tuple(calls), _STOPS.get(message["stop_reason"], Stop.END), thinking, tuple(native))
+    return Completion(reply, message.get("usage"), message.get("model") or "")

@@ -1,0 +1,57 @@
+"""Looking prices up in the data that genai-prices ships."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from harness.records.model import GivenRates, WriteFactors
+from harness.records.prices import STANDARD, Prices, Rates
+
+
+def look_up(
+    vendor: str, model: str, write_factors: WriteFactors, unlisted_writes_are_free: bool
+) -> tuple[Prices, int | None] | None:
+    """Today's prices and the context window, from the data that genai-prices ships. It makes no request."""
+    import genai_prices
+    from genai_prices.data_snapshot import get_snapshot
+
+    try:
+        _, info = get_snapshot().find_provider_model(model, None, vendor, None)
+    except LookupError:
+        return None
+    now = datetime.now(UTC)
+    contexts: dict[str, Any] = {STANDARD: None}
+    contexts |= {
+        str(*variant.when.values()): variant.when for variant in info.price_variants or () if len(variant.when) == 1
+    }
+    tiers = {
+        tier: _table(info.get_prices(now, when), write_factors, unlisted_writes_are_free)
+        for tier, when in contexts.items()
+        if tier != "default"
+    }
+    if not tiers[STANDARD]:
+        return None
+    source = f"genai-prices {genai_prices.__version__}, {info.id}, on {now:%Y-%m-%d}"
+    return Prices(source=source, tiers={tier: table for tier, table in tiers.items() if table}), info.context_window
+
+
+def _table(price: Any, write_factors: WriteFactors, unlisted_writes_are_free: bool) -> list[Rates]:
+    fields = {"input": "input", "output": "output", "cache_read": "cache_read", "cache_write": "cache_write"}
+    listed = {
+        key: getattr(price, f"{name}_mtok", None)
+        for key, name in (fields | {"cache_write_long": "cache_write_1h"}).items()
+    }
+    if listed["input"] is None or listed["output"] is None:
+        return []
+    if unlisted_writes_are_free and listed["cache_write"] is None:
+        listed["cache_write"] = listed["input"]
+
+    def at(value: Any, start: int) -> Any:
+        if not hasattr(value, "tiers"):
+            return value
+        return [value.base, *(tier.price for tier in value.tiers if tier.start <= start)][-1]
+
+    starts = sorted({0} | {tier.start for value in listed.values() for tier in getattr(value, "tiers", ())})
+    return [
+        GivenRates(above=start, **{key: at(value, start) for key, value in listed.items()}).complete(write_factors)
+        for start in starts
+    ]

@@ -1,0 +1,67 @@
+"""From `--model` to the settings that a campaign freezes."""
+
+from pathlib import Path
+
+from harness.errors import BadInput
+from harness.interfaces.registries import PROVIDERS
+from harness.providers.hosted import HostedProvider
+from harness.records.model import GivenPrice, ModelFile, ModelSpec
+from harness.records.prices import BATCH, Prices
+from harness.settings import TomlFile
+from harness.units import parse_usd
+
+MODES = ("code", "no-code", "neither")
+
+
+def resolve_model(
+    argument: str, base_url: str | None = None, price: str | None = None, batch: bool = False
+) -> ModelSpec:
+    """Read `--model`. `base_url` and `price` are the command line's, and a model file's own come first."""
+    given = _read_model_file(Path(argument)) if argument.endswith(".toml") else ModelFile(model=argument)
+    provider = PROVIDERS.find(given.model.partition("/")[0])
+    if provider is None:
+        forms = ", ".join(each.form for each in PROVIDERS.all())
+        raise BadInput(f"Unknown model {given.model!r}. A model is {forms}, or a .toml file.")
+    if batch:
+        given = given.model_copy(update={"service_tier": BATCH})
+    if given.service_tier == BATCH and not provider.has_batches:
+        able = " and ".join(f"{name}/" for name in PROVIDERS.names() if PROVIDERS.get(name).has_batches)
+        raise BadInput(f"{given.name or given.model} has no batch API. Only {able} models do.")
+    return provider.resolve(given, base_url, None if price is None else _price_flag(price))
+
+
+def _read_model_file(path: Path) -> ModelFile:
+    file = TomlFile(path)
+    if "training_cutoff" in file.table:
+        file.table["training_cutoff"] = str(file.table["training_cutoff"])
+    return file.read(ModelFile)
+
+
+def in_modes(models: list[ModelSpec], modes: list[str]) -> list[ModelSpec]:
+    """Each mode of a model counts as a model of its own."""
+    if unknown := [mode for mode in modes if mode not in MODES]:
+        raise BadInput(f"There is no mode {unknown[0]!r}. The modes are {', '.join(MODES)}.")
+    names = {mode: f" ({mode})" if len(set(modes)) > 1 else "" for mode in modes}
+    each = [m.model_copy(update={"mode": mode, "name": m.name + end}) for m in models for mode, end in names.items()]
+    return each or models
+
+
+def corrected_prices(registered: ModelSpec, price: str | None) -> Prices:
+    """Return a registered model's prices from a model file, from `IN,OUT`, or else from today's list."""
+    provider = PROVIDERS.get(registered.provider)
+    if not isinstance(provider, HostedProvider):
+        raise BadInput(f"{registered.name} has no price to correct.")
+    if price and price.endswith(".toml"):
+        if (given := _read_model_file(Path(price)).price) is None:
+            raise BadInput(f"{price}: it has no `price`.")
+    else:
+        given = None if price is None else _price_flag(price)
+    return provider.prices_for(registered, given, registered.base_url or "")[0]
+
+
+def _price_flag(text: str) -> GivenPrice:
+    try:
+        sent, made = map(parse_usd, text.split(","))
+    except ValueError:
+        raise BadInput(f"--price: {text!r} is not IN,OUT in dollars per million tokens, such as 3,15.") from None
+    return GivenPrice(input=sent, output=made)

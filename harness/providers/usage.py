@@ -1,0 +1,62 @@
+"""Reading usage reports, and pricing them."""
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+from harness.files import JsonObject
+from harness.interfaces.registries import PROVIDERS
+from harness.records.attempt_events import Bill
+from harness.records.model import ModelSpec
+from harness.records.prices import Prices, Usage
+
+
+def read_usage(spec: ModelSpec, raw: JsonObject | None) -> Usage | None:
+    """Return None if the report is absent or makes no sense, in which case the call's cost is unknown."""
+    try:
+        usage = PROVIDERS.get(spec.provider).read_usage(raw or {})
+    except (LookupError, ValueError, AttributeError, TypeError):
+        return None
+    return usage if usage and usage.prompt else None  # No request is empty: such a server does not count.
+
+
+def usage_of(spec: ModelSpec, bill: Bill) -> Usage | None:
+    """Read a recorded call's raw usage again. Without the provider's plug-in, take the counts as they were read."""
+    return read_usage(spec, bill.usage) if PROVIDERS.find(spec.provider) else bill.tokens
+
+
+def cost_changes(prices: Prices, spec: ModelSpec, bills: Mapping[str, Sequence[Bill]]) -> dict[str, Decimal]:
+    """Work out how much more each attempt's calls cost at `prices` than they were recorded at."""
+
+    def change(bill: Bill) -> Decimal:
+        usage = usage_of(spec, bill)
+        return prices.cost(usage) - bill.usd if usage else Decimal(0)
+
+    return {attempt: sum(map(change, each), Decimal(0)) for attempt, each in bills.items()}
+
+
+def worst_case_rates(spec: ModelSpec, prompt: int) -> tuple[Decimal, Decimal]:
+    """Return the most that one token in and one token out can cost, in a prompt of at most that size."""
+    if spec.prices is None:
+        return Decimal(0), Decimal(0)
+    per_input, per_output = spec.prices.dearest(spec.service_tier, prompt)
+    surcharge = provider.surcharge(spec) if (provider := PROVIDERS.find(spec.provider)) else 1
+    return per_input * surcharge, per_output * surcharge
+
+
+def read_count(value: object) -> int:
+    if not isinstance(value, int) or isinstance(value, bool) or value < 0:
+        raise ValueError(value)
+    return value
+
+
+def read_detail(raw: JsonObject, *path: str) -> int:
+    """Details can be null even where the SDKs' types say that they cannot."""
+    value: Any = raw
+    for key in path:
+        value = (value or {}).get(key)
+    return read_count(value or 0)
+
+
+def read_tier(raw: JsonObject) -> str | None:
+    return None if raw.get("service_tier") is None else str(raw["service_tier"])

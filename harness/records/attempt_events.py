@@ -1,0 +1,253 @@
+"""The events on an attempt's chain. A field that a bundle may withhold has a default."""
+
+from typing import ClassVar, Self
+
+from pydantic import Field
+
+from harness.files import JsonObject
+from harness.records.events import Blob, Body
+from harness.records.money import Money
+from harness.records.outcomes import Cause, Outcome, Verdict
+from harness.records.prices import Usage
+
+Recipe = list[int | tuple[int, int]]
+FileChange = tuple[str, str, Recipe] | tuple[str, str] | None
+"""`harness.tools.saved_files` explains it."""
+
+
+class Started(Body):
+    """A runner has taken the attempt up, for the first time or again."""
+
+    KIND = "started"
+    harness: str = ""
+
+
+class Delayed(Body):
+    """A pause or an outage took this much of the attempt's wall time."""
+
+    KIND = "delayed"
+    seconds: float
+
+
+class WorkspaceChange(Body):
+    """What has changed in the workspace since the last event of this sort."""
+
+    OMITS_DEFAULTS: ClassVar[bool] = True
+    files: dict[str, FileChange] = Field(default_factory=dict)
+    stored: int = 0
+    """The size of the new pieces, in compressed bytes."""
+    unsaved: int = 0
+    """How many files and folders are not saved."""
+
+
+class WorkspaceCreated(WorkspaceChange):
+    KIND = "workspace"
+
+
+class InThread(Body):
+    """A part of one conversation. These are the events that an agent may read."""
+
+    OMITS_DEFAULTS: ClassVar[bool] = True
+    thread: str = ""
+
+
+class Opened(InThread):
+    """A conversation begins, with its system prompt, task and tools."""
+
+    KIND = "opened"
+    opening: Blob = ""
+
+
+class MessageSent(InThread):
+    """The harness speaks, as the user."""
+
+    KIND = "said"
+    text: Blob = ""
+
+
+class ToolUsed(InThread, WorkspaceChange):
+    KIND = "tool"
+    call: str
+    name: str = ""
+    is_error: bool
+    lost: bool = False
+    """Whether an interruption took the call's result."""
+    busy: bool = False
+    """Whether background jobs were running afterwards."""
+    output: Blob = ""
+
+
+class Compacted(InThread):
+    """The conversation was replaced by `context`, with no call to the model."""
+
+    KIND = "compacted"
+    context: Blob = ""
+
+
+class Reserved(Body):
+    """The worst case of a call is set aside. This event's `seq` names the call."""
+
+    KIND = "reserved"
+    OMITS_DEFAULTS: ClassVar[bool] = True
+    usd: Money
+    model: str = ""
+    input_bound: int = 0
+    max_output: int = 0
+    thread: str = ""
+    purpose: str = ""
+
+
+class CallClosed(InThread):
+    """A call is over, with a reply or with a reason for having none."""
+
+    call: int
+    usd: Money
+    """What the call cost if it is settled, and otherwise what was reserved."""
+    purpose: str = ""
+    version: str = ""
+    """The model that the provider says it ran."""
+    why: str = ""
+    fault: str = ""
+    reply: Blob = ""
+    context: Blob = ""
+    """What replaces the conversation, if the reply holds the notes for that."""
+
+
+class Bill(Body):
+    """What a provider charged for a call."""
+
+    usd: Money
+    usage: JsonObject | None = None
+    """As the provider reported it."""
+    tokens: Usage | None = None
+    """As it was read, for an auditor who lacks the provider's plug-in."""
+    overrun: str = ""
+    """A message, if the call cost more than was reserved."""
+
+
+class Settled(CallClosed, Bill):
+    KIND = "settled"
+
+
+class Released(CallClosed):
+    """The call certainly cost nothing."""
+
+    KIND = "released"
+
+
+class Unconfirmed(CallClosed):
+    """The call's cost is unknown, so its whole reservation counts against the cap."""
+
+    KIND = "unconfirmed"
+
+
+class BaselineTried(Body):
+    KIND = "tried"
+    source: Blob = ""
+    messages: Blob = ""
+
+
+class Checked(Body):
+    """The checker judged a submission. This is also the answer on an outside submission's chain."""
+
+    KIND = "checked"
+    verdict: Verdict
+    reason: str | None = None
+    submission: str | None = None
+    """The hash of its files."""
+    final: bool = False
+    """Whether it was checked because the attempt ended."""
+    verified: bool = False
+    """Whether it passed the quick check, whatever certifying then said."""
+    receipt: Blob = ""
+    files: Blob = ""
+
+
+class Flagged(Body):
+    """The model doubts the statement."""
+
+    KIND = "flagged"
+    text: Blob = ""
+
+
+class Answered(Body):
+    """The attempt's one response, with all that it depended on."""
+
+    KIND = "answered"
+    provider: str
+    version: str
+    sampling: dict[str, str | int | float | None]
+    prompt_hash: str = ""
+    tools: list[str]
+    response: Blob = ""
+    reasoning: Blob = ""
+    tool_output: Blob = ""
+    lemmas: Blob = ""
+
+
+class Marked(Body):
+    """A grader marked the response. None means that it could not decide."""
+
+    KIND = "marked"
+    correct: bool | None
+    symbolic: bool | None = None
+    numeric: bool | None = None
+    why: str = ""
+    answer: Blob = ""
+
+
+class Concluded(Body):
+    """An attempt of an auxiliary campaign has its result."""
+
+    KIND = "concluded"
+    result: Blob = ""
+
+
+class Facts(Body):
+    """The small values about an attempt that reports need, so that they read no transcript."""
+
+    message: str = ""
+    cause: Cause = Cause.HALT
+    """Why it is paused, if it is."""
+    in_batch: bool = False
+    disrupted: str | None = None
+    """What faults took from it, if that spoils a score."""
+    kernels: list[tuple[str, str]] = Field(default_factory=list)
+    """The name and version of each kernel that certified its proof."""
+    submissions: int | None = None
+    reasons: dict[str, int] | None = None
+    """How many submissions were rejected for each reason."""
+    lemmas: int | None = None
+    """How many lemmas of a failed attempt the kernel confirms. It is set to None if checking them met a limit."""
+    flag: str = ""
+    symbolic: bool | None = None
+    numeric: bool | None = None
+
+    @property
+    def has_summary(self) -> bool:
+        """Whether the attempt failed and left a closing summary."""
+        return "lemmas" in self.model_fields_set
+
+    def __or__(self, other: "Facts") -> Self:
+        return self.model_copy(update={name: getattr(other, name) for name in other.model_fields_set})
+
+
+class Left(Facts):
+    """A runner has let go of the attempt, whose clocks then stood at these times."""
+
+    wall_seconds: float = 0
+    working_seconds: float = 0
+    checker_seconds: float = 0
+
+    @property
+    def facts(self) -> Facts:
+        return Facts.model_validate(self.to_data())
+
+
+class AttemptPaused(Left):
+    KIND = "paused"
+
+
+class AttemptEnded(Left):
+    KIND = "ended"
+    outcome: Outcome

@@ -1,0 +1,57 @@
+"""The limits under which each attempt runs."""
+
+from decimal import Decimal
+from typing import Any
+
+from pydantic import Field, model_validator
+
+from harness.settings import Record, Seconds, Size, Usd
+
+DEFAULT_TOOLS = ("bash", "edit", "lean", "lookup", "papers", "self_check", "resources", "flag_statement", "submit")
+BUILT_IN_TOOLS = (*DEFAULT_TOOLS, "delegate")
+"""A model is offered its tools in this order, with those of plug-ins last."""
+
+
+class Budget(Record):
+    """docs/formats.md explains each key."""
+
+    max_usd: Usd
+    max_total_usd: Usd | None = None
+    max_time: Seconds | None = None
+    max_working_time: Seconds | None = None
+    attempts: int = Field(default=1, ge=1, le=10_000, strict=True)
+    tools: tuple[str, ...] = DEFAULT_TOOLS
+    feedback: bool = True
+    max_submissions: int | None = Field(default=None, ge=1)
+    max_helpers: int = Field(default=4, ge=1, le=64)
+    max_repeats: int = Field(default=25, ge=2)
+    summary_usd: Usd = Decimal(0)
+    retry_paused_after: Seconds | None = None
+    command_time: Seconds = 1800
+    check_time: Seconds = 3600
+    memory: Size = 16 * 2**30
+    disk: Size = 8 * 2**30
+    processes: int = Field(default=256, ge=8)
+    snapshot: Size = 64 * 2**20
+    snapshot_total: Size = 2**30
+    max_silence: Seconds | None = None
+
+    @property
+    def silence_limit(self) -> float:
+        """How long a reply may make no progress. A model can think in silence for most of an hour."""
+        shortest_clock = min(filter(None, (self.max_time, self.max_working_time)))
+        return self.max_silence or max(60, min(3600, shortest_clock / 2))
+
+    @model_validator(mode="after")
+    def _has_a_clock(self) -> "Budget":
+        if self.max_time is None and self.max_working_time is None:
+            raise ValueError("a budget needs max_time, max_working_time or both")
+        return self
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_feedback_by_the_back_door(cls, fields: Any) -> Any:
+        """A self-check gives the reasons that `feedback = false` withholds, so it must then be asked for."""
+        if isinstance(fields, dict) and fields.get("feedback") is False and "tools" not in fields:
+            return fields | {"tools": [name for name in DEFAULT_TOOLS if name != "self_check"]}
+        return fields

@@ -1,0 +1,180 @@
+"""The events on a campaign's own chain, and the one that opens an outside submission's."""
+
+from typing import ClassVar
+
+from harness.records.attempt_events import Bill
+from harness.records.events import Blob, Body
+from harness.records.money import Money
+from harness.records.outcomes import Verdict
+from harness.records.setup import Setup
+
+Fingerprint = dict[str, str | int | None]
+"""Hashes and versions of all that a campaign's results depend on."""
+
+
+class Registered(Body):
+    """The denominator and the settings are written down. This event's hash is the registration hash."""
+
+    KIND = "registered"
+    planned: int
+    set_hash: str
+    attempt_cap: Money
+    cap: Money | None
+    settings: Blob = ""
+    plan: Blob = ""
+    problems: Blob = ""
+    hidden: Blob = ""
+    private: Blob = ""
+    members: Blob = ""
+    """The set's real hashes, where the settings show blinded ones."""
+    outline: Blob = ""
+    """The topics and labels of hidden problems, in tracks whose figures need them."""
+    others: Blob = ""
+    claims: Blob = ""
+
+
+class Resumed(Body):
+    KIND = "resumed"
+    harness: str
+    changed: Fingerprint
+    """The parts of the fingerprint that are no longer as registered."""
+    setup: Setup
+
+
+class Halted(Body):
+    """Every runner must stop."""
+
+    KIND = "halted"
+    message: str = ""
+    is_fault: bool
+    grace: float
+
+
+class AttemptStopped(Body):
+    """Runners must leave one attempt alone, until the campaign is next resumed."""
+
+    KIND = "stopped"
+    attempt: str
+    grace: float
+
+
+class CapChanged(Body):
+    KIND = "cap_changed"
+    cap: Money
+
+
+class LateUsage(Bill):
+    """A runner that had lost its lease learned what an unconfirmed call cost."""
+
+    KIND = "late_usage"
+    OMITS_DEFAULTS: ClassVar[bool] = True
+    attempt: str
+    call: int
+
+
+class Sealed(Body):
+    """Every attempt's chain, as it stands, is bound into the campaign's."""
+
+    KIND = "sealed"
+    complete: bool
+    heads: Blob = ""
+    others: Blob = ""
+
+
+class Correction(Body):
+    """Something that changes a report after the fact. Nothing earlier is edited."""
+
+    reason: str
+
+
+class Repriced(Correction):
+    KIND = "repriced"
+    model: str
+    prices: Blob = ""
+    changes: Blob = ""
+
+
+class Rechecked(Correction):
+    KIND = "rechecked"
+    attempt: str
+    verdict: Verdict
+    kernels: list[tuple[str, str]]
+    receipt: Blob = ""
+
+
+class Retired(Correction):
+    KIND = "retired"
+    problem: str
+
+
+class Noted(Correction):
+    KIND = "noted"
+    by: str
+    attempt: str | None
+
+
+class Graded(Body):
+    """A person's sheet of marks."""
+
+    KIND = "graded"
+    by: str
+    adjudicates: bool
+    count: int
+    marks: Blob = ""
+    private: Blob = ""
+    """The comments, which may quote a solution."""
+
+
+class Judged(Body):
+    """A model judge's labels."""
+
+    KIND = "judged"
+    by: str
+    errand: str
+    """The name of the auxiliary campaign in which the judge ran."""
+    complete: bool
+    count: int
+    cost_usd: Money | None
+    unconfirmed_usd: Money
+    labels: Blob = ""
+
+
+class BatchPlanned(Body):
+    """Reservations are put in a batch. This event's `seq` names the batch."""
+
+    KIND = "batch_planned"
+    model: str
+    size: int
+    calls: Blob = ""
+
+
+class BatchStep(Body):
+    batch: int
+
+
+class BatchSending(BatchStep):
+    """A runner is sending the batch, so it is open whether the provider has it."""
+
+    KIND = "batch_sending"
+    runner: str
+    until: int
+
+
+class BatchSent(BatchStep):
+    KIND = "batch_sent"
+    id: str
+
+
+class BatchUnsent(BatchStep):
+    """The provider certainly does not have the batch."""
+
+    KIND = "batch_unsent"
+    why: str = ""
+
+
+class Submitted(Body):
+    """A proof came in from outside. The blob `problem` holds the problem's public fields."""
+
+    KIND = "submitted"
+    problem: str
+    files: Blob = ""

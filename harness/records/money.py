@@ -1,0 +1,15 @@
+"""Money as it is stored: exact decimal text."""
+
+from decimal import Decimal
+from typing import Annotated
+
+from pydantic import PlainSerializer
+
+
+def money(amount: Decimal) -> str:
+    """Write an amount exactly, in plain decimal notation."""
+    text = format(amount, "f")
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+Money = Annotated[Decimal, PlainSerializer(money)]

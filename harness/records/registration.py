@@ -1,0 +1,128 @@
+"""What a campaign's own chain says: its registration, and what has happened to it since."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from harness.errors import BadInput
+from harness.records.budget import Budget
+from harness.records.campaign_events import Fingerprint, Registered, Resumed, Sealed
+from harness.records.events import Body, Event, Wanted, of_kind
+from harness.records.model import ModelSpec
+from harness.records.problem import Problem
+from harness.records.setup import Setup
+
+RECORD_VERSION = 2
+"""This is raised when the audit can ask more of a new campaign than of an older one. docs/formats.md lists them."""
+
+Others = dict[str, list[str]]
+"""The models of each other campaign that ran some of the same problems."""
+
+
+class RegisteredSet(BaseModel):
+    """The whole set from which a campaign's problems were chosen."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    name: str
+    track: str
+    problems: dict[str, str]
+    """Each problem's hash, by its id."""
+    retired: dict[str, str] = Field(default_factory=dict)
+    private: str = ""
+
+
+class Settings(BaseModel):
+    """All that a campaign freezes when it is registered."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    harness: str
+    record_version: int = 1
+    reported: str | None = None
+    """Who reported these attempts, if they are outside claims. Such a campaign has no budget."""
+    set: RegisteredSet
+    models: list[ModelSpec]
+    budget: Budget | None
+    setup: Setup = Field(default_factory=Setup)
+    prompts: dict[str, str] = Field(default_factory=dict)
+    fingerprint: Fingerprint
+
+    @property
+    def toolbox(self) -> str | None:
+        """The hash of the toolbox that the campaign began with, if it used one."""
+        return str(found) if (found := self.fingerprint.get("toolbox")) else None
+
+    def model(self, name: str) -> ModelSpec:
+        return {model.name: model for model in self.models}[name]
+
+
+@dataclass(frozen=True)
+class Registration:
+    events: list[Event[Body]]
+    """The campaign's whole chain."""
+    read_blob: Callable[[str], bytes]
+
+    @property
+    def name(self) -> str:
+        return self.events[0].chain
+
+    @property
+    def hash(self) -> str:
+        return self.events[0].hash
+
+    @property
+    def registered(self) -> Registered:
+        (event,) = of_kind(self.events[:1], Registered)
+        return event.body
+
+    @cached_property
+    def settings(self) -> Settings:
+        return Settings.model_validate(self.json(self.registered.settings))
+
+    @property
+    def budget(self) -> Budget:
+        """Only a campaign of outside claims has none, and it has no attempts."""
+        if self.settings.budget is None:
+            raise BadInput(f"{self.name} holds outside claims, and ran no attempts of its own.")
+        return self.settings.budget
+
+    @property
+    def seal(self) -> str | None:
+        """The chain's last hash, once a seal binds the attempts into it and no runner has started since."""
+        latest = of_kind(self.events, Sealed, Resumed)[-1:]
+        return self.events[-1].hash if latest and isinstance(latest[0].body, Sealed) else None
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether every attempt has ended and is sealed."""
+        return any(seal.complete for seal in self.bodies(Sealed))
+
+    def of_kind(self, kind: type[Wanted]) -> list[Event[Wanted]]:
+        return of_kind(self.events, kind)
+
+    def bodies(self, kind: type[Wanted]) -> list[Wanted]:
+        return [event.body for event in self.of_kind(kind)]
+
+    def json(self, key: str) -> Any:
+        return json.loads(self.read_blob(key))
+
+    @cached_property
+    def public_problems(self) -> dict[str, Problem]:
+        """The problems that are not hidden, without their private fields. An outside claim's have only an id."""
+        listed = self.json(self.registered.problems)
+        if self.settings.reported:
+            return {fields["id"]: Problem.model_construct(id=fields["id"], statement="") for fields in listed}
+        return {fields["id"]: Problem(**fields) for fields in listed}
+
+    def all_problems(self) -> tuple[Problem, ...]:
+        """Every problem that the campaign runs, with its private fields. Only a ledger holds these."""
+        if self.settings.reported:
+            return ()
+        private = self.json(self.registered.private)
+        listed = self.json(self.registered.problems) + self.json(self.registered.hidden)
+        return tuple(Problem(**fields, private=private.get(fields["id"], {})) for fields in listed)

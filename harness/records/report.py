@@ -1,0 +1,217 @@
+"""The JSON of a report, a status and an audit. Money is decimal text, and docs/auditing.md explains the figures."""
+
+from collections.abc import Mapping
+from typing import Any, NotRequired, TypedDict
+
+from harness.files import JsonObject
+from harness.records.campaign_events import Fingerprint
+from harness.records.rubrics import Marks
+
+TrackFigures = Mapping[str, Any]
+"""The figures that only one track has. docs/tracks.md defines them."""
+
+
+class Rate(TypedDict):
+    planned: int
+    solved: int
+    problems: int
+    rate: float
+    interval: list[float]
+
+
+class Costs(TypedDict):
+    metered: bool
+    attempts_of_unknown_cost: int
+    cost_usd: str | None
+    unconfirmed_usd: str
+    reserved_usd: str
+    cost_per_solve_usd: str | None
+
+
+class Durations(TypedDict):
+    wall_seconds: float
+    working_seconds: float
+    checker_seconds: float
+
+
+class Solve(Durations):
+    attempt: str
+    problem: str
+    outcome: str
+    cost_usd: str
+    unconfirmed_usd: str
+
+
+class BudgetPoint(TypedDict):
+    usd: str
+    solved: int
+    rate: float
+
+
+class AfterCutoff(Rate):
+    cutoff: str
+    left_out: list[str]
+
+
+class ModelFigures(Rate, Costs, Durations):
+    model: str
+    proved: int
+    disproved: int
+    problems_solved: int
+    outcomes: dict[str, int]
+    rejections: dict[str, int]
+    pass_at_k: dict[str, float]
+    solves: list[Solve]
+    by_budget: list[BudgetPoint]
+    topics: dict[str, Rate]
+    after_cutoff: AfterCutoff | None
+    other_campaigns: list[str]
+    track: TrackFigures
+
+
+class BeforeCorrections(Rate, Costs):
+    model: str
+
+
+class Comparison(TypedDict):
+    models: list[str]
+    problems: int
+    better: list[int]
+    difference: float
+    p_value: float
+
+
+class Tally(TypedDict):
+    attempts: int
+    solved: int
+
+
+class Flag(TypedDict):
+    attempt: str
+    kind: str
+    message: str
+
+
+class SetSummary(TypedDict):
+    name: str
+    hash: str
+    is_blinded: bool
+    """Whether `hash` stands in for the set's version, from which a secret could be guessed."""
+    size: int
+
+
+class Agreement(TypedDict):
+    graders: list[str]
+    graded_once: int
+    graded_twice: int
+    same_score: float | None
+    kappa: float | None
+    same_verdict: float | None
+    in_dispute: int
+    adjudicated: int
+
+
+class Report(TypedDict):
+    name: str
+    track: str
+    set: SetSummary
+    is_score: bool
+    not_a_score: list[str]
+    reported_by: str | None
+    registration: str
+    registered_at: int
+    seal: str | None
+    harness: str
+    budget: JsonObject | None
+    """The `Budget`, as it was registered."""
+    fingerprint: Fingerprint
+    advisories: list[str]
+    flags: list[Flag]
+    models: list[ModelFigures]
+    """The figures as corrected."""
+    judges: list[JsonObject]
+    """The fields of each `Judged` event."""
+    grading: Agreement | None
+    corrections: list[JsonObject]
+    """The fields of each `Correction` event."""
+    before_corrections: list[BeforeCorrections] | None
+    comparisons: list[Comparison]
+    problems: dict[str, dict[str, Tally]]
+
+
+class SolvedProblem(Tally):
+    verified: bool
+
+
+class AllAttempts(Costs):
+    """One model's attempts over several campaigns."""
+
+    model: str
+    planned: int
+    solved: int
+    reported: int
+    problems: int
+    problems_solved: int
+    solved_problems: dict[str, SolvedProblem]
+    unsolved: dict[str, int]
+    outcomes: dict[str, int]
+
+
+class CombinedReport(TypedDict):
+    is_score: bool
+    scores: list[Report]
+    not_scores: list[Report]
+    models: list[AllAttempts]
+
+
+class AttemptStatus(Durations):
+    id: str
+    problem: str
+    model: str
+    repetition: int
+    state: str
+    outcome: str | None
+    message: str
+    marks: Marks | None
+    cap_usd: str
+    cost_usd: str | None
+    unconfirmed_usd: str
+    reserved_usd: str
+    is_hidden: NotRequired[bool]
+
+
+class CampaignStatus(Costs):
+    name: str
+    state: str
+    message: str
+    deadline: int | None
+    """When the first paused attempt's wall time ends, in milliseconds since 1970."""
+    resume_by: int | None
+    planned: int
+    ended: int
+    solved: int
+    states: dict[str, int]
+    cap_usd: str | None
+    worst_case_usd: str
+    attempts: list[AttemptStatus]
+
+
+class RecheckCounts(TypedDict):
+    """How many solves the record claims, how many were checked again, and how many a bundle cannot show."""
+
+    claimed: int
+    checked: int
+    withheld: int
+
+
+class Findings(TypedDict):
+    name: str
+    ok: bool
+    faults: list[str]
+    notes: list[str]
+    events: int
+
+
+class AuditReport(Findings):
+    rechecked: RecheckCounts | None
+    report: Report | None

@@ -1,0 +1,102 @@
+"""A campaign's attempts in the shape that figures are made from. No transcript is read."""
+
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+from typing import TypedDict
+
+from harness.records.attempt_events import Facts
+from harness.records.outcomes import SOLVES, State
+from harness.records.problem import Problem
+from harness.records.registration import Others, Registration, Settings
+from harness.records.rubrics import Marks
+
+
+class Claim(TypedDict):
+    """One attempt that someone else reported."""
+
+    problem: str
+    model: str
+    outcome: str
+    usd: str | None
+    seconds: float | None
+
+
+class Outline(TypedDict):
+    """What figures are grouped by. In some tracks, even a hidden problem shows this much."""
+
+    topics: list[str]
+    labels: dict[str, str]
+
+
+@dataclass(slots=True)
+class Row:
+    attempt: str
+    problem: str
+    model: str
+    outcome: str
+    """An `Outcome`, or a `State` in its place."""
+    cost: Decimal
+    unconfirmed: Decimal
+    reserved: Decimal
+    wall_seconds: float
+    working_seconds: float
+    checker_seconds: float
+    facts: Facts
+    is_metered: bool = field(default=True, compare=False)
+    """If it is not, its cost is unknown, which is not the same as nothing."""
+    is_reported: bool = False
+    marks: Marks | None = None
+    """What people settled on."""
+    triage: Marks | None = None
+    """What a model judge gave, which is no grade."""
+
+    @classmethod
+    def claimed(cls, attempt: str, claim: Claim) -> "Row":
+        money, seconds = (Decimal(claim["usd"] or 0), Decimal(0), Decimal(0)), claim["seconds"] or 0
+        about = (attempt, claim["problem"], claim["model"], claim["outcome"])
+        return cls(*about, *money, seconds, seconds, 0, Facts(), claim["usd"] is not None, is_reported=True)
+
+    @property
+    def solved(self) -> bool:
+        return self.outcome in SOLVES
+
+    @property
+    def has_ended(self) -> bool:
+        return self.outcome not in _NOT_ENDED
+
+
+_NOT_ENDED = frozenset({State.UNFINISHED, State.NOT_STARTED})
+
+
+@dataclass(frozen=True)
+class Campaign:
+    """A campaign as a report sees it. It comes from a ledger's tables, or is worked out from a bundle's events."""
+
+    registration: Registration
+    rows: list[Row]
+    others: Others
+    aliases: dict[str, str] = field(default_factory=dict)
+    """What rows call hidden problems, where their ids must not be shown."""
+
+    @property
+    def settings(self) -> Settings:
+        return self.registration.settings
+
+    @cached_property
+    def problems(self) -> dict[str, Problem]:
+        """The public problems, and the outline of each hidden one in a track that shows it."""
+        key = self.registration.registered.outline
+        outlines: dict[str, Outline] = self.registration.json(key) if key else {}
+        hidden = {self.aliases.get(name, name): outline for name, outline in outlines.items()}
+        return self.registration.public_problems | {
+            name: Problem.model_validate({"id": name, "statement": "", **outline}) for name, outline in hidden.items()
+        }
+
+    def labels_of(self, problem: str) -> dict[str, str]:
+        return self.problems[problem].labels if problem in self.problems else {}
+
+
+def claimed_rows(registration: Registration) -> list[Row]:
+    claims: list[Claim] = registration.json(key) if (key := registration.registered.claims) else []
+    return [Row.claimed(f"{registration.name}/{number}", claim) for number, claim in enumerate(claims, start=1)]

@@ -1,0 +1,16 @@
+"""Where a campaign finds its tools."""
+
+from harness.settings import Record
+
+
+class Setup(Record):
+    """Where a campaign's tools are. Paths may differ between machines; what is in them may not."""
+
+    project: str | None = None
+    sandbox: str = "bubblewrap"
+    toolbox: str = "default"
+    image: str | None = None
+    expose: tuple[str, ...] = ()
+    papers: str | None = None
+    cutoff: str | None = None
+    certify_with: tuple[str, ...] = ()

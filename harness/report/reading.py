@@ -1,0 +1,50 @@
+"""Reading a campaign's rows from a ledger's tables."""
+
+from decimal import Decimal
+
+from harness.interfaces.registries import PROVIDERS
+from harness.interfaces.track import Track, track_named
+from harness.ledger import Ledger
+from harness.ledger.states import AttemptRecord
+from harness.records.model import ModelSpec
+from harness.records.registration import Others, Registration
+from harness.records.rows import Campaign, Row, claimed_rows
+
+_ZERO = Decimal(0)
+
+
+def read_campaign(ledger: Ledger, name: str) -> Campaign:
+    registration = ledger.registration(name)
+    rows = [row_of(each) for each in ledger.attempts(name)] or claimed_rows(registration)
+    return campaign_of(registration, rows, ledger.other_campaigns(name, ledger.true_set(name)))
+
+
+def campaign_of(registration: Registration, rows: list[Row], others: Others) -> Campaign:
+    """Put a campaign together, and mark the rows whose cost is unknown."""
+    if unmetered := {model.name for model in registration.settings.models if _has_unknown_cost(model)}:
+        for row in rows:
+            row.is_metered = row.is_metered and row.model not in unmetered
+    return Campaign(registration, rows, others)
+
+
+def _has_unknown_cost(model: ModelSpec) -> bool:
+    provider = None if model.prices else PROVIDERS.find(model.provider)
+    return provider is not None and provider.has_unknown_cost
+
+
+def row_of(record: AttemptRecord) -> Row:
+    unconfirmed, reserved, facts = record.spend.unconfirmed, record.spend.reserved, record.facts
+    if reserved and not (facts.in_batch or record.is_held):
+        unconfirmed, reserved = unconfirmed + reserved, _ZERO  # Its runner died in the middle of a call.
+    amounts = (record.spend.settled, unconfirmed, reserved)
+    times = (record.wall_seconds, record.working_seconds, record.checker_seconds)
+    return Row(record.id, record.problem, record.model, record.standing, *amounts, *times, facts)
+
+
+def track_of(campaign: Campaign) -> Track:
+    return track_named(campaign.settings.set.track)
+
+
+def graded_rows(campaign: Campaign) -> list[Row]:
+    """Return the rows with grades and labels, and without corrections."""
+    return track_of(campaign).graded_rows(campaign)

@@ -1,0 +1,177 @@
+"""Running one attempt: the same call for a first start, a resume and a worker."""
+
+import asyncio
+import errno
+import time
+import traceback
+from collections.abc import Coroutine
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from harness.errors import ErdosError, SetupFault
+from harness.interfaces.agent import Agent, Task
+from harness.interfaces.endings import Ended, Ending, Paused
+from harness.ledger import LeaseLost
+from harness.metering.clocks import Clocks
+from harness.records import disruptions
+from harness.records.attempt_events import Delayed, Facts, Settled
+from harness.records.outcomes import SOLVES, Cause, Outcome
+from harness.records.secrecy import is_secret
+from harness.runner.context import GRACE_AFTER_A_FAULT, Context
+from harness.runner.handle import RunningAttempt
+
+_TICK_SECONDS = 0.5
+_RENEWALS_PER_LEASE = 12
+_GRACE_FOR_COMMANDS = 2
+_VERDICTS = (*SOLVES, Outcome.WRONG, Outcome.UNCERTIFIED, Outcome.UNDECIDED)
+_SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN)
+
+
+async def run_attempt(context: Context, attempt_id: str) -> Paused | None:
+    """Take the attempt up where the ledger left it, and end it or pause it. Does nothing if it is not free."""
+    record = context.ledger.attempt(attempt_id)
+    connection = context.connection(record.model)  # This is slow the first time, so it is not on the clock.
+    journal = context.ledger.claim(
+        attempt_id, context.lease_seconds, is_secret=is_secret(context.problems[record.problem])
+    )
+    if journal is None:
+        return None
+    attempt = RunningAttempt(context, journal, connection)
+    try:
+        _record_lost_time(attempt)  # Every write stores the clocks, after which a kill would lose this.
+        _end(attempt, await _watch(context, attempt, _work(context, attempt)))
+    except LeaseLost:
+        return None
+    except Exception as error:
+        pause = _as_a_pause(error)
+        _pause(attempt, pause)
+        return pause
+    except asyncio.CancelledError:
+        _pause(attempt, Paused(Cause.HALT, "The runner was stopped."))
+        raise
+    return None
+
+
+def _as_a_pause(error: Exception) -> Paused:
+    """Whatever is not an ending is the machine's fault, the provider's or ours. None of those ends an attempt."""
+    if isinstance(error, Paused):
+        return error
+    if isinstance(error, ErdosError) or (isinstance(error, OSError) and error.errno in _SHORTAGES):
+        return Paused(Cause.HALT, str(error))
+    trace = "".join(traceback.format_exception(error, limit=-4))[-2000:]
+    return Paused(Cause.ERROR, f"The harness failed.\n{trace}")
+
+
+def _end(attempt: RunningAttempt, ending: Ending) -> None:
+    _record_lost_time(attempt)
+    journal, times = attempt.journal, attempt.clocks.times()
+    disrupted = disruptions.disruption_of(
+        ending.outcome,
+        attempt.ledger.stored_events(attempt.id, Settled, Delayed),
+        wall_seconds=times.wall_seconds,
+        working_seconds=times.working_seconds,
+        max_time=attempt.budget.max_time,
+        unconfirmed=journal.spend.unconfirmed,
+        cap=journal.record.cap,
+    )
+    if disrupted == disruptions.LOST_TIME and _is_untouched(attempt):
+        raise Paused(Cause.OUTAGE, "Its wall time ran out before the provider answered a single call.")
+    facts = Facts(message=ending.message) | ending.facts
+    journal.end(ending.outcome, facts | Facts(disrupted=disrupted) if disrupted else facts)
+
+
+def _record_lost_time(attempt: RunningAttempt, at_least: float = 0) -> None:
+    if seconds := attempt.clocks.take_lost_time(at_least):
+        attempt.journal.append(Delayed(seconds=seconds))
+
+
+def _is_untouched(attempt: RunningAttempt) -> bool:
+    """Whether it has a model, which has neither answered nor cost anything."""
+    if attempt.meter is None or attempt.journal.spend.total:
+        return False
+    return not attempt.ledger.has_reply(attempt.journal.record.campaign, attempt=attempt.id)
+
+
+def _pause(attempt: RunningAttempt, pause: Paused) -> None:
+    """An attempt that no model has answered yet has not begun, so its wall clock starts afresh, as in a batch."""
+    with suppress(LeaseLost, SetupFault):
+        times = attempt.clocks.times()
+        if attempt.model.is_batched or _is_untouched(attempt):
+            attempt.journal.times = lambda: replace(times, began=None, wall_seconds=times.working_seconds)
+        else:
+            _record_lost_time(attempt)
+        attempt.journal.pause(str(pause), pause.cause)
+
+
+async def _work(context: Context, attempt: RunningAttempt) -> Ending:
+    agent = context.components.agents[attempt.model.name]
+    async with context.components.track.episode(attempt) as episode:
+        ending = episode.earlier_ending() or await _run_the_agent(agent, episode.task, attempt)
+        attempt.clocks.stop()
+        return await _until_it_ends(episode.score(ending))
+
+
+async def _run_the_agent(agent: Agent, task: Task, attempt: RunningAttempt) -> Ending:
+    """Only the track gives verdicts, so one that comes through the agent is dropped. So are the agent's facts."""
+
+    async def run() -> Ending:
+        ending = await agent.run(task, attempt.for_the_agent())
+        attempt.check_overrun()
+        return ending
+
+    ending = await _until_it_ends(_within_the_clocks(attempt.clocks, run()))
+    if ending.outcome in _VERDICTS:
+        return Ending(Outcome.GAVE_UP, f"The agent claimed the outcome {ending.outcome}, which it cannot give.")
+    return replace(ending, facts=Facts())
+
+
+async def _until_it_ends(work: Coroutine[Any, Any, Ending]) -> Ending:
+    try:
+        return await work
+    except Ended as ended:
+        return ended.ending
+
+
+async def _within_the_clocks(clocks: Clocks, work: Coroutine[Any, Any, Ending]) -> Ending:
+    task = asyncio.create_task(work)
+    try:
+        while not task.done():
+            await asyncio.wait([task], timeout=max(0.01, min(_TICK_SECONDS, clocks.wall_left, clocks.working_left)))
+            if not task.done():
+                clocks.check()
+        return task.result()
+    finally:
+        await _cancel(task)
+
+
+async def _watch(context: Context, attempt: RunningAttempt, work: Coroutine[Any, Any, Ending]) -> Ending:
+    """Keep the lease while `work` runs, and stop it on a halt. Calls in flight are paid for, so they get a grace."""
+    task, renewed = asyncio.create_task(work), time.monotonic()
+    lost: LeaseLost | None = None
+    try:
+        while not (await asyncio.wait([task], timeout=_TICK_SECONDS))[0]:
+            attempt.clocks.notice_a_freeze()
+            calling = bool(attempt.meter and attempt.meter.in_flight)
+            if not lost and time.monotonic() - renewed > context.lease_seconds / _RENEWALS_PER_LEASE:
+                renewed = time.monotonic()
+                try:
+                    attempt.journal.renew()
+                    _record_lost_time(attempt, at_least=1)
+                except LeaseLost as error:
+                    lost = error
+            if lost and (not calling or time.monotonic() - renewed > GRACE_AFTER_A_FAULT):
+                raise lost
+            if stop := context.stop_of(attempt.id):
+                halt = stop.halt
+                grace = halt.grace if calling else 0 if attempt.clocks.held_up else min(halt.grace, _GRACE_FOR_COMMANDS)
+                if stop.seconds_ago >= grace:
+                    raise stop.as_a_pause()
+        return task.result()
+    finally:
+        await _cancel(task)
+
+
+async def _cancel(task: asyncio.Task[Ending]) -> None:
+    task.cancel()
+    await asyncio.gather(task, return_exceptions=True)

@@ -1,0 +1,175 @@
+"""Running a campaign through batch APIs. Attempts reserve and pause; this sends their requests and wakes them."""
+
+import asyncio
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+
+from harness.errors import SetupFault
+from harness.interfaces.endings import Paused
+from harness.interfaces.messages import Completion, Fault, ProviderFault, Request, UserMessage
+from harness.interfaces.provider import BatchClient, BatchRequests, BatchResult
+from harness.ledger import Halt
+from harness.ledger.batches import Batch, plan_batch, waiting_calls
+from harness.ledger.owners import is_held
+from harness.metering.meter import Connection
+from harness.providers.batches import SECONDS_TO_SEND
+from harness.records.attempt_events import Opened, Reserved
+from harness.records.campaign_events import BatchPlanned, BatchSending, BatchSent, BatchUnsent
+from harness.records.outcomes import Cause
+from harness.runner.context import Context
+from harness.runner.local import run_locally
+from harness.runners import this_runner
+
+MOST_REQUESTS, MOST_TRIES = 5000, 3
+_MOST_BYTES = 30 * 2**20  # Of prompts. Escaped as JSON, they stay under both providers' 200 MB.
+_SECONDS_TO_APPEAR = 60
+"""How long a batch that a runner was sending when it died may take to show in the provider's list."""
+_LONGEST_PAUSE = 60
+
+
+async def run_in_batches(context: Context) -> dict[str, Paused]:
+    return await _Runner(context).run()
+
+
+class _Runner:
+    def __init__(self, context: Context) -> None:
+        self._context, self._ledger = context, context.ledger
+        self._paused: dict[str, Paused] = {}
+        self._failures: Counter[str] = Counter()
+        self._asked: dict[int, BatchRequests] = {}
+        self._trouble = ""
+        """What must halt the campaign, once the results that came with it are on the ledger."""
+        self._in_doubt_since: dict[int, float] = {}
+
+    async def run(self) -> dict[str, Paused]:
+        context, pause = self._context, 1.0
+        await self._start_what_can_start()
+        while not context.halt and (batches := self._outstanding()):
+            woken = {attempt for batch in batches for attempt in await self._tend(batch)}
+            if woken:
+                await self._run(woken.__contains__)
+                if self._trouble:
+                    context.stop_everywhere(Halt(self._trouble, is_fault=True))
+                await self._start_what_can_start()
+            pause = 0.5 if woken else min(2 * pause, _LONGEST_PAUSE)
+            until = context.time.steady() + pause
+            while context.time.steady() < until and not context.halt:
+                await context.time.sleep(0.25)
+        unended = {attempt.id for attempt in self._ledger.attempts(context.name) if not attempt.outcome}
+        return {
+            attempt: Paused(Cause.OUTAGE, str(why))
+            if why.cause in (Cause.BATCH, Cause.BATCH_FAILED) and not context.halt
+            else why
+            for attempt, why in self._paused.items()
+            if attempt in unended
+        }
+
+    async def _run(self, is_wanted: Callable[[str], bool]) -> None:
+        self._paused |= await run_locally(self._context, is_wanted)
+
+    async def _start_what_can_start(self) -> None:
+        name = self._context.name
+        waiting = {each.attempt for each in waiting_calls(self._ledger, name)}
+        held = {attempt for attempt, pause in self._paused.items() if pause.cause.is_fault}
+        left_alone = waiting | held
+        await self._run(lambda attempt: attempt not in left_alone and self._failures[attempt] < MOST_TRIES)
+        groups = defaultdict(list)
+        sizes: Counter[str] = Counter()
+        for each in waiting_calls(self._ledger, name):
+            if each.batch is None and not self._context.stop_of(each.attempt):
+                bound = self._ledger.event(each.attempt, Reserved, each.call).body.input_bound
+                sizes[each.model] += max(bound, _MOST_BYTES // MOST_REQUESTS + 1)
+                groups[each.model, sizes[each.model] // _MOST_BYTES].append(each)
+        for (model, _), calls in groups.items():
+            plan_batch(self._ledger, name, model, calls)
+
+    def _outstanding(self) -> list[Batch]:
+        wanted = {
+            each.batch
+            for each in waiting_calls(self._ledger, self._context.name)
+            if not self._context.stop_of(each.attempt)
+        }
+        planned = self._ledger.events(self._context.name, BatchPlanned)
+        return [Batch(self._ledger, event) for event in planned if event.seq in wanted]
+
+    def _requests(self, batch: Batch) -> BatchRequests:
+        def request(attempt: str, call: int) -> tuple[Request, int]:
+            opened = self._ledger.events(attempt, Opened, stop=call)[-1]
+            opening = json.loads(self._ledger.blob(opened.body.opening))
+            max_output = self._ledger.event(attempt, Reserved, call).body.max_output
+            return Request(opening["system"], [UserMessage(opening["task"])]), max_output
+
+        if batch.planned.seq not in self._asked:
+            self._asked[batch.planned.seq] = [request(*call) for call in batch.calls()]
+        return self._asked[batch.planned.seq]
+
+    async def _tend(self, batch: Batch) -> list[str]:
+        """Take the batch one step on. Returns the attempts that now have a result."""
+        connection = self._context.connection(batch.planned.body.model)
+        assert connection
+        if self._context.halt or (results := await self._results(batch, connection)) is None:
+            return []
+        self._asked.pop(batch.planned.seq, None)
+        waiting = {(each.attempt, each.call) for each in waiting_calls(self._ledger, self._context.name)}
+        fresh = {call: result for call, result in zip(batch.calls(), results, strict=True) if call in waiting}
+        connection.has_answered |= any(isinstance(result, Completion) for result in results)
+        connection.from_batches |= {call: self._without_halting(result, connection) for call, result in fresh.items()}
+        self._failures.update(attempt for (attempt, _), result in fresh.items() if isinstance(result, ProviderFault))
+        return [attempt for attempt, _ in fresh]
+
+    def _without_halting(self, result: BatchResult, connection: Connection) -> BatchResult:
+        """A halt now would leave the batch's other results to halt the next runner too."""
+        fatal = (Fault.ACCOUNT,) if connection.has_answered else (Fault.ACCOUNT, Fault.REJECTED)
+        if isinstance(result, Completion) or result.kind not in fatal:
+            return result
+        self._trouble = f"{connection.spec.name}'s batch API: {result}"
+        return ProviderFault(Fault.TRANSIENT, str(result), free=result.free, usage=result.usage)
+
+    async def _results(self, batch: Batch, connection: Connection) -> Sequence[BatchResult] | None:
+        try:
+            if (sent := await self._sent(batch, connection)) is None:
+                return None
+            return await _batch_api(connection).batch_results(batch.token, sent, self._requests(batch))
+        except ProviderFault as fault:
+            is_dead = fault.kind is Fault.UNREACHABLE and not self._ledger.events(self._context.name, BatchSent)
+            if fault.is_retryable and not is_dead:
+                return None
+            if isinstance(batch.last_step().body, BatchUnsent):
+                return [ProviderFault(Fault.ACCOUNT, str(fault), free=True)] * len(batch.calls())
+            self._context.stop_everywhere(Halt(f"{connection.spec.name}'s batch API: {fault}", is_fault=True))
+            return None
+
+    async def _sent(self, batch: Batch, connection: Connection) -> str | None:
+        """The provider's id for it. A try that may have got through is looked for before there is another."""
+        api, last = _batch_api(connection), batch.last_step()
+        if isinstance(last.body, BatchSent):
+            return last.body.id
+        if isinstance(last.body, BatchSending):
+            if last.body.runner != this_runner() and is_held(last.body.runner, last.body.until):
+                return None
+            now = self._context.time.steady()
+            is_settled = now > self._in_doubt_since.setdefault(last.seq, now) + _SECONDS_TO_APPEAR
+            if sent := await api.find_batch(batch.token, batch.planned.body.size, last.at / 1000):
+                batch.record_sent(sent)
+            if sent or not is_settled:
+                return sent
+        asked = self._requests(batch)
+        if not batch.take_the_sending(last.seq, SECONDS_TO_SEND + _SECONDS_TO_APPEAR):
+            return None
+        try:
+            sent = await asyncio.wait_for(api.send_batch(batch.token, asked), SECONDS_TO_SEND)
+        except TimeoutError:
+            return None
+        except ProviderFault as fault:
+            if fault.free and fault.kind is not Fault.TRANSIENT:  # A gateway can fail after the provider has it.
+                batch.record_unsent(str(fault))
+            raise
+        batch.record_sent(sent)
+        return sent
+
+
+def _batch_api(connection: Connection) -> BatchClient:
+    if not isinstance(connection.client, BatchClient):
+        raise SetupFault(f"{connection.spec.name} has no batch API.")
+    return connection.client

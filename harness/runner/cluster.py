@@ -1,0 +1,141 @@
+"""Running a campaign's attempts as Ray tasks. Ray places them; the ledger says which are left and who holds them."""
+
+import asyncio
+import logging
+import socket
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+import harness
+from harness.errors import BadInput, ErdosError, SetupFault
+from harness.interfaces.endings import Paused
+from harness.ledger import Ledger
+from harness.ledger.database import is_shared
+from harness.records.outcomes import Cause
+from harness.runner.context import Concurrency, Context
+from harness.runner.launch import join
+from harness.runner.local import run_through_outages
+
+_POLL_SECONDS = 0.5
+_MOST_CRASHES = 20
+
+
+@dataclass(frozen=True)
+class Cluster:
+    address: str
+    results: str
+    cores: float
+    memory: int
+    """What each attempt asks Ray for."""
+
+    def __post_init__(self) -> None:
+        if not is_shared(self.results):
+            raise BadInput("--ray needs a ledger that every worker can reach: --results postgresql://…, not SQLite.")
+
+    def flags(self) -> dict[str, object]:
+        return {"ray": self.address, "attempt-cores": self.cores, "attempt-memory": self.memory}
+
+    def connect(self) -> None:
+        """Before a campaign is registered, so that a wrong address costs nothing."""
+        try:
+            import ray
+        except ImportError:
+            raise SetupFault("--ray needs the extra `cluster`: pip install '.[cluster]'") from None
+        try:
+            ray.init(address=self.address, logging_level=logging.ERROR, log_to_driver=False, ignore_reinit_error=True)
+        except Exception as error:  # Ray has no one class for these.
+            raise SetupFault(f"Cannot reach Ray at {self.address}: {error}") from None
+
+    async def run(self, context: Context) -> dict[str, Paused]:
+        return await _Launcher(self, context).run()
+
+
+def work(results: str, name: str, attempt: str, limits: Concurrency, version: str) -> tuple[Cause, str] | None:
+    """The task. Returns why the attempt is paused, if it is. Nothing is spent unless this worker is as registered."""
+
+    async def main(ledger: Ledger) -> Paused | None:
+        if version != harness.__version__:
+            raise SetupFault(f"it has erdos {harness.__version__}, and the launcher has {version}.")
+        context = await join(ledger, name, limits)
+        try:
+            if stop := context.stop_of(attempt):
+                return stop.as_a_pause()
+            return await run_through_outages(context, attempt)
+        finally:
+            await context.close()
+
+    try:
+        with Ledger(results) as ledger:
+            pause = asyncio.run(main(ledger))
+    except ErdosError as error:
+        return Cause.HALT, f"The worker {socket.gethostname()} cannot run this campaign: {error}"
+    return (pause.cause, str(pause)) if pause else None
+
+
+class _Launcher:
+    def __init__(self, cluster: Cluster, context: Context) -> None:
+        import ray
+
+        self._ray, self._cluster, self._context = ray, cluster, context
+        # Ray does not retry a frozen node's task, so all retrying is done here, from the leases.
+        self._task = ray.remote(num_cpus=cluster.cores, memory=cluster.memory, max_retries=0)(work)
+        self._tasks: dict[str, Any] = {}
+        self._given_up: list[Any] = []
+        self._paused: dict[str, Paused] = {}
+        self._crashes: Counter[str] = Counter()
+        unended = context.ledger.attempts(context.name, unended=True)
+        context.note_earlier_holds(unended)
+        self._waiting = [attempt.id for attempt in sorted(unended, key=lambda attempt: not attempt.length)]
+
+    async def run(self) -> dict[str, Paused]:
+        context, told = self._context, False
+        while self._tasks or (self._waiting and self._may_start()):
+            owned = {attempt.id: attempt.is_held for attempt in context.ledger.attempts(context.name, owned=True)}
+            if not all(owned.values()):
+                context.ledger.evict_dead_runners(context.name)
+            for attempt in [name for name, held in owned.items() if not held and name in self._tasks]:
+                self._given_up.append(self._tasks.pop(attempt))  # Left alone, so that it can still record late usage.
+                self._waiting.insert(0, attempt)
+            self._collect()
+            if halt := context.halt:
+                if not told:
+                    context.record_halt(halt)
+                told = True
+                for attempt in self._tasks.keys() - owned.keys():  # Not started, and it would only pause at once.
+                    self._ray.cancel(self._tasks.pop(attempt))
+            self._submit([attempt for attempt in self._waiting if not owned.get(attempt)])
+            await asyncio.sleep(_POLL_SECONDS)
+        return self._paused
+
+    def _may_start(self) -> bool:
+        return not self._context.halt and not any(pause.cause is Cause.CAMPAIGN_CAP for pause in self._paused.values())
+
+    def _submit(self, free: list[str]) -> None:
+        context = self._context
+        limits = replace(context.limits, lean=max(1, int(self._cluster.cores)))
+        for attempt in free[: context.limits.attempts - len(self._tasks)] if self._may_start() else ():
+            self._waiting.remove(attempt)
+            self._tasks[attempt] = self._task.remote(
+                self._cluster.results, context.name, attempt, limits, harness.__version__
+            )
+
+    def _collect(self) -> None:
+        context, references = self._context, list(self._tasks.values())
+        finished = set(self._ray.wait(references, num_returns=len(references), timeout=0)[0]) if references else set()
+        for attempt in [name for name, reference in self._tasks.items() if reference in finished]:
+            try:
+                pause = self._ray.get(self._tasks.pop(attempt))
+            except self._ray.exceptions.RayError as error:
+                self._crashes[attempt] += 1
+                is_hopeless = (
+                    isinstance(error, self._ray.exceptions.RayTaskError) or self._crashes[attempt] >= _MOST_CRASHES
+                )
+                pause = (Cause.HALT, f"The task for {attempt} failed: {str(error)[-500:]}") if is_hopeless else None
+            if pause:
+                self._paused[attempt] = Paused(*pause)
+                context.after_pause(attempt, self._paused[attempt])
+            elif context.ledger.attempt(attempt).outcome:
+                context.after_ending(attempt)
+            else:
+                self._waiting.insert(0, attempt)

@@ -1,0 +1,118 @@
+"""An attempt that this process holds, and the part of it that an agent is given."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from functools import partial
+
+from harness.errors import BadInput
+from harness.files import digest
+from harness.interfaces.attempt import AttemptHandle, Generation, Remaining
+from harness.interfaces.messages import MAIN, Reply, Request
+from harness.ledger import Journal
+from harness.ledger.blobs import Blobs, Packed
+from harness.metering.clocks import Clocks
+from harness.metering.meter import Call, Connection, Meter
+from harness.records.attempt_events import Compacted, InThread, MessageSent, Opened, ToolUsed
+from harness.records.events import Event, Wanted
+from harness.runner.context import Context
+
+
+class RunningAttempt:
+    """This is the `Attempt` that a track sees. The runner also uses its journal and its meter."""
+
+    def __init__(self, context: Context, journal: Journal, connection: Connection | None) -> None:
+        record = journal.record
+        self.id, self.budget = record.id, context.config.budget
+        self.problem, self.model = context.problems[record.problem], context.models[record.model]
+        self.prompts = context.components.prompts | context.registration.settings.prompts
+        self.ledger, self.journal = context.ledger, journal
+        self.clocks = Clocks(self.budget, record, context.time)
+        journal.times = self.clocks.times
+        may_go_on = partial(context.may_go_on, record.id)
+        self.meter = Meter(self.ledger, journal, self.clocks, connection, may_go_on) if connection else None
+
+    @property
+    def remaining(self) -> Remaining:
+        usd = self.journal.record.cap - self.journal.spend.settled - self.journal.spend.unconfirmed
+        return Remaining(max(Decimal(0), usd), self.clocks.working_left, self.clocks.wall_left)
+
+    async def generate(
+        self,
+        request: Request,
+        *,
+        thread: str = MAIN,
+        purpose: str = "",
+        context: Callable[[Reply], str | None] | None = None,
+    ) -> Generation:
+        if self.meter is None:
+            raise BadInput(f"{self.model.name} has no model for its agent to call.")
+        cache_key = digest([self.id, self.journal.record.began, thread])[:32]
+        return await self.meter.call(Call(replace(request, cache_key=cache_key), thread, purpose, context))
+
+    def check_limits(self) -> None:
+        self.check_overrun()
+        if not self.clocks.has_stopped:
+            self.clocks.check()
+
+    def check_overrun(self) -> None:
+        if self.meter:
+            self.meter.check_overrun()
+
+    def history(self) -> Sequence[Event[InThread]]:
+        return self.events(InThread)
+
+    def read(self, keys: Iterable[str]) -> Mapping[str, bytes]:
+        return self.ledger.blobs(keys)
+
+    def record(self, body: Opened | MessageSent | ToolUsed | Compacted, blobs: Blobs) -> Event[InThread]:
+        return self.journal.append(body, blobs)
+
+    def events(self, *kinds: type[Wanted]) -> list[Event[Wanted]]:
+        return self.ledger.events(self.id, *kinds)
+
+    def blob(self, key: str) -> bytes:
+        return self.ledger.blob(key)
+
+    def pack(self, content: bytes) -> Packed:
+        return self.journal.pack(content)
+
+    def append(self, body: Wanted, blobs: Blobs | None = None) -> Event[Wanted]:
+        return self.journal.append(body, blobs)
+
+    def hold_back(self, usd: Decimal) -> None:
+        if self.meter:
+            self.meter.held_back = usd
+
+    def for_the_agent(self) -> AttemptHandle:
+        return _AgentsHandle(self)
+
+
+class _AgentsHandle:
+    """An agent runs in this process, so this guards against its mistakes and not against its malice."""
+
+    def __init__(self, attempt: RunningAttempt) -> None:
+        self.id, self.model, self.budget = attempt.id, attempt.model, attempt.budget
+        self.prompts, self.clocks = attempt.prompts, attempt.clocks
+        self.generate, self.check_limits = attempt.generate, attempt.check_limits
+        self._attempt = attempt
+        self._named: set[str] = set()
+
+    @property
+    def remaining(self) -> Remaining:
+        return self._attempt.remaining
+
+    def history(self) -> Sequence[Event[InThread]]:
+        events = self._attempt.history()
+        self._named.update(key for event in events for key in event.blobs.values())
+        return events
+
+    def read(self, keys: Iterable[str]) -> Mapping[str, bytes]:
+        if not (wanted := set(keys)) <= self._named:
+            raise ValueError("An agent may read only the blobs of its own conversations.")
+        return self._attempt.read(wanted)
+
+    def record(self, body: Opened | MessageSent | ToolUsed | Compacted, blobs: Blobs) -> Event[InThread]:
+        if not isinstance(body, Opened | MessageSent | ToolUsed | Compacted):
+            raise TypeError(f"An agent cannot record an event of the kind {body.KIND!r}.")
+        return self._attempt.record(body, blobs)

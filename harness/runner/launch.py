@@ -1,0 +1,138 @@
+"""Starting and resuming campaigns. Everything that can be found wrong is, before any money is spent."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from pathlib import Path
+
+import harness
+from harness.errors import BadInput, SetupFault
+from harness.interfaces.endings import Paused
+from harness.interfaces.registries import PROVIDERS
+from harness.interfaces.track import CampaignConfig
+from harness.ledger import Halt, Ledger
+from harness.ledger.store import name_taken, validate_name
+from harness.records.campaign_events import CapChanged, Fingerprint, Resumed
+from harness.records.model import ModelSpec
+from harness.records.money import money
+from harness.records.registration import Registration
+from harness.runner.batches import run_in_batches
+from harness.runner.components import Components
+from harness.runner.context import Concurrency, Context
+from harness.runner.local import run_locally
+from harness.runner.plan import Plan, registered_config
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What may differ when a campaign is resumed."""
+
+    max_total_usd: Decimal | None = None
+    project: Path | None = None
+    papers: Path | None = None
+    accept_setup: bool = False
+
+
+@dataclass(frozen=True)
+class Result:
+    """How a runner's turn ended."""
+
+    halt: Halt | None = None
+    paused: dict[str, Paused] = field(default_factory=dict)
+    unended: int = 0
+
+    @property
+    def is_fault(self) -> bool:
+        if self.halt:
+            return self.halt.is_fault
+        return any(pause.cause.is_fault for pause in self.paused.values())
+
+
+async def start(
+    ledger: Ledger,
+    plan: Plan,
+    limits: Concurrency,
+    confirm: Callable[[list[str]], None] = lambda _: None,
+    *,
+    calls_models: bool = True,
+) -> Context:
+    """Register a campaign. `confirm` is first given the warnings about its problems, and may raise to refuse it."""
+    validate_name(plan.name)
+    if ledger.has_campaign(plan.name):
+        raise name_taken(plan.name)
+    config = plan.config(limits.lean)
+    components = await _open(config, calls_models)
+    confirm(await components.track.prepare())
+    plan.register(ledger, components)
+    return Context(ledger, ledger.registration(plan.name), config, components, limits)
+
+
+async def reopen(
+    ledger: Ledger, name: str, limits: Concurrency, changes: Changes, *, calls_models: bool = True
+) -> Context:
+    """Get a registered campaign ready to go on. What has changed since it was registered goes on its record."""
+    registration = ledger.registration(name)
+    config = registered_config(registration, limits.lean)
+    moved = {"project": changes.project, "papers": changes.papers if config.setup.papers else None}
+    places = {name: str(place.resolve()) for name, place in moved.items() if place}
+    config = replace(config, setup=config.setup.model_copy(update=places))
+    components = await _open(config, calls_models)
+    changed = _differences(registration, components)
+    if not _is_accepted(registration, changed) and not changes.accept_setup:
+        raise BadInput(
+            f"The set-up is not the one that {name} was registered with: its {', '.join(changed)} changed. Restore it, "
+            "or go on with --accept-changes, after which the campaign is not a score."
+        )
+    if (cap := changes.max_total_usd) is not None and cap != ledger.campaign(name).cap:
+        if cap < (spent := ledger.campaign(name).spend.total):
+            raise BadInput(f"--max-total-usd cannot be below the ${money(spent)} that {name} has spent or reserved.")
+        ledger.record(name, CapChanged(cap=cap), cap=money(cap))
+    resumed = Resumed(harness=harness.__version__, changed=changed, setup=config.setup)
+    ledger.resume(name, resumed, since=len(registration.events))
+    return Context(ledger, registration, config, components, limits)
+
+
+async def join(ledger: Ledger, name: str, limits: Concurrency, *, calls_models: bool = True) -> Context:
+    """Join a campaign that another process has just started or resumed. A halt stands, and nothing is recorded."""
+    registration = ledger.registration(name)
+    config = registered_config(registration, limits.lean)
+    components = await _open(config, calls_models)
+    if not _is_accepted(registration, changed := _differences(registration, components)):
+        raise SetupFault(f"its {', '.join(changed)} is not the campaign's.")
+    return Context(ledger, registration, config, components, limits)
+
+
+async def _open(config: CampaignConfig, calls_models: bool) -> Components:
+    if calls_models:
+        require_keys(config.models)
+    return await Components.open(config)
+
+
+def _differences(registration: Registration, components: Components) -> Fingerprint:
+    frozen, found = registration.settings.fingerprint, components.fingerprint()
+    return {key: found.get(key) for key in frozen if found.get(key) != frozen[key]}
+
+
+def _is_accepted(registration: Registration, changed: Fingerprint) -> bool:
+    return not changed or any(resumed.changed == changed for resumed in registration.bodies(Resumed))
+
+
+async def carry_out(context: Context, run: Callable[[Context], Awaitable[dict[str, Paused]]] | None = None) -> Result:
+    """Run what is left of a campaign, then seal it as it stands."""
+    is_batched = any(model.is_batched for model in context.config.models)
+    try:
+        paused = await (run_in_batches if is_batched else run or run_locally)(context)
+    finally:
+        await context.close()
+    unended = {attempt.id for attempt in context.ledger.attempts(context.name, unended=True)}
+    halt = context.halt if unended else None
+    try:
+        context.ledger.seal(context.name)
+    except SetupFault as fault:
+        halt = halt or Halt(f"The campaign could not be sealed. {fault}", is_fault=True)
+    return Result(halt, {attempt: why for attempt, why in paused.items() if attempt in unended}, len(unended))
+
+
+def require_keys(models: Iterable[ModelSpec]) -> None:
+    for model in models:
+        PROVIDERS.get(model.provider).key(model)

@@ -1,0 +1,118 @@
+"""Running a campaign's attempts in this process."""
+
+import asyncio
+import resource
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+
+from harness.errors import SetupFault
+from harness.interfaces.endings import Paused
+from harness.records import disruptions
+from harness.records.attempt_events import Settled
+from harness.records.outcomes import Cause
+from harness.runner.attempt import run_attempt
+from harness.runner.context import Context
+
+_SECONDS_BETWEEN_LOOKS = 1
+
+
+async def run_locally(context: Context, is_wanted: Callable[[str], bool] = lambda _: True) -> dict[str, Paused]:
+    """Run attempts until each has ended or is paused. Returns the paused ones, and why.
+
+    Attempts that other runners hold are waited for, and taken over if those runners die.
+    """
+    _allow_many_files()
+    for model in context.models:  # Importing an SDK would stall attempts that are already running.
+        context.connection(model)
+    return await _LocalRunner(context, is_wanted).run()
+
+
+class _LocalRunner:
+    def __init__(self, context: Context, is_wanted: Callable[[str], bool]) -> None:
+        self._context, self._is_wanted = context, is_wanted
+        self._places = context.limits.attempts
+        self._queue: deque[str] = deque()
+        self._running: dict[str, asyncio.Task[None]] = {}
+        self._paused: dict[str, Paused] = {}
+        self._has_looked = False
+
+    async def run(self) -> dict[str, Paused]:
+        async with asyncio.TaskGroup() as group:
+            while True:
+                held_elsewhere = self._look_for_work() if self._has_room() and not self._queue else 0
+                while self._queue and self._has_room():
+                    attempt = self._queue.popleft()
+                    self._running[attempt] = group.create_task(self._run_one(attempt))
+                if self._running:
+                    tasks = self._running.values()
+                    await asyncio.wait(tasks, timeout=_SECONDS_BETWEEN_LOOKS, return_when=asyncio.FIRST_COMPLETED)
+                elif held_elsewhere:
+                    self._context.on_waiting(held_elsewhere)
+                    await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+                else:
+                    return self._paused
+
+    def _has_room(self) -> bool:
+        return len(self._running) < self._places and not self._context.halt
+
+    def _look_for_work(self) -> int:
+        """Queue the free attempts, those already begun first. Returns how many other runners hold."""
+        ledger, name, held_elsewhere = self._context.ledger, self._context.name, 0
+        try:
+            ledger.evict_dead_runners(name)
+            unended = ledger.attempts(name, unended=True)
+        except SetupFault as fault:
+            self._context.after_pause(name, Paused(Cause.HALT, str(fault)))
+            return 0
+        if not self._has_looked:
+            self._context.note_earlier_holds(unended)
+        for attempt in sorted(unended, key=lambda attempt: not attempt.length):
+            if attempt.id in self._running or attempt.id in self._paused or not self._is_wanted(attempt.id):
+                continue
+            if attempt.is_held:
+                held_elsewhere += 1
+            elif self._has_looked and (cause := attempt.facts.cause).is_fault:
+                self._paused[attempt.id] = Paused(cause, attempt.facts.message)  # Another runner has just met it.
+            else:
+                self._queue.append(attempt.id)
+        self._has_looked = True
+        return held_elsewhere
+
+    async def _run_one(self, attempt: str) -> None:
+        context = self._context
+        try:
+            stop = context.stop_of(attempt)
+            if pause := stop.as_a_pause() if stop else await run_through_outages(context, attempt):
+                self._paused[attempt] = pause
+                context.after_pause(attempt, pause)
+                if pause.cause is Cause.CAMPAIGN_CAP:
+                    self._places -= 1  # An attempt that took its place would meet the cap too.
+            elif context.ledger.attempt(attempt).outcome:
+                context.after_ending(attempt)
+        except Exception as error:  # Raising would cancel the other attempts' calls, which are paid for.
+            context.after_pause(attempt, Paused(Cause.HALT, str(error) or repr(error)))
+        finally:
+            del self._running[attempt]
+
+
+async def run_through_outages(context: Context, attempt: str) -> Paused | None:
+    """If the budget says so, try a paused attempt again, until failed calls have taken a tenth of its cap."""
+    while (pause := await run_attempt(context, attempt)) and pause.cause is Cause.OUTAGE:
+        record, wait = context.ledger.attempt(attempt), context.config.budget.retry_paused_after
+        settled = context.ledger.stored_events(attempt, Settled)
+        if wait is None or disruptions.is_wasteful(settled, record.spend.unconfirmed, record.cap):
+            break
+        until = context.time.steady() + wait
+        while context.time.steady() < until and not context.stop_of(attempt):
+            await context.time.sleep(1)
+        if context.stop_of(attempt):
+            break
+    return pause
+
+
+def _allow_many_files() -> None:
+    """Each attempt holds a connection and a few pipes, and the usual soft limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 65536)), hard))

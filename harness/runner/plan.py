@@ -1,0 +1,130 @@
+"""A campaign before it starts: what will run, and the most that it can cost."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+import harness
+from harness.errors import BadInput
+from harness.files import JsonObject, canonical, digest
+from harness.interfaces.registries import TRACKS
+from harness.interfaces.track import CampaignConfig
+from harness.ledger import Ledger, Planned
+from harness.ledger.blobs import pack
+from harness.records.budget import Budget
+from harness.records.campaign_events import Resumed
+from harness.records.model import ModelSpec
+from harness.records.problem import ProblemSet
+from harness.records.registration import RECORD_VERSION, RegisteredSet, Registration, Settings
+from harness.records.rows import Outline
+from harness.records.secrecy import is_hidden, publishable_members
+from harness.records.setup import Setup
+from harness.runner.components import Components, agent_name
+
+MAX_ATTEMPTS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    problems: ProblemSet
+    """Those that will be attempted."""
+    models: Sequence[ModelSpec]
+    budget: Budget
+    setup: Setup
+    whole_set: ProblemSet
+    screen: bool = False
+
+    def __post_init__(self) -> None:
+        if twice := [name for name, count in Counter(model.name for model in self.models).items() if count > 1]:
+            raise BadInput(f"The model {twice[0]} is named twice. Use --attempts, or give each model file a `name`.")
+        if len({model.is_batched for model in self.models}) > 1:
+            raise BadInput("Either all of a campaign's models go through a batch API, or none. Run two campaigns.")
+        if self.size > MAX_ATTEMPTS:
+            raise BadInput(f"That is {self.size:,} attempts, and the limit for one campaign is {MAX_ATTEMPTS:,}.")
+
+    @property
+    def size(self) -> int:
+        return len(self.problems.problems) * len(self.models) * self.budget.attempts
+
+    @property
+    def worst_case(self) -> Decimal:
+        paid = sum(model.prices is not None for model in self.models)
+        total = self.budget.max_usd * paid * len(self.problems.problems) * self.budget.attempts
+        return total if self.budget.max_total_usd is None else min(total, self.budget.max_total_usd)
+
+    def config(self, max_lean: int) -> CampaignConfig:
+        return CampaignConfig(self.problems, self.models, self.budget, self.setup, max_lean, self.screen)
+
+    def register(self, ledger: Ledger, components: Components) -> str:
+        """Freeze it all on the ledger. Models take turns, so that a campaign cut short treats them alike."""
+        problems = self.problems.problems
+        attempts = [
+            Planned(problem.id, model.name, repetition)
+            for repetition in range(1, self.budget.attempts + 1)
+            for problem in problems
+            for model in self.models
+        ]
+        track, whole = TRACKS.get(self.problems.track), self.whole_set
+        members = publishable_members(whole)
+        settings = Settings(
+            harness=harness.__version__,
+            record_version=RECORD_VERSION,
+            set=RegisteredSet(name=whole.name, **members),
+            models=[model.model_copy(update={"agent": agent_name(model, track)}) for model in self.models],
+            budget=self.budget,
+            setup=self.setup,
+            prompts=components.prompts,
+            fingerprint=components.fingerprint(),
+        )
+        hidden = list(filter(is_hidden, problems))
+        blobs: JsonObject = {
+            "settings": settings.model_dump(mode="json", exclude={"reported"}),
+            "problems": [problem.public() for problem in problems if not is_hidden(problem)],
+            "others": ledger.other_campaigns(self.name, RegisteredSet(name=whole.name, **whole.members)),
+        }
+        secrets: JsonObject = {
+            "hidden": [problem.public() for problem in hidden],
+            "private": {problem.id: problem.private for problem in problems if problem.private},
+        }
+        if members != whole.members:
+            secrets["members"] = whole.members
+        if track.shows_hidden_outlines:
+            blobs["outline"] = {each.id: Outline(topics=list(each.topics), labels=each.labels) for each in hidden}
+        return ledger.register(
+            self.name,
+            attempts,
+            set_hash=digest(members),
+            attempt_cap=self.budget.max_usd,
+            cap=self.budget.max_total_usd,
+            blobs={name: canonical(value) for name, value in blobs.items()}
+            | {name: pack(canonical(value), salted=True) for name, value in secrets.items()},
+        )
+
+
+def select(problems: ProblemSet, only: Sequence[str], split: str | None) -> ProblemSet:
+    known = {problem.id for problem in problems.problems}
+    if missing := [name for name in only if name not in known]:
+        raise BadInput(f"{problems.name} has no problem {missing[0]}.")
+    chosen = tuple(
+        p for p in problems.problems if not p.retired and (not only or p.id in only) and split in (None, p.split)
+    )
+    if not chosen:
+        where = f" in the split {split}" if split else ""
+        raise BadInput(f"{problems.name} has no such problem{where} that is not retired.")
+    return replace(problems, problems=chosen)
+
+
+def registered_config(registration: Registration, max_lean: int) -> CampaignConfig:
+    """Return a campaign's problems and settings, from the ledger alone."""
+    settings = registration.settings
+    setups = [settings.setup, *(resumed.setup for resumed in registration.bodies(Resumed))]
+    return CampaignConfig(
+        ProblemSet(settings.set.name, registration.all_problems(), settings.set.track),
+        settings.models,
+        registration.budget,
+        setups[-1],
+        max_lean,
+        registered_toolbox=settings.toolbox,
+    )

@@ -1,0 +1,114 @@
+"""Looking over a machine before a campaign. Keys are only ever reported as set or not."""
+
+import os
+import shutil
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from harness.errors import BadInput, ErdosError
+from harness.files import cache_folder
+from harness.lean.checker import Checker, CheckLimits, challenge_sources
+from harness.lean.checker.advisories import open_advisories
+from harness.lean.checker.further import choose_kernels
+from harness.lean.checker.program import Program
+from harness.lean.environment import Environment, load_environment
+from harness.lean.source import Sources, file_module
+from harness.ledger import Ledger
+from harness.sandbox.choose import open_sandbox
+from harness.toolbox import find_toolbox
+from harness.units import show_duration, show_size
+
+_MEND = "Run `erdos doctor --install`; any command that needs it does the same."
+_SHOWN_PACKAGES = ("lean4", "bubblewrap", "pari", "python", "sympy", "ripgrep", "sage", "gap-core")
+_STATEMENT = "theorem erdos_self_test : ∀ n : Nat, n + 0 = n := sorry\n"
+_TRIALS = {
+    "proved": "theorem erdos_self_test.proof : type_of% @erdos_self_test := fun _ => rfl",
+    "rejected": "theorem erdos_self_test.proof : type_of% @erdos_self_test := erdos_self_test",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    state: Literal["ok", "note", "missing"]
+    part: str
+    detail: str
+
+
+async def examine(install: bool, project: Path | None, sandbox: str, toolbox: str, results: str) -> list[Finding]:
+    return [*[finding async for finding in _tools(install, project, sandbox, toolbox)], *_surroundings(results)]
+
+
+async def _tools(install: bool, project: Path | None, sandbox_name: str, toolbox_name: str) -> AsyncIterator[Finding]:
+    if not install and find_toolbox(toolbox_name) is None:
+        yield Finding("missing", "toolbox", f"Lean and the other tools are not in {cache_folder()}. {_MEND}")
+        return
+    part = "sandbox"
+    try:
+        sandbox, toolbox = await open_sandbox(sandbox_name, toolbox_name)
+        versions = [
+            f"{name} {toolbox.packages[name]['version']}" for name in _SHOWN_PACKAGES if name in toolbox.packages
+        ]
+        yield Finding("ok", "toolbox", f"{', '.join(versions)}\nin {toolbox.root}")
+        yield Finding("ok", part, f"{sandbox.name} isolates programs here")
+        part = "environment"
+        environment = load_environment(toolbox, project)
+        version = environment.toolchain.version
+        yield Finding("ok", part, f"Lean {version}, {len(environment.libraries)} libraries, {environment.digest[:16]}")
+        part = "checker"
+        if not (install or project or Program.of(environment.toolchain).folder.is_dir()):
+            yield Finding("missing", part, f"It is not built yet. {_MEND}")
+            return
+        kernels = choose_kernels((), environment, toolbox)
+        yield await _self_test(await Checker.open(sandbox, environment, CheckLimits(), kernels))
+        if advisories := open_advisories(version):
+            remedy = "Certify with a newer kernel too: --certify-with lean=VERSION."
+            yield Finding("note", "kernel", "\n".join([f"Lean {version} has known faults:", *advisories, remedy]))
+    except BadInput:
+        raise
+    except ErdosError as fault:
+        yield Finding("missing", part, str(fault))
+
+
+async def _self_test(checker: Checker) -> Finding:
+    """An honest proof and a cheat, over the project's largest library."""
+    imports = "".join(f"import {module}\n" for module in _largest_root(checker.environment))
+    challenge = (await checker.prepare(challenge_sources(imports + _STATEMENT), "self-test")).targeting(
+        None, "self-test"
+    )
+    receipts = {}
+    for expected, proof in _TRIALS.items():
+        solution = Sources("Solution", {"Solution.lean": f"import Challenge\n{proof}\n"})
+        receipt = receipts[expected] = await checker.check(challenge, solution, certify=True)
+        if receipt.verdict != expected:
+            return Finding(
+                "missing", "checker", f"A test that should be {expected} was {receipt.verdict}: {receipt.message}"
+            )
+    proved = receipts["proved"]
+    kernels = ", ".join(f"{k.name} {k.version}" for k in proved.kernels if k.scope == "closure" and k.accepted)
+    used = f"{show_duration(proved.seconds['total'])}, {show_size(proved.peak_memory)}"
+    over = f" after `{imports.strip()}`" * bool(imports)
+    return Finding("ok", "checker", f"certifies a proof and rejects a cheat{over} ({used}; {kernels})")
+
+
+def _largest_root(environment: Environment) -> list[str]:
+    roots = [file for library in environment.libraries for file in library.compiled.glob("*.olean")]
+    largest = sorted(roots, key=lambda file: sum(1 for _ in file.with_suffix("").rglob("*.olean")))[-1:]
+    return [file_module(f"{file.stem}.lean") for file in largest if file.stem not in ("Challenge", "Solution")]
+
+
+def _surroundings(results: str) -> Iterator[Finding]:
+    try:
+        with Ledger(results) as ledger:
+            yield Finding("ok", "ledger", f"{len(ledger.campaigns())} campaigns in {ledger.database.label}")
+    except ErdosError as error:
+        yield Finding("note" if isinstance(error, BadInput) else "missing", "ledger", str(error))
+    nearest = next(folder for folder in (cache_folder(), *cache_folder().parents) if folder.exists())
+    yield Finding("ok", "disk", f"{show_size(shutil.disk_usage(nearest).free)} free for {cache_folder()}")
+    for provider in ("anthropic", "openai"):
+        variable = f"{provider.upper()}_API_KEY"
+        if os.environ.get(variable):
+            yield Finding("ok", provider, f"{variable} is set")
+        else:
+            yield Finding("note", provider, f"Set {variable} to use {provider}/ models.")

@@ -1,0 +1,55 @@
+"""Exporting a campaign as a bundle, as logs or as a table. Hidden problems are left out."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from harness.audit.bundle import secrecy_warning, write_bundle
+from harness.errors import BadInput
+from harness.files import JsonObject, json_lines, replace_file, replacing
+from harness.interfaces.registries import TRACKS
+from harness.ledger import Ledger
+from harness.report.inspect_logs import write_inspect_logs
+from harness.report.responses import Responses, StoredResponse
+
+
+def export_formats() -> list[str]:
+    return ["bundle", "inspect", "responses", *(form for track in TRACKS.all() for form in track.export_formats)]
+
+
+@dataclass(frozen=True)
+class Exported:
+    files: list[Path]
+    seal: str | None = None
+    warning: str | None = None
+
+
+def export_campaign(ledger: Ledger, name: str, form: str, out: Path, *, transcripts: bool) -> Exported:
+    if form not in (forms := export_formats()) or (form == "bundle" and out.suffix.lower() != ".zip"):
+        raise BadInput(f"Give --out FILE.zip for a bundle, or --format with one of {', '.join(forms[1:])}.")
+    if form == "inspect":
+        return Exported(write_inspect_logs(ledger, name, out))
+    if form == "bundle":
+        with replacing(out) as draft:
+            write_bundle(ledger, name, draft, transcripts=transcripts)
+        return Exported([out], ledger.registration(name).seal, secrecy_warning(ledger, name))
+    replace_file(out, export_table(ledger, name, form).encode(errors="replace"))
+    return Exported([out])
+
+
+def export_table(ledger: Ledger, name: str, form: str) -> str:
+    responses = Responses(ledger, name)
+    if form == "responses":
+        return json_lines(map(_record, responses.shown()))
+    if form not in responses.track.export_formats:
+        needed = " or ".join(track.name for track in TRACKS.all() if form in track.export_formats)
+        raise BadInput(
+            f"The format {form} is for the track {needed}, and {name} is of the track {responses.track.name}."
+        )
+    return responses.track.export(form, ledger, name)
+
+
+def _record(response: StoredResponse) -> JsonObject:
+    attempt, date = response.attempt, datetime.fromtimestamp(response.event.at / 1000, UTC).isoformat()
+    about = {"attempt": attempt.id, "problem": attempt.problem, "model": attempt.model, "outcome": attempt.outcome}
+    return about | {"date": date} | response.event.data | response.texts

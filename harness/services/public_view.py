@@ -1,0 +1,84 @@
+"""The ledger as the server may show it: a hidden problem keeps its place in the figures and loses its name."""
+
+from dataclasses import replace
+
+from harness.audit.campaign import audit
+from harness.audit.evidence import LedgerEvidence
+from harness.ledger import AttemptRecord, Ledger
+from harness.ledger.states import CampaignRecord
+from harness.records.outcomes import State
+from harness.records.problem import Problem
+from harness.records.report import CampaignStatus, Findings, Report
+from harness.records.rows import Campaign, Row
+from harness.records.secrecy import aliases_of, masked
+from harness.report.corrected import corrected_rows
+from harness.report.reading import read_campaign
+from harness.report.status import campaign_status
+from harness.report.summary import summary_of
+from harness.services.refusals import not_found
+
+
+class Reader:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._audits: dict[str, tuple[CampaignRecord, Findings]] = {}
+
+    def names(self) -> list[str]:
+        return [campaign.name for campaign in reversed(self._ledger.campaigns())]
+
+    def _masks(self, name: str) -> dict[str, str]:
+        if name not in self.names():
+            raise not_found("campaign")
+        return aliases_of(self._ledger.registration(name))
+
+    def campaign(self, name: str) -> Campaign:
+        if name not in self.names():
+            raise not_found("campaign")
+        return masked(read_campaign(self._ledger, name))
+
+    def report(self, name: str) -> Report:
+        return summary_of(self.campaign(name))
+
+    def status(self, name: str) -> CampaignStatus:
+        masks, status = self._masks(name), campaign_status(self._ledger, name)
+        if masks and status["message"]:  # A provider's error can quote a hidden problem.
+            status["message"] = "It is paused. `erdos status` says why."
+        for attempt in status["attempts"]:
+            attempt["is_hidden"] = attempt["problem"] in masks
+            if attempt["is_hidden"]:
+                attempt["problem"], attempt["message"] = masks[attempt["problem"]], ""
+        return status
+
+    def attempt(self, name: str, number: int) -> AttemptRecord:
+        masks = self._masks(name)
+        if not 0 < number <= self._ledger.registration(name).registered.planned:
+            raise not_found("attempt")
+        if (record := self._ledger.attempt(f"{name}/{number}")).problem in masks:
+            raise not_found("attempt, or it is on a hidden problem")
+        return record
+
+    def audit(self, name: str) -> Findings:
+        """It reads every blob, so it is done again only when the campaign has moved."""
+        masks, state = self._masks(name), self._ledger.campaign(name)
+        if name not in self._audits or self._audits[name][0] != state:
+            result = audit(LedgerEvidence(self._ledger, name))
+            result.faults = [
+                f"{name}: a fault about a hidden problem." if any(map(f.__contains__, masks)) else f
+                for f in result.faults
+            ]
+            self._audits[name] = (state, result.findings())
+        return self._audits[name][1]
+
+    def history(self, problem: Problem) -> list[Row]:
+        """Every attempt at this very statement, in any campaign."""
+        rows = []
+        for name in self.names():
+            if self._ledger.registration(name).settings.set.problems.get(problem.id) == problem.digest:
+                campaign = self.campaign(name)
+                corrected = {row.attempt: row for row in corrected_rows(campaign)}
+                rows += [
+                    corrected.get(r.attempt) or replace(r, outcome=State.RETIRED)
+                    for r in campaign.rows
+                    if r.problem == problem.id
+                ]
+        return rows

@@ -1,0 +1,50 @@
+"""Importing, generating, screening and publishing problem sets."""
+
+from pathlib import Path
+
+from harness.errors import BadInput
+from harness.interfaces.registries import TRACKS
+from harness.interfaces.track import GenerateRequest, ImportRequest, Screened
+from harness.problems.sets import read_selection
+from harness.records.imported import Imported
+from harness.records.problem import ProblemSet
+from harness.records.secrecy import shown
+from harness.records.setup import Setup
+
+DATABASE = "erdos-database"
+"""This kind of source adds facts to a set, and makes none."""
+
+
+def import_set(request: ImportRequest, only: str | None) -> Imported:
+    """`only` names a selection to keep."""
+    tracks = {kind: track for track in TRACKS.all() for kind in track.import_kinds}
+    if request.kind not in tracks:
+        raise BadInput(f"Cannot import {request.kind!r}. The kinds are {', '.join([*tracks, DATABASE])}.")
+    imported = tracks[request.kind].import_set(request)
+    if only:
+        imported.keep_only(*read_selection(only))
+    if imported.confirm:
+        imported.confirm()
+    return imported
+
+
+def annotate_set(request: ImportRequest, folder: Path) -> int:
+    """Add the database's facts to the set in `folder`, and return how many of its problems got any."""
+    from harness.tracks.lean.importers.erdos_database import annotate
+
+    return annotate(request.only_source(), folder)
+
+
+def generate_set(request: GenerateRequest) -> Imported:
+    tracks = {kind: track for track in TRACKS.all() for kind in track.generate_kinds}
+    if request.kind not in tracks:
+        raise BadInput(f"Cannot generate {request.kind!r}. The kinds are {', '.join(tracks)}.")
+    return tracks[request.kind].generate_set(request)
+
+
+def screen_set(problems: ProblemSet, setup: Setup) -> list[Screened]:
+    return TRACKS.get(problems.track).screen(problems, setup)
+
+
+def public_part(problems: ProblemSet) -> Imported:
+    return Imported(problems.name, shown(problems.problems), track=problems.track)

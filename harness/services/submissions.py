@@ -1,0 +1,151 @@
+"""Taking proofs in and checking them in turn. The pages, the JSON API and MCP all go through this."""
+
+import asyncio
+import json
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+
+from harness.errors import BadInput, DiskFull, ErdosError
+from harness.files import JsonObject, canonical
+from harness.interfaces.track import track_named
+from harness.lean.checker import CheckLimits, Reason, Receipt
+from harness.lean.checker.problem_checker import ProblemChecker
+from harness.lean.checker.receipt import NotAccepted
+from harness.lean.checker.submission import sources_from
+from harness.ledger import Ledger
+from harness.ledger.inbox import Inbox
+from harness.records.problem import Problem, ProblemSet
+from harness.records.secrecy import shown
+from harness.records.setup import Setup
+from harness.sandbox.protocol import cores
+from harness.services.refusals import MAX_FILES, MAX_UNPACKED, Quotas, Refusal, not_found
+from harness.tracks.lean.checking import open_problem_checker
+from harness.tracks.lean.starter import Starter
+
+_LIMITS = CheckLimits(source=MAX_UNPACKED, files=MAX_FILES)
+_POLL_SECONDS = 2
+_log = logging.getLogger(__name__)
+
+
+class SubmissionQueue:
+    def __init__(self, ledger: Ledger, sets: Sequence[ProblemSet], setup: Setup, quotas: Quotas) -> None:
+        self.ledger, self.inbox, self.setup, self.quotas = ledger, Inbox(ledger), setup, quotas
+        if others := [each.name for each in sets if not _takes_proofs(each.track)]:
+            raise BadInput(f"Proofs can be submitted only for statements in Lean, and {others[0]} has none.")
+        # Nothing hidden or private gets past this line.
+        self.sets = {each.name: shown(each.problems) for each in sets}
+        self._by_key = {f"{name}:{p.id}": p for name, problems in self.sets.items() for p in problems}
+        self._by_key |= {p.id: p for problems in reversed(self.sets.values()) for p in problems}
+        self._checker: ProblemChecker
+        self._wake = asyncio.Event()
+        self._loop: asyncio.AbstractEventLoop
+
+    def key_of(self, set_name: str, problem: Problem) -> str:
+        return problem.id if self._by_key[problem.id] is problem else f"{set_name}:{problem.id}"
+
+    def problem(self, key: str) -> tuple[Problem, bool]:
+        """By `ID`, `SET:ID` or `CAMPAIGN:ID`, with whether proofs are taken for it."""
+        if key in self._by_key:
+            return self._by_key[key], not self._by_key[key].retired
+        name, _, wanted = key.partition(":")
+        if self.ledger.has_campaign(name):
+            registration = self.ledger.registration(name)
+            settings, problem = registration.settings, registration.public_problems.get(wanted)
+            if problem and not settings.reported:
+                return problem, _takes_proofs(settings.set.track) and settings.setup.project in (
+                    None,
+                    self.setup.project,
+                )
+        raise not_found("problem")
+
+    async def starter(self, problem: Problem) -> str:
+        return Starter(await self._checker.challenge(problem, problem.id)).text
+
+    def submit(self, key: str, files: dict[str, str]) -> str:
+        """Put a proof on the ledger and in the queue. Any thread may call this."""
+        problem, is_taken = self.problem(key)
+        if not is_taken:
+            raise Refusal(422, "This server takes no proofs for that problem.")
+        try:
+            sources = sources_from(files, _LIMITS)
+            self.ledger.database.require_space()
+        except NotAccepted as refusal:
+            raise Refusal(413 if refusal.reason is Reason.SIZE_LIMIT else 422, str(refusal)) from None
+        except DiskFull:
+            raise Refusal(429, "The server is busy: its disk is full.", retry_after=600) from None
+        if not sources.text.strip():
+            raise Refusal(422, "The proof is empty.")
+        blobs = {"files": canonical(sources.files), "problem": canonical(problem.public())}
+        if (name := self.inbox.add(key, problem.digest, blobs, self.quotas.queue)) is None:
+            raise Refusal(
+                429, f"The server is busy: {self.quotas.queue} proofs are waiting. Try again soon.", retry_after=10
+            )
+        self._loop.call_soon_threadsafe(self._wake.set)
+        return name
+
+    def status(self, name: str) -> JsonObject:
+        if not name.isascii() or not name.isprintable() or (found := self.inbox.find(name)) is None:
+            raise not_found("submission")
+        blobs = {
+            key: json.loads(self.ledger.blob(value)) for e in self.ledger.events(name) for key, value in e.blobs.items()
+        }
+        receipt = blobs.get("receipt")
+        return {
+            "id": name,
+            "problem": found.problem,
+            "submitted_at": found.created,
+            "state": "done" if receipt else found.state if found.state == "queued" else "checking",
+            "verdict": receipt and receipt["verdict"],
+            "receipt": receipt,
+            "files": blobs["files"],
+            "statement": blobs["problem"]["statement"],
+            "hash": found.head,
+        }
+
+    @asynccontextmanager
+    async def working(self) -> AsyncIterator[None]:
+        """Check what is waiting, from before a restart too, until the block ends."""
+        self._checker = await open_problem_checker(self.setup, CheckLimits(seconds=self.quotas.seconds))
+        self._loop = asyncio.get_running_loop()
+        workers = [asyncio.create_task(self._work()) for _ in range(cores())]
+        try:
+            yield
+        finally:
+            for worker in workers:
+                worker.cancel()
+            await asyncio.gather(*workers, return_exceptions=True)
+
+    async def _work(self) -> None:
+        while True:
+            try:
+                self._wake.clear()
+                while name := self.inbox.take(2 * self.quotas.seconds + 600):
+                    try:
+                        receipt = await self._check(name)
+                        self.inbox.answer(name, receipt.verdict, canonical(receipt.to_json()))
+                    except BaseException:
+                        self.inbox.put_back(name)
+                        raise
+            except ErdosError as fault:
+                _log.warning("The queue is waiting: %s", fault)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_POLL_SECONDS):
+                    await self._wake.wait()
+
+    async def _check(self, name: str) -> Receipt:
+        blobs = {key: json.loads(self.ledger.blob(value)) for key, value in self.ledger.events(name)[0].blobs.items()}
+        try:
+            problem = Problem(**blobs["problem"])
+            challenge = await self._checker.challenge(problem, problem.id)
+            return await self._checker.check(challenge, lambda: sources_from(blobs["files"], _LIMITS), certify=True)
+        except Exception as error:  # One submission must never stop the queue.
+            _log.exception("Could not check %s", name)
+            cause = (
+                "The problem's statement does not compile here" if isinstance(error, BadInput) else "The checker failed"
+            )
+            return Receipt(reason=Reason.CHECKER_FAULT, message=f"{cause}. The server's log says more.")
+
+
+def _takes_proofs(track: str) -> bool:
+    return track_named(track).judged_by == "kernel"

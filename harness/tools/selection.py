@@ -1,0 +1,20 @@
+"""Choosing an attempt's tools by its budget."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from harness.interfaces.registries import TOOLS
+from harness.interfaces.tool import Tool, ToolContext
+from harness.records.budget import BUILT_IN_TOOLS
+
+
+def tools_for(context: ToolContext, own: Sequence[Tool[Any]] = ()) -> list[Tool[Any]]:
+    """Return the tools that the budget names. A track's `own` come before the registry's of the same name."""
+    wanted, by_name = context.attempt.budget.tools, {tool.name: tool for tool in own}
+    tools = []
+    for name in dict.fromkeys([*(name for name in BUILT_IN_TOOLS if name in wanted), *wanted]):
+        if name in by_name:
+            tools.append(by_name[name])
+        elif make := TOOLS.find(name) if name in BUILT_IN_TOOLS else TOOLS.get(name):
+            tools.append(make(context))
+    return tools

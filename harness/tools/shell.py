@@ -1,0 +1,100 @@
+"""The host's end of the supervisor. The agent can take the supervisor over, so its answers are only ever text."""
+
+import asyncio
+import itertools
+import json
+from contextlib import suppress
+from dataclasses import replace
+
+from harness.files import JsonObject
+from harness.interfaces.messages import clean
+from harness.interfaces.tool import ToolOutput
+from harness.sandbox import Box, Limit, Process, Sandbox
+from harness.timeouts import awake_timeout
+from harness.units import show_size
+
+INSIDE = "/opt/erdos"
+_IDLE_SECONDS = 1.5
+_PATIENCE_SECONDS = 30
+_MAX_TEXT = 40_000
+
+
+class Shell:
+    """A sandbox that starts when it is needed, and goes away when idle with nothing in the background."""
+
+    def __init__(self, sandbox: Sandbox, box: Box) -> None:
+        self.busy = False
+        """Whether background jobs were running after the last command."""
+        self._sandbox = sandbox
+        self._box = box
+        self._process: Process | None = None
+        self._listener: asyncio.Task[None] | None = None
+        self._waiting: dict[int, asyncio.Future[ToolOutput]] = {}
+        self._ids = itertools.count()
+        self._turn = asyncio.Lock()
+        self._news = ""
+
+    async def call(self, operation: str, arguments: JsonObject, seconds: float = 0) -> ToolOutput:
+        number, answer = next(self._ids), asyncio.get_running_loop().create_future()
+        async with self._turn:
+            if self._process is None:
+                await self.close()
+                argv = ["python", "-I", "-S", f"{INSIDE}/supervisor.py", show_size(self._box.limits.memory)]
+                self._process = await self._sandbox.start(self._box, argv)
+                self._listener = asyncio.create_task(self._listen(self._process))
+            self._waiting[number] = answer
+            request = {"id": number, "operation": operation, "arguments": arguments}
+            self._process.stdin.write(json.dumps(request).encode() + b"\n")
+        try:
+            async with awake_timeout(seconds + _PATIENCE_SECONDS):
+                output: ToolOutput = await answer
+        except TimeoutError:
+            await self.close()
+            output = ToolOutput("[The sandbox stopped answering and was restarted. Your files are kept.]", True)
+        finally:
+            self._waiting.pop(number, None)
+        news, self._news = self._news, ""
+        return replace(output, text=news + output.text)
+
+    async def close(self) -> None:
+        """End everything that the agent has running."""
+        if listener := self._listener:
+            if process := self._process:
+                self._process = None
+                process.kill()
+            await asyncio.shield(listener)
+
+    async def _listen(self, process: Process) -> None:
+        idle = False
+        with suppress(ValueError, LookupError, TypeError, RecursionError):  # Anything but an answer ends the sandbox.
+            while not idle:
+                try:
+                    line = await asyncio.wait_for(process.stdout.readline(), _IDLE_SECONDS)
+                except TimeoutError:
+                    idle = not self._waiting and not self.busy
+                    continue
+                answer = json.loads(line)
+                self.busy = bool(answer["busy"])
+                if (waiter := self._waiting.get(answer["id"])) and not waiter.done():
+                    waiter.set_result(
+                        ToolOutput(clean(str(answer["text"])[:_MAX_TEXT]) or "[]", bool(answer["is_error"]))
+                    )
+        self._process, waiting = None, list(self._waiting.values())
+        await process.close()
+        if not idle:
+            message = f"[{self._why(process.exceeded)} All of your processes were ended. Your files are kept.]"
+            self._news = f"{message}\n" if self.busy and not waiting else ""
+            for waiter in waiting:
+                if not waiter.done():
+                    waiter.set_result(ToolOutput(message, True))
+        self.busy = False
+
+    def _why(self, limit: Limit | None) -> str:
+        limits = self._box.limits
+        if limit is Limit.MEMORY:
+            return f"The sandbox ran out of memory: the limit is {show_size(limits.memory)}."
+        if limit is Limit.DISK:
+            return f"The workspace is over its disk limit of {show_size(limits.disk)}. Delete something."
+        if limit is Limit.PROCESSES:
+            return f"Too many processes: the limit is {limits.processes}."
+        return "The sandbox stopped."

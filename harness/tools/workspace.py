@@ -1,0 +1,83 @@
+"""An attempt's files and the sandbox around them."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from harness.errors import SetupFault
+from harness.files import JsonObject, require_space, scratch_folder, write_files
+from harness.interfaces.attempt import Attempt
+from harness.interfaces.tool import Snapshot, ToolOutput
+from harness.records.attempt_events import WorkspaceChange, WorkspaceCreated
+from harness.sandbox import Box, Limits, Mount, Sandbox
+from harness.tools.shell import INSIDE, Shell
+from harness.tools.snapshots import Snapshots
+
+WORKSPACE = "/workspace"
+
+
+class SandboxedWorkspace:
+    def __init__(self, folder: Path, box: Box, shell: Shell, snapshots: Snapshots) -> None:
+        self.folder = folder
+        """This is on the host. Read it only through `harness.sandbox.folder`."""
+        self.box, self.shell, self._snapshots = box, shell, snapshots
+        self._turn = asyncio.Lock()
+        self._is_on_the_record = True
+
+    async def call(self, operation: str, arguments: JsonObject, seconds: float = 0) -> ToolOutput:
+        return await self.shell.call(operation, arguments, seconds)
+
+    @asynccontextmanager
+    async def saving(self) -> AsyncIterator[Snapshot]:
+        """Each snapshot builds on the one before, so they take turns, and none follows one that was not recorded."""
+        require_space(self.folder)  # Otherwise a command may have failed through no fault of the agent's.
+        is_busy = self.shell.busy
+        async with self._turn:
+            if not self._is_on_the_record:
+                raise SetupFault("A snapshot of the workspace could not be recorded.")
+            self._is_on_the_record = False
+            yield replace(await asyncio.to_thread(self._snapshots.take), is_busy=is_busy)
+            self._is_on_the_record = True
+
+
+@asynccontextmanager
+async def open_workspace(
+    attempt: Attempt,
+    sandbox: Sandbox,
+    make_box: Callable[[Limits], Box],
+    starter: dict[str, str],
+    essential: Callable[[Path], Collection[str]] = lambda _: (),
+) -> AsyncIterator[SandboxedWorkspace]:
+    """The workspace as the ledger last saw it, or a new one holding `starter`.
+
+    Given the folder, `essential` lists the files that must be saved before any other.
+    """
+    budget = attempt.budget
+    with scratch_folder() as folder:
+        require_space(folder)
+        snapshots = Snapshots(folder, budget, attempt.pack, partial(essential, folder))
+        if events := attempt.events(WorkspaceChange):
+            with attempt.clocks.waiting():
+                await asyncio.to_thread(snapshots.restore, events, attempt.blob)
+        else:
+            write_files(folder, starter)
+            first = snapshots.take()
+            attempt.append(WorkspaceCreated(**first.change.to_data()), first.pieces)
+        box = make_box(Limits(budget.memory, budget.processes, budget.disk))
+        box = replace(
+            box,
+            mounts=[
+                *box.mounts,
+                Mount(Path(__file__).with_name("inside"), INSIDE),
+                Mount(folder, WORKSPACE, writable=True),
+            ],
+            cwd=WORKSPACE,
+        )
+        shell = Shell(sandbox, box)
+        try:
+            yield SandboxedWorkspace(folder, box, shell, snapshots)
+        finally:
+            await shell.close()

@@ -1,0 +1,50 @@
+"""What an auxiliary campaign is given, and what it gives back."""
+
+import json
+from collections.abc import Sequence
+
+from harness.files import JsonObject
+from harness.ledger import Ledger
+from harness.records.attempt_events import Concluded
+from harness.records.problem import Problem, ProblemSet
+from harness.records.secrecy import HIDDEN
+
+STORED_NAME = "errand"
+"""Ledgers and reports know the auxiliary track by this name."""
+
+Materials = dict[str, JsonObject]
+"""What the model is shown, by problem."""
+Results = dict[str, JsonObject]
+"""By problem and then by model, for attempts that have ended. None stands for no usable reply."""
+
+
+def auxiliary_set(routine: str, materials: Materials) -> ProblemSet:
+    problems = (
+        Problem(id=name, statement=json.dumps(material, indent=1), split=HIDDEN, labels={"routine": routine})
+        for name, material in materials.items()
+    )
+    return ProblemSet(routine, tuple(problems), STORED_NAME)
+
+
+def results_of(ledger: Ledger, name: str) -> Results:
+    results: Results = {}
+    for attempt in ledger.attempts(name):
+        if attempt.outcome:
+            found = [json.loads(ledger.blob(event.body.result)) for event in ledger.events(attempt.id, Concluded)]
+            results.setdefault(attempt.problem, {})[attempt.model] = found[-1] if found else None
+    return results
+
+
+def labels_of(ledger: Ledger, name: str) -> dict[str, JsonObject]:
+    """Return the usable results of an auxiliary campaign with one model."""
+    return {key: label for key, by_model in results_of(ledger, name).items() for label in by_model.values() if label}
+
+
+def objection_to(decisions: JsonObject, models: Sequence[str]) -> str | None:
+    """Return None only if every one of `models` passed it."""
+    for model in models:
+        if not (decision := decisions.get(model)):
+            return f"{model} gave no usable reply."
+        if not decision["passes"]:
+            return f"{model} did not pass it. {decision['reasoning'][:500]}".strip()
+    return None

@@ -1,0 +1,78 @@
+"""Whether each solve on the record has the receipt that it config."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from harness.interfaces.track import AuditedAttempt
+from harness.lean.checker.challenge import STANDARD_AXIOMS, challenge_digest, challenge_sources, prelude_digest
+from harness.lean.checker.receipt import Receipt
+from harness.lean.source import Sources, split_name
+from harness.records.attempt_events import Checked
+from harness.records.campaign_events import Rechecked, Resumed
+from harness.records.events import of_kind
+from harness.records.outcomes import Outcome
+from harness.records.problem import Problem
+from harness.records.registration import Registration
+from harness.records.rows import Row
+
+_VERDICTS = (Outcome.PROVED, Outcome.DISPROVED)
+
+
+def solve_faults(attempt: AuditedAttempt) -> Iterator[str]:
+    row, registration = attempt.row, attempt.registration
+    checked = [event.body for event in of_kind(attempt.events, Checked)]
+    accepted = [each for each in checked if each.verdict.accepted]
+    if row.outcome not in _VERDICTS:
+        if accepted and row.has_ended:
+            yield f"a submission was accepted, yet it ended as {row.outcome}"
+        if row.outcome in (Outcome.CORRECT, Outcome.WRONG):
+            yield f"it ended as {row.outcome}, which no grader can say in the track {registration.settings.set.track}"
+    elif [each.verdict for each in accepted] != [row.outcome]:
+        yield f"it ended as {row.outcome} with no such verdict"
+    elif accepted[0] is not checked[-1]:
+        yield "it was checked again after a submission was accepted"
+    elif attempt.problem is not None:
+        receipt, files = Receipt.from_json(registration.json(accepted[0].receipt)), registration.json(accepted[0].files)
+        if "kernels" in row.facts.model_fields_set and row.facts.kernels != receipt.certifying_kernels:
+            yield "it names other kernels than its receipt does"
+        for fault in _receipt_faults(receipt, files, row.outcome, attempt.problem, registration):
+            yield f"its receipt {fault}"
+
+
+def _receipt_faults(
+    receipt: Receipt, files: dict[str, str], outcome: str, problem: Problem, registration: Registration
+) -> Iterator[str]:
+    frozen, axioms = registration.settings.fingerprint, (*STANDARD_AXIOMS, *problem.axioms)
+    environments = [frozen["environment"], *(each.changed.get("environment") for each in registration.bodies(Resumed))]
+    if receipt.verdict != outcome or not receipt.certified:
+        yield f"is not for a certified {str(outcome)!r}"
+    if not set(receipt.axioms) <= set(axioms):
+        yield "lists an axiom that is not permitted"
+    if receipt.hashes["submission"] != Sources("Solution", files).digest:
+        yield "is for other files"
+    if receipt.hashes["environment"] not in environments:
+        yield "is from another environment"
+    sources, wanted = challenge_sources(problem.statement), split_name(problem.theorem or "")
+    can_tell = len(sources.files) == 1 or frozen["prelude"] == prelude_digest()
+    if can_tell and receipt.hashes["statement"] != challenge_digest(sources, tuple(receipt.theorems), axioms=axioms):
+        yield "is for another statement"
+    if wanted and split_name(receipt.theorems[0])[-len(wanted) :] != wanted:
+        yield "is for another theorem"
+
+
+def second_check_faults(rechecked: Rechecked, files: bytes, registration: Registration) -> Iterator[str]:
+    receipt = Receipt.from_json(registration.json(rechecked.receipt))
+    is_for_it = receipt.hashes["submission"] == Sources("Solution", json.loads(files)).digest
+    if receipt.verdict != rechecked.verdict or not is_for_it or receipt.certified != rechecked.verdict.accepted:
+        yield "does not match its receipt"
+
+
+def contradictions(rows: Sequence[Row]) -> Iterator[str]:
+    sides: dict[str, dict[str, str]] = defaultdict(dict)
+    for row in rows:
+        if row.outcome in _VERDICTS:
+            sides[row.problem].setdefault(row.outcome, row.attempt)
+    for problem, found in sides.items():
+        if len(found) > 1:
+            yield f"{problem} was proved by {found[Outcome.PROVED]} and disproved by {found[Outcome.DISPROVED]}"

@@ -1,0 +1,177 @@
+"""One attempt at a Lean problem."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from harness.interfaces.agent import Task
+from harness.interfaces.attempt import Attempt
+from harness.interfaces.endings import Ended, Ending
+from harness.interfaces.tool import NoArguments, Tool, ToolContext, ToolOutput
+from harness.lean.checker import Checker, Verdict
+from harness.lean.checker.submission import SOLUTION
+from harness.lean.source import Sources
+from harness.records.attempt_events import BaselineTried, Facts, Flagged
+from harness.records.outcomes import Outcome
+from harness.records.secrecy import shown_flag
+from harness.tools.basic import Bash, bash_tool
+from harness.tools.selection import tools_for
+from harness.tools.workspace import SandboxedWorkspace
+from harness.tracks.lean.closing import close
+from harness.tracks.lean.scratch import run_lean
+from harness.tracks.lean.starter import Starter
+from harness.tracks.lean.submissions import Submissions
+from harness.tracks.lean.task import LeanTask
+from harness.units import show_duration, show_usd
+
+_RUNS_LEAN = re.compile(r"(?<![\w.-])(lean|lake)(?![\w./-])")
+_MOST_FOR_A_SUMMARY = 20  # A twentieth of the cap, should --max-usd lower that.
+
+
+class Doubt(BaseModel):
+    reason: str = Field(min_length=1, description="How the Lean text differs from what is meant.")
+
+
+@dataclass
+class LeanEpisode:
+    attempt: Attempt
+    checker: Checker
+    starter: Starter
+    workspace: SandboxedWorkspace
+    submissions: Submissions
+    toolbox: str
+    """What is installed, in words."""
+    more_tools: list[Tool[Any]]
+
+    def __post_init__(self) -> None:
+        budget = self.attempt.budget
+        self.attempt.hold_back(min(budget.summary_usd, budget.max_usd / _MOST_FOR_A_SUMMARY))
+
+    @property
+    def task(self) -> Task:
+        return LeanTask(
+            self._system(),
+            self._task(),
+            self._tools(),
+            self.workspace,
+            system_for_one_reply=self.attempt.prompts["command"],
+            starter=self.starter,
+            run_lean=self._run_lean,
+            submit=self._submit_text,
+        )
+
+    def earlier_ending(self) -> Ending | None:
+        if settled := self.submissions.settled():
+            return settled
+        if (limit := self.attempt.budget.max_submissions) and len(self.submissions.checked) >= limit:
+            return Ending(Outcome.SUBMISSION_LIMIT, f"All {limit} submissions are used.")
+        return None
+
+    async def score(self, ending: Ending) -> Ending:
+        await self.workspace.shell.close()
+        submissions, attempt, facts = self.submissions, self.attempt, Facts()
+        if ending.response:  # Its last code block, or else all of it, is the submission.
+            text = ending.response.reply.text
+            ending = await self._submit_text([text, *re.findall(r"(?ms)^```\w*\n(.*?)^```", text)][-1])
+        if not submissions.settled() and ending.outcome is not Outcome.OVERRUN:
+            sources = submissions.read()
+            untouched = isinstance(sources, Sources) and sources.files == {SOLUTION: self.starter.text}
+            if not untouched and not submissions.earlier(sources):
+                checked = await submissions.check(sources, final=True)
+                if checked.verdict is Verdict.UNDECIDED:
+                    why = submissions.receipt(checked).message
+                    ending = Ending(Outcome.UNDECIDED, f"{ending.message} Its last file is undecided: {why}"[:1000])
+            if not submissions.settled() and attempt.model.prices:
+                readable = sources if isinstance(sources, Sources) else None
+                facts = await close(attempt, self.checker, self.starter.challenge, readable)
+        ending = submissions.settled() or ending
+        return replace(ending, facts=ending.facts | submissions.facts() | facts | self._flag_facts())
+
+    async def _flag(self, doubt: Doubt) -> ToolOutput:
+        self.attempt.append(Flagged(), {"text": doubt.reason.encode()})
+        return ToolOutput("Recorded for review. That is not a solve: go on with the statement as it is, if you can.")
+
+    def _flag_facts(self) -> Facts:
+        if not (flags := self.attempt.events(Flagged)):
+            return Facts()
+        return Facts(flag=shown_flag(self.attempt.problem, self.attempt.blob(flags[-1].body.text).decode()[:1000]))
+
+    async def _submit_text(self, text: str) -> Ending:
+        sources = Sources("Solution", {SOLUTION: text})
+        if not self.earlier_ending() and not self.submissions.earlier(sources):
+            await self.submissions.check(sources, final=False)
+        return self.submissions.settled() or Ending(Outcome.GAVE_UP, "Its one submission was not accepted.")
+
+    async def _submit(self, _: NoArguments) -> ToolOutput:
+        sources = self.submissions.read()
+        checked = self.submissions.earlier(sources) or await self.submissions.check(sources, final=False)
+        if ending := self.earlier_ending():
+            raise Ended(ending.outcome, ending.message)
+        verdict = f"The submission is {checked.verdict}"
+        if not self.attempt.budget.feedback:
+            return ToolOutput(f"{verdict}.", True)
+        return ToolOutput(f"{verdict} ({checked.reason}).\n{self.submissions.receipt(checked).message}", True)
+
+    async def _self_check(self, _: NoArguments) -> ToolOutput:
+        receipt = await self.submissions.judge(self.submissions.read(), certify=False)
+        if receipt.verdict.accepted:
+            return ToolOutput(
+                f"This would be accepted as {receipt.verdict}. Axioms: {', '.join(receipt.axioms) or 'none'}."
+            )
+        return ToolOutput(f"This would be {receipt.verdict} ({receipt.reason}).\n{receipt.message}", True)
+
+    def _tools(self) -> list[Tool[Any]]:
+        attempt, context = self.attempt, ToolContext(self.attempt.for_the_agent(), self.workspace)
+        submit = "Have Solution.lean checked. If it is accepted, the attempt ends as a success."
+        if limit := attempt.budget.max_submissions:
+            submit += f" After {limit} that are not, it ends as a failure."
+        self_check = "Check Solution.lean's statement and axioms as the checker will, without submitting it."
+        tools: list[Tool[Any]] = [
+            self._queueing_for_lean(bash_tool(context)),
+            *self.more_tools,
+            Tool("self_check", self_check, NoArguments, self._self_check),
+            Tool("flag_statement", "Report that the statement looks misformalized.", Doubt, self._flag),
+            Tool("submit", submit, NoArguments, self._submit),
+        ]
+        return tools_for(context, tools)
+
+    def _queueing_for_lean(self, bash: Tool[Bash]) -> Tool[Bash]:
+        """Make a command that runs Lean wait for one of the runner's slots."""
+
+        async def run(arguments: Bash) -> ToolOutput:
+            if not _RUNS_LEAN.search(arguments.command):
+                return await bash.run(arguments)
+            async with self.attempt.clocks.queue_for(self.checker.slots):
+                return await bash.run(arguments)
+
+        return replace(bash, run=run)
+
+    def _system(self) -> str:
+        budget, prompts = self.attempt.budget, self.attempt.prompts
+        clocks = {"working time": budget.max_working_time, "wall time": budget.max_time}
+        limits = [f"{show_duration(seconds)} of {name}" for name, seconds in clocks.items() if seconds]
+        return prompts["system"].format(
+            lean=self.checker.environment.toolchain.version,
+            toolbox=self.toolbox,
+            axioms=", ".join(self.starter.challenge.axioms),
+            submitting=prompts["submitting"] if "submit" in budget.tools else "",
+            budget=", ".join([f"{show_usd(budget.max_usd)} for your own tokens", *limits]),
+        )
+
+    def _task(self) -> str:
+        problem, sources = self.attempt.problem, self.starter.challenge.sources
+        return self.attempt.prompts["task"].format(
+            theorem=self.starter.theorem.name,
+            informal=f" In words: {problem.informal}" if problem.informal else "",
+            file=sources.root_file,
+            statement=sources.text.strip(),
+            starter=self.starter.text.strip(),
+        )
+
+    async def _run_lean(self, text: str, seconds: float) -> str:
+        async with self.attempt.clocks.queue_for(self.checker.slots):
+            output = await run_lean(self.checker, self.starter.challenge, text, seconds)
+        self.attempt.append(BaselineTried(), {"source": text.encode(), "messages": output.encode()})
+        return output

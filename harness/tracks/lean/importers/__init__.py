@@ -1,0 +1,1 @@
+"""Importers of Lean problems that other people keep."""

@@ -1,0 +1,54 @@
+"""Epoch's LeanOpenProblems: `samples.jsonl`, `Isolated/<id>.lean` and `subsets/<name>.json`."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness.errors import BadInput
+from harness.files import read_json_rows, read_text
+from harness.records.imported import Imported
+from harness.records.problem import Problem
+
+
+def import_epoch(folders: Sequence[Path]) -> Imported:
+    """Statements are taken as they are, so that a campaign poses what Epoch posed."""
+    imported = Imported("-".join(folder.resolve().name for folder in folders))
+    for folder in folders:
+        if not (samples := folder / "samples.jsonl").is_file():
+            raise BadInput(f"{folder} has no samples.jsonl. Name a set's folder, such as apn/data/erdos.")
+        for where, row in read_json_rows(samples):
+            if not isinstance(name := row.get("id"), str) or not name or not name.isprintable():
+                raise BadInput(f"{where}: the row has no usable id.")
+            file = folder / str(row.get("statement") or f"Isolated/{name}.lean")
+            if row.get("excluded"):
+                imported.excluded[name] = f"Epoch excludes it: {row['excluded']}"
+            elif not file.resolve().is_relative_to(folder.resolve()) or not file.is_file():
+                imported.excluded[name] = "It has no file under Isolated."
+            else:
+                imported.problems.append(_problem(name, read_text(file), row))
+        for subset in sorted(folder.glob("subsets/*.json")):
+            try:
+                ids = [str(each) for each in json.loads(read_text(subset))["ids"]]
+            except (ValueError, LookupError, TypeError):
+                raise BadInput(f"{subset} must be a JSON object with a list of `ids`.") from None
+            imported.subsets.setdefault(subset.stem, []).extend(ids)
+    known = {problem.id for problem in imported.problems}
+    for name, ids in list(imported.subsets.items()):
+        if missing := [each for each in ids if each not in known]:  # A part of it must not pass for the whole.
+            imported.excluded[f"subsets/{name}"] = (
+                f"{len(missing)} of its statements are not there, such as {missing[0]}."
+            )
+            del imported.subsets[name]
+    return imported
+
+
+def _problem(name: str, statement: str, row: dict[str, object]) -> Problem:
+    category, number = str(row.get("category_at_pin", "")), row.get("erdos_number")
+    return Problem(
+        id=name,
+        statement=statement,
+        theorem=str(row["decl_name"]) if row.get("decl_name") else None,
+        source=f"Epoch AI, LeanOpenProblems, {row.get('source', name)}",
+        erdos=number if isinstance(number, int) else None,
+        status="open" if category.endswith("open") else "solved" if category.endswith("solved") else "unknown",
+    )

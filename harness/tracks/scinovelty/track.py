@@ -1,0 +1,95 @@
+"""The SciNovelty track."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from harness.errors import BadInput
+from harness.interfaces.track import GenerateRequest, ImportRequest, Screened, Tables
+from harness.records.imported import Imported
+from harness.records.model import ModelSpec
+from harness.records.outcomes import State
+from harness.records.problem import ProblemSet
+from harness.records.report import ModelFigures, Report, TrackFigures
+from harness.records.rows import Campaign, Row
+from harness.records.setup import Setup
+from harness.report.blocks import fraction_if_any, points
+from harness.report.figures import grouped, rate
+from harness.tracks import scinovelty
+from harness.tracks.questions import QuestionTrack
+from harness.tracks.scinovelty import COMPETITION, TIERS
+from harness.tracks.twins import twin_figures, twin_tables
+
+_WHICH_COUNT = "An item's `set_on` must be later than the `training_cutoff` in the model's file."
+
+
+class SciNoveltyTrack(QuestionTrack):
+    name = scinovelty.TRACK
+    instruction = (
+        'End your response with "The final answer is:" and then one number. If the question has no answer, say so '
+        "there instead."
+    )
+    needs_stored_answers = True
+    has_one_rate = False
+    import_kinds = (scinovelty.TRACK,)
+    generate_kinds = (scinovelty.TRACK, "lean")
+
+    def import_set(self, request: ImportRequest) -> Imported:
+        from harness.tracks.scinovelty.data import import_scinovelty
+
+        request.refuse_shares()
+        return import_scinovelty(request.only_source())
+
+    def generate_set(self, request: GenerateRequest) -> Imported:
+        from harness.tracks.scinovelty.data import generate_scinovelty
+        from harness.tracks.scinovelty.in_lean import generate_lean
+
+        if request.seeds:
+            raise BadInput(f"Cannot generate {request.kind!r} from a file.")
+        if request.kind == self.name:
+            return generate_scinovelty(request.seed, request.count, request.papers)
+        return generate_lean(request.seed, request.count)
+
+    def screen(self, problems: ProblemSet, setup: Setup) -> list[Screened]:
+        from harness.tracks.scinovelty.data import self_test
+
+        return self_test(problems.problems)
+
+    def graded_rows(self, campaign: Campaign) -> list[Row]:
+        """A competition item counts only if it is known to have been set after the model's training."""
+        cutoffs = {model.name: model.training_cutoff for model in campaign.settings.models}
+
+        def counts(row: Row) -> bool:
+            labels = campaign.labels_of(row.problem)
+            if labels.get("tier") != COMPETITION or not row.has_ended:
+                return True
+            day, cutoff = labels.get("set_on"), cutoffs[row.model]
+            return bool(day and cutoff and day[: len(cutoff)] > cutoff[: len(day)])
+
+        return [row if counts(row) else replace(row, outcome=State.BEFORE_CUTOFF) for row in campaign.rows]
+
+    def figures(self, campaign: Campaign, model: ModelSpec, rows: list[Row]) -> TrackFigures:
+        tiers = grouped(rows, lambda row: campaign.labels_of(row.problem).get("tier", ""))
+        kept = {
+            tier: [row for row in tiers[tier] if row.outcome != State.BEFORE_CUTOFF] for tier in TIERS if tier in tiers
+        }
+        return {
+            "tiers": {tier: rate(each) for tier, each in kept.items()},
+            "before_cutoff": sum(len(tiers[tier]) - len(each) for tier, each in kept.items()),
+            "twins": twin_figures(campaign, rows, "linked_item"),
+        }
+
+    def headline(self, model: ModelFigures) -> dict[str, str]:
+        own = model["track"]
+        columns = {TIERS[tier]: fraction_if_any(figures) for tier, figures in own["tiers"].items()}
+        return columns | {"Twin gap": points(own["twins"]["gap"] if own["twins"] else None)}
+
+    def notes(self, report: Report) -> Iterable[str]:
+        for model in report["models"]:
+            if left_out := model["track"]["before_cutoff"]:
+                yield f"{model['model']}: competition attempts that do not count: {left_out}. {_WHICH_COUNT}"
+
+    def tables(self, model: ModelFigures) -> Tables:
+        return twin_tables(model["track"]["twins"])
+
+
+TRACK = SciNoveltyTrack()
