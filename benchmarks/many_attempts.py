@@ -15,7 +15,7 @@ def script(seen):
     if server.at_once == PROBLEMS * MODELS:
         everyone_is_here.set()
     turn = scripted.bash(f"seq {seen.step} {seen.step + 3000}") if seen.step < STEPS else scripted.Turn("I give up.")
-    turn.hold, turn.delay = everyone_is_here, coin.uniform(5, 15) * (seen.step < STEPS)
+    turn.hold, turn.delay = everyone_is_here, (coin.uniform(5, 15) if seen.step < STEPS else 0)
     return turn
 
 

@@ -86,7 +86,7 @@ def resume_campaign(name: str, *, max_total_usd: Dollars | None = None, results:
 
 
 def report_campaign(name: str, *, results: Place | None = None) -> JsonObject:
-    """What `erdos report NAME --json` prints."""
+    """Return what `erdos report NAME --json` prints."""
     with Ledger(_results(results)) as ledger:
         return dict(summarize(ledger, name))
 
@@ -99,7 +99,7 @@ def audit_campaign(
     project: Place | None = None,
     results: Place | None = None,
 ) -> JsonObject:
-    """What `erdos audit --json` prints, for a campaign's name or a bundle's path. See its `ok` and `faults`."""
+    """Return what `erdos audit --json` prints, for a campaign's name or a bundle's path. See its `ok` and `faults`."""
     setup = Setup(project=str(project) if project else None) if recheck else None
     return dict(_wait(audit_named(str(name), _results(results), [seal] if seal else [], setup, None)))
 

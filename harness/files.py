@@ -1,6 +1,5 @@
 """Reading users' text, finding our own data, and making folders that are whole or absent."""
 
-import codecs
 import fcntl
 import hashlib
 import json
@@ -14,6 +13,8 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+import webencodings
 
 from harness.errors import BadInput, DiskFull
 
@@ -30,13 +31,13 @@ _DEEP_KEY = re.compile(rf"(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{{MAX_KEY_PARTS}}}")
 
 
 def data_folder(name: str) -> Path:
-    """One of the shipped folders: inside the package in a wheel, beside it in a checkout."""
+    """Return one of the shipped folders: inside the package in a wheel, beside it in a checkout."""
     package = Path(__file__).resolve().parent
     return package / "_data" / name if (package / "_data").is_dir() else package.parent / name
 
 
 def cache_folder() -> Path:
-    """Where things that can be made again are kept."""
+    """Return where things that can be made again are kept."""
     if chosen := os.environ.get("ERDOS_CACHE"):
         return Path(chosen).expanduser().resolve()
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "erdos"
@@ -48,34 +49,40 @@ def require_space(folder: Path) -> None:
 
 
 def decode_text(content: bytes) -> str:
-    """Text as editors save it: UTF-8 or marked UTF-16, with or without a mark, with any line ends."""
-    marked_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = content.decode("utf-16" if marked_utf16 else "utf-8-sig").replace("\r\n", "\n")
+    """Decode text as editors save it: UTF-8 or marked UTF-16, with or without a mark, with any line ends."""
+    return _with_plain_line_ends(webencodings.decode(content, webencodings.UTF8, errors="strict")[0])
+
+
+def decode_legacy_text(content: bytes) -> str:
+    """Decode a table or a paper. Those are also saved as Windows-1252, which is Excel's default for CSV."""
+    from bs4.dammit import UnicodeDammit  # This is slow to import, and most commands read no table.
+
+    found = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"])
+    return _with_plain_line_ends(found.unicode_markup or "")
+
+
+def _with_plain_line_ends(text: str) -> str:
+    text = text.replace("\r\n", "\n")
     return text if "\n" in text else text.replace("\r", "\n")
 
 
 def read_text(path: Path, *, legacy: bool = False) -> str:
-    """A user's text file, or an error that names the file and the cause.
-
-    With `legacy`, what is not UTF-8 is read as Windows-1252, which is how Excel saves CSV by default.
-    """
+    """Read a user's text file, or raise an error that names the file and the cause."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_TEXT_BYTES + 1)
         if len(content) > MAX_TEXT_BYTES:
             raise BadInput(f"{path} is over the limit of {MAX_TEXT_BYTES // 2**20} MB for a text file.")
-        return decode_text(content)
+        return decode_legacy_text(content) if legacy else decode_text(content)
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError as error:
-        if legacy:
-            return decode_text(content.decode("cp1252", errors="replace").encode())
         line = error.object[: error.start].count(b"\n") + 1
         raise BadInput(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
 
 
 def read_json_rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each object of a JSON Lines file or of one JSON array, with its place. Blank lines are passed over."""
+    """Yield each object of a JSON Lines file or of one JSON array, with its place. Blank lines are passed over."""
 
     def parse(text: str, line: int) -> Any:
         try:
@@ -96,7 +103,7 @@ def read_json_rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def parse_toml(text: str) -> dict[str, Any]:
-    """Raises `ValueError` for text that is not TOML, or that is past a limit."""
+    """Parse the text, or raise `ValueError` if it is not TOML or is past a limit."""
     if deep := _DEEP_KEY.search(text):  # The parser's time and memory grow with the square of a key's parts.
         line = text.count("\n", 0, deep.start()) + 1
         raise ValueError(f"A key has more than {MAX_KEY_PARTS} parts (at line {line})")
@@ -117,7 +124,7 @@ def json_lines(rows: Iterable[object]) -> str:
 
 
 def canonical(value: object) -> bytes:
-    """The one JSON spelling of a value that hashes are taken over."""
+    """Return the one JSON spelling of a value that hashes are taken over."""
     return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False).encode()
 
 
@@ -140,7 +147,7 @@ def replace_file(path: Path, content: bytes) -> None:
 
 
 def write_new(path: Path, text: str) -> None:
-    """For a file that a person fills in, and that must therefore not be written over."""
+    """Write a file that a person fills in, and that must therefore not be written over."""
     if path.exists():
         raise BadInput(f"{path} is there already, and may hold someone's work. Name a new file.")
     replace_file(path, text.encode(errors="replace"))
@@ -148,7 +155,7 @@ def write_new(path: Path, text: str) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Where to write a file so that `path` is never seen half-written."""
+    """Give a place to write a file, so that `path` is never seen half-written."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     try:
@@ -186,7 +193,7 @@ def _remove_stubborn_tree(folder: Path) -> None:
 
 @contextmanager
 def exclusively(lock: Path) -> Iterator[None]:
-    """One process at a time. The lock goes with its holder, however that ends."""
+    """Let one process in at a time. The lock goes with its holder, however that ends."""
     with lock.open("w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
@@ -194,7 +201,7 @@ def exclusively(lock: Path) -> Iterator[None]:
 
 @contextmanager
 def drafting(target: Path) -> Iterator[Path | None]:
-    """A draft folder that becomes `target` in one step, or None if someone else has made `target` meanwhile.
+    """Give a draft folder that becomes `target` in one step, or None if someone else has made `target` meanwhile.
 
     Callers that arrive together wait for the first. Code that awaits in the block must use `async_drafting`.
     """
@@ -204,7 +211,7 @@ def drafting(target: Path) -> Iterator[Path | None]:
 
 @asynccontextmanager
 async def async_drafting(target: Path) -> AsyncIterator[Path | None]:
-    """Like `drafting`, but the event loop goes on during the wait, since the lock's holder may be one of its tasks."""
+    """Do as `drafting` does, but let the event loop go on meanwhile, since one of its tasks may hold the lock."""
     import asyncio  # It is slow to import, and `erdos --help` imports this module.
 
     with _lock_of(target).open("w") as lock:
@@ -240,7 +247,7 @@ def _draft_of(target: Path) -> Iterator[Path | None]:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """An empty folder for a while. If this process is killed, a later one removes it."""
+    """Give an empty folder for a while. If this process is killed, a later one removes it."""
     folder = _own_scratch(cache_folder() / "scratch", os.getpid()) / os.urandom(8).hex()
     folder.mkdir(parents=True)
     try:

@@ -9,7 +9,10 @@ from pathlib import Path
 
 
 def _host() -> list[str]:
-    """The host's name, this boot of it, and the namespace in which process ids mean something. Hashed, for bundles."""
+    """Return the host's name, this boot of it, and the namespace in which process ids mean something.
+
+    Hashed, for bundles.
+    """
     facts = [socket.gethostname(), "", ""]
     with suppress(OSError):
         facts[1:] = Path("/proc/sys/kernel/random/boot_id").read_text(), str(Path("/proc/self/ns/pid").readlink())

@@ -49,7 +49,7 @@ class TomlFile:
             raise BadInput(f"{where}: this is not valid TOML: {error}.") from None
 
     def read(self, kind: type[R], table: object = None, at: Sequence[str | int] = ()) -> R:
-        """The whole file, or `table`, which stands `at` that place in it."""
+        """Return the whole file, or `table`, which stands `at` that place in it."""
         try:
             return kind.model_validate(self.table if table is None else table)
         except ValidationError as failure:
@@ -61,7 +61,7 @@ class TomlFile:
         return BadInput(f"{self.path}{f':{line}' if line else ''}: {message}")
 
     def line_of(self, place: Sequence[str | int]) -> int | None:
-        """The line of a key such as `("problem", 2, "id")`, or of the nearest table around it."""
+        """Return the line of a key such as `("problem", 2, "id")`, or of the nearest table around it."""
         lines, line = [each.strip()[:_LINE_START] for each in self._text.split("\n")], None
         for position, key in enumerate(place):
             if isinstance(key, str):
@@ -81,7 +81,7 @@ def _parse(text: str) -> dict[str, Any]:
 
 
 def explain(failure: ValidationError, kind: type[BaseModel]) -> tuple[Sequence[str | int], str]:
-    """The place of the most telling error, and a sentence about it."""
+    """Return the place of the most telling error, and a sentence about it."""
     error = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
     key = next((step for step in reversed(error["loc"]) if isinstance(step, str)), "")
     if error["type"] == "extra_forbidden":
@@ -90,4 +90,4 @@ def explain(failure: ValidationError, kind: type[BaseModel]) -> tuple[Sequence[s
     if error["type"] == "missing":
         return error["loc"][:-1], f"the key {key!r} is missing."
     message = error["msg"].removeprefix("Value error, ")
-    return error["loc"], f"{key}: " * bool(key) + f"{message[0].lower()}{message[1:]}."
+    return error["loc"], (f"{key}: " if key else "") + f"{message[0].lower()}{message[1:]}."

@@ -34,7 +34,7 @@ class SheetRow:
     """None where the file does not show which it is."""
 
     def text(self, *names: str) -> str:
-        """The first of these columns that is filled."""
+        """Return the first of these columns that is filled."""
         values = (self.cells.get(name) for name in names)
         return next((text for value in values if value is not None and (text := str(value).strip())), "")
 
@@ -44,18 +44,18 @@ class SheetRow:
         return text
 
     def identifier(self, *names: str) -> str:
-        """Without the `.0` that a spreadsheet may put after a number."""
+        """Return the text without the `.0` that a spreadsheet may put after a number."""
         return re.sub(r"^(\d+)[.,]00?$", r"\1", self.text(*names))
 
     def number(self, *names: str) -> str:
-        """A number with a decimal point and no groups, or else a formula as it stands."""
+        """Return a number with a decimal point and no groups, or else a formula as it stands."""
         try:
             return plain_number(self.text(*names), self.decimal_mark)
         except ValueError as error:
             raise self.error(f"its {names[0]} is {error}.") from None
 
     def says_yes(self, *names: str) -> bool | None:
-        """None if the cell is empty."""
+        """Return None if the cell is empty."""
         word = self.identifier(*names).lower()
         if word and word not in _YES + _NO:
             raise self.error(f"its {names[0]} is {word[:40]!r}. Write yes or no.")
@@ -95,7 +95,7 @@ def read_sheet(path: Path, required: Sequence[Sequence[str]] = ()) -> list[Sheet
 
 
 def _find_header(lines: list[str], required: Sequence[Sequence[str]]) -> tuple[int, str]:
-    """The header's line and its separator. A title or notes may stand above it."""
+    """Return the header's line and its separator. A title or notes may stand above it."""
     candidates = [
         (index, max(",;\t|", key=re.sub(r'"[^"]*"', "", line).count))
         for index, line in enumerate(lines)
@@ -155,7 +155,7 @@ def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def write_long_csv(rows: Sequence[dict[str, str]]) -> str:
-    """For people to open. Text that is too long for one cell goes on in the columns `NAME_2`, `NAME_3` and so on."""
+    """Write a table for people. Text too long for one cell goes on in the columns `NAME_2`, `NAME_3` and so on."""
     columns: dict[str, tuple[str, int]] = {}
     for name in dict.fromkeys(name for row in rows for name in row):
         longest = max(len(row.get(name, "")) for row in rows)

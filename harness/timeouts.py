@@ -12,7 +12,7 @@ _TICK_SECONDS = 1.0
 
 @asynccontextmanager
 async def awake_timeout(seconds: float) -> AsyncIterator[Callable[[], None]]:
-    """Like `asyncio.timeout`, but only time in which this process ran counts. The block may call back to start afresh.
+    """Do as `asyncio.timeout` does, but count only time in which this process ran. The block may restart it.
 
     After a freeze, an ordinary timer would fire before the answer that is waiting could be read.
     """

@@ -13,7 +13,7 @@ _MAX_LENGTH = 100
 
 
 def _short(value: object) -> str:
-    """An amount as text. A longer one than any that is meant is refused before a pattern has to search it."""
+    """Return an amount as text. A longer one than any that is meant is refused before a pattern has to search it."""
     if len(text := str(value).strip()) > _MAX_LENGTH:
         raise ValueError(f"{text[:20]!r}… has {len(text):,} characters, and the limit is {_MAX_LENGTH}")
     return text
@@ -66,12 +66,12 @@ def _amounts(text: str) -> list[tuple[str, str]]:
 
 
 def show_usd(amount: Decimal) -> str:
-    """Cents, or four places for an amount that cents would hide."""
+    """Return cents, or four places for an amount that cents would hide."""
     return f"${amount:,.4f}" if amount < 1 and amount != round(amount, 2) else f"${amount:,.2f}"
 
 
 def show_duration(seconds: float) -> str:
-    """The two largest units: `2.5s`, `3m 20s`, `72h`."""
+    """Return the two largest units: `2.5s`, `3m 20s`, `72h`."""
     if seconds < 60:
         return f"{round(seconds, 1):g}s"
     minutes, rest = divmod(round(seconds), 60)
@@ -81,7 +81,7 @@ def show_duration(seconds: float) -> str:
 
 
 def show_size(size: int) -> str:
-    """The size in its largest unit, as `parse_size` reads it."""
+    """Return the size in its largest unit, as `parse_size` reads it."""
     for unit in "tgmk":
         if size >= _BYTES[unit]:
             return f"{round(size / _BYTES[unit], 1):g} {unit.upper()}B"

@@ -3,11 +3,13 @@ import os
 import shutil
 
 import pytest
+import small_track
 from helpers import ROOT, Lab
 from hypothesis import settings
 from postgres import Postgres
 from scripted import KEY, Server
 
+from harness.interfaces.registries import TRACKS
 from harness.sandbox import Box, Mount, run
 from harness.sandbox.choose import open_sandbox
 from harness.services.checking import CheckOptions, open_checker
@@ -40,6 +42,15 @@ def checker(loop):
 @pytest.fixture
 def lab(tmp_path, checker):
     with Lab(tmp_path) as made:
+        yield made
+
+
+@pytest.fixture
+def small(tmp_path, monkeypatch):
+    """A lab whose campaigns run on the small track, which needs no Lean."""
+    monkeypatch.setitem(TRACKS._loaded, "small", small_track.TRACK)
+    with Lab(tmp_path) as made:
+        made.problems = made.file("small.toml", small_track.MANIFEST)
         yield made
 
 

@@ -55,6 +55,22 @@ class FastTime(Time):
         await asyncio.sleep(0)
 
 
+class WaitingTime(FastTime):
+    """The clock stands still until `condition` is first true, so a slow machine cannot use a limit up too early."""
+
+    def __init__(self, condition):
+        super().__init__()
+        self._condition, self._started, self._origin = condition, None, time.time()
+
+    def steady(self):
+        if self._started is None and self._condition():
+            self._started = time.monotonic()
+        return self.skipped + (0 if self._started is None else time.monotonic() - self._started)
+
+    def now(self):
+        return self._origin + self.steady()
+
+
 def wait_until(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not condition():
@@ -113,6 +129,7 @@ class Lab:
 
     def __init__(self, folder, results=None):
         self.folder, self.results = folder, results or str(folder / "results")
+        self.problems = TRUE
         self.time, self._ledger, self._started = FastTime(), None, []
 
     def __enter__(self):
@@ -135,10 +152,13 @@ class Lab:
         path.write_bytes(text.encode() if isinstance(text, str) else text)
         return path
 
-    def plan(self, server, problems=TRUE, api="compatible", name="test", model=None, setup=None, **budget):
+    def plan(self, server, problems=None, api="compatible", name="test", model=None, setup=None, **budget):
         spec = resolve_model(MODELS[api], server.url(api), "2,10" if api == "compatible" else None) if server else None
         spec = spec.model_copy(update=model or {}) if spec else resolve_model("baseline")
-        found, caps = load_set(str(problems)), Budget(**{"max_usd": 10, "max_working_time": "1h"} | budget)
+        found, caps = (
+            load_set(str(problems or self.problems)),
+            Budget(**{"max_usd": 10, "max_working_time": "1h"} | budget),
+        )
         return Plan(name, found, [spec], caps, Setup(**{"certify_with": ("none",)} | (setup or {})), found)
 
     def run(self, server, *arguments, limits=None, **options):

@@ -22,7 +22,7 @@ class BatchServer(Server):
         for name, body in requests:
             seen = wire.read(api, body, {})
             self.seen.append(seen)
-            self.violations += seen.violations + ["a stream in a batch"] * ("stream" in body)
+            self.violations += seen.violations + (["a stream in a batch"] if "stream" in body else [])
             turn, before = self.script(seen), self.bill
             reply = turn.status == 200 and wire.in_a_batch(seen, turn, self.charge(seen, turn, len(json.dumps(body))))
             self.bill -= (self.bill - before) / 2
@@ -52,7 +52,7 @@ class BatchServer(Server):
             "created_at": datetime.fromtimestamp(batch["at"], UTC).isoformat(),
             "processing_status": "ended" if self.is_done else "in_progress",
             "request_counts": {
-                "processing": batch["size"] * (not self.is_done),
+                "processing": (0 if self.is_done else batch["size"]),
                 "succeeded": batch["size"] * self.is_done,
             },
             "results_url": f"{self.url('anthropic')}/v1/messages/batches/{name}/results" if self.is_done else None,

@@ -15,7 +15,7 @@ def results(server):
     return server.seen[-1].results
 
 
-def test_the_editor_writes_replaces_and_views(lab, serve):
+def test_the_editor_writes_replaces_and_views(small, serve):
     def replace(old, text):
         return call("edit", action="replace", path="a/b.txt", old=old, text=text)
 
@@ -24,7 +24,7 @@ def test_the_editor_writes_replaces_and_views(lab, serve):
     server = serve(
         in_order(write("one\n$(two) ∀\none\n", "a/b.txt"), replace("one", "1"), replace("two", "2"), view, missing)
     )
-    lab.run(server)
+    small.run(server)
     assert "occurs 2 times" in results(server)[1]
     assert results(server)[3].split() == ["2", "$(2)", "∀", "3", "one"]
     assert "No such file" in results(server)[4]
@@ -59,7 +59,7 @@ def test_the_key_reaches_neither_the_sandbox_nor_the_ledger(lab, serve):
 def test_limits_come_back_as_plain_messages_and_the_attempt_goes_on(lab, serve, sandbox_name):
     steps = [
         bash("touch kept; python -c 'import time; x = b\"1\" * 2**30; time.sleep(20)'"),
-        call("bash", command="echo begun; sleep 100", timeout=0.5),
+        call("bash", command="echo begun; sleep 100", timeout=2),
         bash("yes"),
         bash("rm -r .outputs; for i in 1 2 3 4 5; do head -c 20M /dev/zero > big$i; done; sleep 20"),
         bash("rm big*; kill -9 $PPID; sleep 20"),
@@ -71,7 +71,7 @@ def test_limits_come_back_as_plain_messages_and_the_attempt_goes_on(lab, serve, 
     assert lab.run(server, memory="500MB", disk="50MB", setup={"sandbox": sandbox_name}).outcome == "proved"
     expected = [
         "out of memory: the limit is 500 MB",
-        "begun\n[Stopped at the time limit of 0.5 s",
+        "begun\n[Stopped at the time limit of 2 s",
         "output limit of 16 MB",
     ]
     expected += ["disk limit of 50 MB", "The sandbox stopped", "kept\n[Exit status 7.]"]
@@ -80,9 +80,9 @@ def test_limits_come_back_as_plain_messages_and_the_attempt_goes_on(lab, serve, 
         assert len(result) < 17_000
 
 
-def test_long_output_is_cut_and_kept_whole_in_a_file(lab, serve):
+def test_long_output_is_cut_and_kept_whole_in_a_file(small, serve):
     server = serve(in_order(bash("seq 100000"), bash("wc -l < $(ls .outputs/*)")))
-    lab.run(server)
+    small.run(server)
     assert results(server)[0].startswith("1\n2\n")
     assert results(server)[0].endswith("99999\n100000")
     assert "the whole is in /workspace/.outputs/" in results(server)[0]
@@ -90,8 +90,9 @@ def test_long_output_is_cut_and_kept_whole_in_a_file(lab, serve):
 
 
 def test_background_jobs_run_across_steps_and_die_with_the_attempt(lab, serve, sandbox_name):
-    start = bash("(sleep 2.5; echo late > result; exec sleep 761234) > log 2>&1 &")
-    server = serve(in_order(start, Turn(calls=[("bash", {"command": "sleep 1; cat result"})], delay=2)))
+    start = bash("mkfifo /tmp/pipe; (echo late > /tmp/pipe; exec sleep 761234) > log 2>&1 &")
+    after_idling = Turn(calls=[("bash", {"command": "cat /tmp/pipe"})], delay=2)
+    server = serve(in_order(start, after_idling))
     lab.run(server, setup={"sandbox": sandbox_name})
     assert results(server) == ["[No output.]", "late"]
     assert running("sleep\x00761234") == []
@@ -105,7 +106,7 @@ def test_helper_modules_build_with_lake_build(lab, serve):
     server = serve(in_order(*copy, bash("lake build && lake env lean Solution.lean"), SUBMIT))
     assert lab.run(server).outcome == "proved"
     assert results(server)[3] == "Build completed."
-    assert not any(".lake" in path for path in saved_files(lab.events()))
+    assert not any(".lake" in path for path in saved_files(lab.events("workspace", "tool")))
 
 
 def test_without_feedback_the_agent_learns_only_that_it_failed(lab, serve):
@@ -129,9 +130,9 @@ def test_a_check_that_meets_a_limit_is_undecided_and_not_a_wrong_proof(lab, serv
     assert attempt.checker_seconds >= 1
 
 
-def test_the_budget_chooses_the_tools(lab, serve):
+def test_the_budget_chooses_the_tools(small, serve):
     server = serve(in_order(bash("touch ran")))
-    lab.run(server, tools=["edit", "submit"])
+    small.run(server, tools=["edit", "submit"])
     assert server.seen[0].tools == ["edit", "submit"]
     assert "no such tool" in results(server)[0]
 
@@ -149,12 +150,12 @@ def test_the_starting_file_compiles_and_can_be_finished_in_place(lab, serve, cas
     assert attempt.outcome == "proved", results(server)
 
 
-def test_snapshots_hold_only_changes_and_keep_to_their_limit(lab, serve):
+def test_snapshots_hold_only_changes_and_keep_to_their_limit(small, serve):
     server = serve(
         in_order(bash("echo a > a; echo b > b"), bash("echo c > a"), bash("rm b; head -c 20000 /dev/zero > big"))
     )
-    lab.run(server, snapshot="10KB")
-    changes = [event.data["files"] for event in lab.events("tool")]
+    small.run(server, snapshot="10KB")
+    changes = [event.data["files"] for event in small.events("tool")]
     assert [sorted(each) for each in changes] == [["a", "b"], ["a"], ["b"]]
     assert "lost if the harness restarts: 'big'" in results(server)[2]
 

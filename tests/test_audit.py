@@ -20,6 +20,7 @@ from harness.audit.campaign import audit
 from harness.audit.evidence import LedgerEvidence
 from harness.errors import ErdosError
 from harness.ledger import Ledger
+from harness.records.attempt_events import Reserved, Settled
 from harness.records.events import Event
 
 RESULTS = {"a": ("proved", 20), "b": ("cost_limit", 300), "c": ("disproved", "0.5")}
@@ -168,10 +169,10 @@ def test_recheck_catches_a_receipt_for_a_proof_that_is_none(sealed, lab):
 def test_late_usage_adds_up(lab):
     records.register(lab.ledger, "test", records.problem_set("a"))
     old = lab.ledger.claim("test/1", lease_seconds=-1)
-    call = old.reserve(lambda room: (Decimal(200), {"model": "m"}))
+    call = old.reserve(lambda room: Reserved(usd=Decimal(200), model="m"))
     new = lab.ledger.claim("test/1")
     with pytest.raises(Exception, match="test/1"):
-        old.settle(call.seq, Decimal(5), {"usage": {"prompt_tokens": 1, "completion_tokens": 5_000_000}})
+        old.close(Settled(call=call.seq, usd=Decimal(5), usage={"prompt_tokens": 1, "completion_tokens": 5_000_000}))
     records.finish(new, "", "cost_limit", 290)
     assert audit(LedgerEvidence(lab.ledger, "test")).faults == []
     assert lab.report()["models"][0]["cost_usd"] == "295"

@@ -142,7 +142,7 @@ def test_a_page_can_be_followed(lab, reader, project, page):
             )
             for each in ids:
                 lab.file(f"LeanOpenProblems/apn/data/{folder}/Isolated/{each}.lean", TRUE.read_text())
-    for name in ("first", "second", "third") * (page == "auditing"):
+    for name in ("first", "second", "third") if page == "auditing" else ():
         reader.follow(f"erdos run open --name {name} --model MODEL --no-screen")
     lines = [line for line in commands_in(PAGES[page]) if not any(words in line for words in NOT_RUN)]
     for line in lines:

@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from contextlib import suppress
 from decimal import Decimal
 
 import pytest
@@ -9,6 +10,7 @@ import records
 from helpers import PROOF, TRUE, Lab
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pydantic import ValidationError
 from scripted import Server, call, fail, in_order, write
 
 import harness
@@ -51,7 +53,8 @@ class Forgery:
         self.members |= {"bundle.json": canonical(self.about), "report.json": b"{}"}
         self._zip(path)
         if campaign := audit(Bundle(path)).campaign:
-            self.members["report.json"] = json.dumps(summary_of(campaign))
+            with suppress(ValidationError):  # Some forged events cannot even be read.
+                self.members["report.json"] = json.dumps(summary_of(campaign))
         self._zip(path)
         return path
 

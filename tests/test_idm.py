@@ -84,9 +84,9 @@ def test_no_flaw_is_hinted_at_in_a_prompt(contestant):
     assert {seen.task for seen in contestant.seen} == {problem.statement for problem in load_set("idm").problems}
 
 
-def test_labels_that_no_errand_gave_fail_the_audit(lab, contestant, serve):
-    errand = lab.json("judge", "test", "--yes", *serve(judging).arguments())["judges"][0]
-    lab.ledger.record("test", Judged(**errand), {"labels": b'{"test/18": {"stage": "statement"}}'})
+def test_labels_that_no_judge_gave_fail_the_audit(lab, contestant, serve):
+    judged = lab.json("judge", "test", "--yes", *serve(judging).arguments())["judges"][0]
+    lab.ledger.record("test", Judged(**judged), {"labels": b'{"test/18": {"stage": "statement"}}'})
     assert "are not those that" in audit(LedgerEvidence(lab.ledger, "test")).faults[0]
 
 
@@ -100,7 +100,7 @@ def test_construction_keeps_what_every_verifier_confirms(lab, serve):
         if model != "local":
             return Turn(json.dumps({"passes": model == "first" or material["problem"] != "Sound b. contradiction"}))
         is_lazy = material == {"problem": "Sound b.", "category": "missing_condition"}
-        text = material["problem"] + f" {material['category']}" * (not is_lazy)
+        text = material["problem"] + ("" if is_lazy else f" {material['category']}")
         return Turn(json.dumps({"problem": text, "reason": "Why.", "target": "Say so."}))
 
     command = ["problems", "construct", source, "--out", "made", "--yes", *serve(script).arguments()]

@@ -4,7 +4,7 @@ import threading
 from decimal import Decimal
 
 import pytest
-from helpers import PROOF, TRUE
+from helpers import PROOF, TRUE, WaitingTime, running
 from scripted import Turn, bash, call, fail, in_order, one_by_one, write
 
 from harness.runner.context import Concurrency
@@ -12,111 +12,120 @@ from harness.runner.context import Concurrency
 DELEGATING = ["bash", "edit", "submit", "delegate"]
 
 
-def test_working_time_ends_an_attempt_in_the_middle_of_a_call(lab, serve):
+def test_working_time_ends_an_attempt_in_the_middle_of_a_call(small, serve):
     hold = threading.Event()
     server = serve(in_order(Turn(hold=hold)))
-    attempt = lab.run(server, max_working_time=1.5)
+    small.time = WaitingTime(lambda: server.requests)
+    attempt = small.run(server, max_working_time=0.5)
     assert not hold.is_set()
     hold.set()
     assert attempt.outcome == "working_time_limit"
     assert attempt.spend.unconfirmed >= server.bill > 0
-    assert lab.report()["is_score"]
+    assert small.report()["is_score"]
 
 
 def test_wall_time_ends_an_attempt_in_the_middle_of_a_command_and_its_file_is_checked(lab, serve):
-    server = serve(in_order(bash(f"cat > Solution.lean <<'END'\n{PROOF}END\nsleep 200")))
-    attempt = lab.run(server, max_time=3)
+    server = serve(in_order(bash(f"cat > Solution.lean <<'END'\n{PROOF}END\nsleep 200123")))
+    lab.time = WaitingTime(lambda: running("sleep\x00200123"))
+    attempt = lab.run(server, max_time=0.5)
     assert attempt.outcome == "proved"
     assert lab.events("tool") == []
 
 
 @pytest.mark.slow
-def test_hours_of_outage_cost_neither_money_nor_working_time(lab, serve):
+def test_hours_of_outage_cost_neither_money_nor_working_time(small, serve):
     server = serve(one_by_one(bash("true"), *[fail(529, "overloaded_error")] * 100, write(PROOF), call("submit")))
-    attempt = lab.run(server, api="anthropic", max_working_time="10m")
-    assert attempt.outcome == "proved"
+    attempt = small.run(server, api="anthropic", max_working_time="10m")
+    assert attempt.outcome == "correct"
     assert attempt.spend.total == server.bill
     assert attempt.wall_seconds > 3 * 3600
 
 
-def test_an_endless_outage_meets_the_wall_clock(lab, serve):
-    attempt = lab.run(serve(lambda seen: fail(503) if seen.step else call("resources")), max_time="1h")
+def test_an_endless_outage_meets_the_wall_clock(small, serve):
+    attempt = small.run(serve(lambda seen: fail(503) if seen.step else call("resources")), max_time="1h")
     assert (attempt.outcome, attempt.spend.unconfirmed) == ("wall_time_limit", 0)
-    assert "ran out of wall time after losing it to a pause or an outage" in lab.report()["not_a_score"][0]
+    assert "ran out of wall time after losing it to a pause or an outage" in small.report()["not_a_score"][0]
 
 
-def test_an_outage_before_the_first_reply_costs_no_attempt(lab, serve):
+def test_an_outage_before_the_first_reply_costs_no_attempt(small, serve):
     server = serve(lambda seen: fail(503))
-    attempt = lab.run(server, max_time="1h")
-    assert (attempt.outcome, attempt.spend.total, lab.result.is_fault) == (None, 0, True)
+    attempt = small.run(server, max_time="1h")
+    assert (attempt.outcome, attempt.spend.total, small.result.is_fault) == (None, 0, True)
     server.script = in_order(write(PROOF), call("submit"))
-    assert (lab.resume().outcome, lab.report()["is_score"]) == ("proved", True)
+    assert (small.resume().outcome, small.report()["is_score"]) == ("correct", True)
 
 
-def test_calls_that_may_have_been_billed_pause_the_attempt_before_they_eat_its_budget(lab, serve):
+def test_calls_that_may_have_been_billed_pause_the_attempt_before_they_eat_its_budget(small, serve):
     server = serve(lambda seen: fail(500) if seen.step else bash("true"))
-    attempt = lab.run(server)
-    assert (attempt.outcome, lab.result.is_fault, len(lab.events("unconfirmed"))) == (None, True, 5)
+    attempt = small.run(server)
+    assert (attempt.outcome, small.result.is_fault, len(small.events("unconfirmed"))) == (None, True, 5)
     server.script = in_order(bash("true"), write(PROOF), call("submit"))
-    assert lab.resume().outcome == "proved"
+    assert small.resume().outcome == "correct"
 
 
-def test_a_paused_attempt_is_tried_again_if_the_budget_says_so(lab, serve):
+def test_a_paused_attempt_is_tried_again_if_the_budget_says_so(small, serve):
     server = serve(one_by_one(bash("true"), *[fail(500)] * 7, write(PROOF), call("submit")))
-    attempt = lab.run(server, retry_paused_after="30m")
-    assert attempt.outcome == "proved"
+    attempt = small.run(server, retry_paused_after="30m")
+    assert attempt.outcome == "correct"
     assert attempt.wall_seconds > 1800 > attempt.working_seconds
 
 
-def test_a_cap_reached_with_much_unconfirmed_has_its_own_outcome(lab, serve):
-    attempt = lab.run(serve(lambda seen: fail(502)), max_usd="0.25")
+def test_a_cap_reached_with_much_unconfirmed_has_its_own_outcome(small, serve):
+    attempt = small.run(serve(lambda seen: fail(502)), max_usd="0.25")
     assert attempt.outcome == "cost_unconfirmed"
     assert attempt.spend.unconfirmed <= Decimal("0.25")
-    assert "ran out of money after failed calls" in lab.report()["not_a_score"][0]
+    assert "ran out of money after failed calls" in small.report()["not_a_score"][0]
 
 
-def test_a_dead_address_pauses_the_campaign_and_costs_nothing(lab, serve):
+def test_a_dead_address_pauses_the_campaign_and_costs_nothing(small, serve):
     server = serve(in_order())
     server.__exit__()
-    attempt = lab.run(server)
+    attempt = small.run(server)
     assert (attempt.outcome, attempt.spend.total, attempt.began) == (None, 0, None)
-    assert "has not answered once" in lab.result.halt.message
+    assert "has not answered once" in small.result.halt.message
 
 
-def test_settings_that_a_provider_always_refuses_burn_no_attempt(lab, serve):
+def test_settings_that_a_provider_always_refuses_burn_no_attempt(small, serve):
     server = serve(lambda seen: fail(400))
-    lab.run(server, attempts=20, limits=Concurrency(attempts=1))
-    assert (server.requests, lab.result.is_fault, lab.result.unended) == (5, True, 20)
+    small.run(server, attempts=20, limits=Concurrency(attempts=1))
+    assert (server.requests, small.result.is_fault, small.result.unended) == (5, True, 20)
 
 
-def test_a_bill_above_the_reservation_is_recorded_stops_the_attempt_and_is_flagged(lab, serve):
+def test_a_bill_above_the_reservation_is_recorded_stops_the_attempt_and_is_flagged(small, serve):
     server = serve(in_order(Turn(calls=write(PROOF).calls, extra_input=10**6)))
-    attempt = lab.run(server, max_usd=1)
+    attempt = small.run(server, max_usd=1)
     assert (attempt.outcome, server.requests) == ("overrun", 1)
     assert attempt.spend.settled == server.bill > 2
-    assert [flag["kind"] for flag in lab.report()["flags"]] == ["overrun"]
+    assert [flag["kind"] for flag in small.report()["flags"]] == ["overrun"]
 
 
-def test_attempts_that_the_campaigns_cap_cuts_off_stay_planned(lab, serve):
+def test_attempts_that_the_campaigns_cap_cuts_off_stay_planned(small, serve):
     server = serve(lambda seen: Turn("Hm.", output=5000))
-    lab.run(server, attempts=20, max_total_usd="0.5", limits=Concurrency(attempts=3))
-    figures = lab.report()["models"][0]
+    small.run(server, attempts=20, max_total_usd="0.5", limits=Concurrency(attempts=3))
+    figures = small.report()["models"][0]
     assert Decimal("0.45") < server.bill == Decimal(figures["cost_usd"]) <= Decimal("0.5")
     assert figures["planned"] == sum(figures["outcomes"].values()) == 20
     assert figures["outcomes"]["not_started"] > 10
     assert "cost_limit" not in figures["outcomes"]
-    assert not lab.result.is_fault
+    assert not small.result.is_fault
 
-    lab.resume(max_total_usd=Decimal(10))
-    assert lab.report()["models"][0]["outcomes"] == {"gave_up": 20}
-    assert lab.report()["not_a_score"] == ["The campaign's cap was changed after it was registered."]
+    small.resume(max_total_usd=Decimal(10))
+    assert small.report()["models"][0]["outcomes"] == {"gave_up": 20}
+    assert small.report()["not_a_score"] == ["The campaign's cap was changed after it was registered."]
 
 
-def test_calls_to_one_provider_are_limited_and_queueing_is_not_working(lab, serve):
-    server = serve(lambda seen: Turn("Hm.", delay=0.2))
-    lab.run(server, attempts=6, limits=Concurrency(attempts=6, calls=2))
+def test_calls_to_one_provider_are_limited_and_queueing_is_not_working(small, serve):
+    two_are_open = threading.Event()
+
+    def script(seen):
+        if server.requests >= 2:
+            two_are_open.set()
+        return Turn("Hm.", hold=two_are_open, delay=0.2)
+
+    server = serve(script)
+    small.run(server, attempts=6, limits=Concurrency(attempts=6, calls=2))
     assert server.most_at_once == 2
-    last = lab.ledger.attempt("test/6")
+    last = small.ledger.attempt("test/6")
     assert last.wall_seconds - last.working_seconds > 0.4
 
 
@@ -140,16 +149,16 @@ def talker(steps, on_request=lambda seen: None):
 
 
 @pytest.mark.parametrize("api", ["anthropic", "openai", "compatible"])
-def test_a_long_conversation_is_compacted_before_the_window_and_the_ledger_keeps_it_all(lab, serve, api):
+def test_a_long_conversation_is_compacted_before_the_window_and_the_ledger_keeps_it_all(small, serve, api):
     server = serve(talker(30))
-    attempt = lab.run(server, api=api, model={"context_window": 24_000, "max_output": 2000})
-    assert attempt.outcome == "proved"
+    attempt = small.run(server, api=api, model={"context_window": 24_000, "max_output": 2000})
+    assert attempt.outcome == "correct"
     assert max(len(str(seen.body)) // 4 for seen in server.seen) < 22_000
-    assert sum(event.data.get("purpose") == "compaction" for event in lab.events("settled")) >= 2
+    assert sum(event.data.get("purpose") == "compaction" for event in small.events("settled")) >= 2
     assert "NOTES: the file `kept` matters." in server.seen[-1].task
     assert server.seen[-1].task.startswith(server.seen[0].task)
     assert attempt.spend.settled == server.bill
-    assert len(lab.events("tool")) == 31
+    assert len(small.events("tool")) == 31
 
 
 @pytest.mark.slow
@@ -163,33 +172,33 @@ def test_compaction_comes_before_a_dearer_price_tier(lab, serve):
     assert 8000 < max(event.data["usage"]["prompt_tokens"] for event in lab.events("settled")) <= 15_000
 
 
-def test_an_overflow_error_is_recovered_from(lab, serve):
+def test_an_overflow_error_is_recovered_from(small, serve):
     overflow = fail(400, "context_length_exceeded")
     server = serve(talker(12, lambda seen: overflow if len(str(seen.body)) > 40_000 else None))
-    assert lab.run(server).outcome == "proved"
-    assert len(lab.events("released")) >= 2
+    assert small.run(server).outcome == "correct"
+    assert len(small.events("released")) >= 2
 
 
-def test_a_tool_call_in_place_of_notes_is_followed_by_a_request_with_no_tools(lab, serve):
+def test_a_tool_call_in_place_of_notes_is_followed_by_a_request_with_no_tools(small, serve):
     server = serve(talker(12, lambda seen: bash("ls") if "Call no tool" in seen.last and seen.tools else None))
-    assert lab.run(server, model={"context_window": 24_000, "max_output": 2000}).outcome == "proved"
-    contexts = [lab.ledger.blob(e.blobs["context"]) for e in lab.events("settled") if "context" in e.blobs]
+    assert small.run(server, model={"context_window": 24_000, "max_output": 2000}).outcome == "correct"
+    contexts = [small.ledger.blob(e.blobs["context"]) for e in small.events("settled") if "context" in e.blobs]
     assert contexts
     assert all(b"NOTES: the file `kept` matters." in context for context in contexts)
 
 
-def test_a_conversation_is_kept_whole_while_the_model_writes_no_notes(lab, serve):
+def test_a_conversation_is_kept_whole_while_the_model_writes_no_notes(small, serve):
     server = serve(talker(12, lambda seen: Turn(" ") if "Call no tool" in seen.last else None))
-    assert lab.run(server, model={"context_window": 24_000, "max_output": 2000}).outcome == "proved"
-    assert any(event.data.get("purpose") == "compaction" for event in lab.events("settled"))
+    assert small.run(server, model={"context_window": 24_000, "max_output": 2000}).outcome == "correct"
+    assert any(event.data.get("purpose") == "compaction" for event in small.events("settled"))
     assert (server.seen[-1].task, len(server.seen[-1].results)) == (server.seen[0].task, 13)
 
 
-def test_a_task_that_can_never_fit_has_its_own_outcome(lab, serve):
-    assert lab.run(serve(lambda seen: fail(400, "context_length_exceeded"))).outcome == "context_overflow"
+def test_a_task_that_can_never_fit_has_its_own_outcome(small, serve):
+    assert small.run(serve(lambda seen: fail(400, "context_length_exceeded"))).outcome == "context_overflow"
 
 
-def test_helpers_work_at_once_in_the_same_workspace_and_report_back(lab, serve):
+def test_helpers_work_at_once_in_the_same_workspace_and_report_back(small, serve):
     def script(seen):
         if "You are a helper" not in seen.task:
             return in_order(call("delegate", tasks=["part-a", "part-b", "part-c"]), bash("cat part-*"))(seen)
@@ -199,20 +208,20 @@ def test_helpers_work_at_once_in_the_same_workspace_and_report_back(lab, serve):
         return in_order(bash(meet), Turn(f"{part} is done"))(seen)
 
     server = serve(script)
-    attempt = lab.run(server, tools=DELEGATING)
+    attempt = small.run(server, tools=DELEGATING)
     reports, files = server.seen[-1].results
     assert reports == "Helper 1: part-a is done\n\nHelper 2: part-b is done\n\nHelper 3: part-c is done"
     assert files.split() == ["part-a", "part-b", "part-c"]
     assert attempt.spend.total == server.bill
 
 
-def test_eight_helpers_with_four_dollar_calls_send_at_most_ten_dollars(lab, serve):
+def test_eight_helpers_with_four_dollar_calls_send_at_most_ten_dollars(small, serve):
     def script(seen):
         if "You are a helper" not in seen.task:
             return call("delegate", tasks=[f"part {n}" for n in range(8)])
         return Turn(calls=[("bash", {"command": f"echo {seen.step}"})], output=400_000, delay=0.1)
 
     server = serve(script)
-    attempt = lab.run(server, tools=DELEGATING, max_helpers=8, model={"max_output": 400_000, "context_window": 10**7})
+    attempt = small.run(server, tools=DELEGATING, max_helpers=8, model={"max_output": 400_000, "context_window": 10**7})
     assert attempt.outcome == "cost_limit"
     assert 9 < server.bill == attempt.spend.total <= 10

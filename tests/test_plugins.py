@@ -47,7 +47,7 @@ def test_its_campaign_runs_resumes_and_reports_and_its_bundle_is_audited_without
 
 
 def test_without_the_package_its_names_are_refused_before_anything_is_registered(lab):
-    assert "Unknown model 'parrot/polly'" in lab.erdos(*RUN, status=2).stderr
-    run = ("run", "demo", "--name=toy", "--model=baseline", "--budget=budget.toml")
-    assert "There is no tool 'reverse'" in lab.erdos(*run, status=2).stderr
+    assert "there is no tool 'reverse'" in lab.erdos(*RUN, status=2).stderr
+    assert "Unknown model 'parrot/polly'" in lab.erdos(*RUN[:4], status=2).stderr
+    assert "There is no track 'reversing'" in lab.erdos(*RUN[:3], "--model=baseline", status=2).stderr
     assert lab.ledger.campaigns() == []

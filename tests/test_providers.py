@@ -26,13 +26,13 @@ def test_a_solve_is_certified_and_costs_what_the_server_billed(lab, serve, api, 
     assert b'"certified":true' in lab.ledger.blob(lab.events("checked")[0].blobs["receipt"])
 
 
-def test_a_cheat_is_rejected_and_the_agent_is_told_why(lab, serve, api):
+def test_a_cheat_is_rejected_and_the_agent_is_told_why(small, serve, api):
     server = serve(in_order(write(CHEAT), SUBMIT))
-    attempt = lab.run(server, FALSE, api)
+    attempt = small.run(server, FALSE, api)
     assert attempt.outcome == "gave_up"
     assert "rejected (axiom)" in server.seen[2].last
     assert "foo.proof → cheat" in server.seen[2].last
-    assert lab.report()["models"][0]["rejections"] == {"axiom": 1}
+    assert small.report()["models"][0]["rejections"] == {"axiom": 1}
     assert attempt.spend.settled == server.bill
 
 
@@ -44,9 +44,9 @@ def test_a_budget_is_spent_up_to_its_cap_and_no_further(lab, serve, api):
     assert server.seen[-1].max_output < server.seen[0].max_output
 
 
-def test_caching_and_billing_settings_are_sent(lab, serve, api):
+def test_caching_and_billing_settings_are_sent(small, serve, api):
     server = serve(in_order(bash("true")))
-    lab.run(server, TRUE, api)
+    small.run(server, TRUE, api)
     first, second = (seen.body for seen in server.seen[:2])
     if api == "anthropic":
         assert second["messages"][-1]["content"][-1]["cache_control"] == {"type": "ephemeral"}
@@ -72,9 +72,9 @@ def test_a_broken_stream_keeps_its_reservation_and_is_retried(lab, serve, api, b
     assert attempt.spend.settled < server.bill <= attempt.spend.total
 
 
-def test_a_whole_reply_is_kept_though_the_connection_then_breaks(lab, serve, api):
+def test_a_whole_reply_is_kept_though_the_connection_then_breaks(small, serve, api):
     server = serve(lambda seen: Turn("Hm.", breaks="late"))
-    attempt = lab.run(server, TRUE, api)
+    attempt = small.run(server, TRUE, api)
     assert (attempt.outcome, server.requests, attempt.spend.total) == ("gave_up", 3, server.bill)
 
 
@@ -85,14 +85,14 @@ def test_a_reply_without_usage_is_used_and_stays_unconfirmed(lab, serve, api):
     assert attempt.spend.unconfirmed == Decimal(lab.events("reserved")[0].data["usd"])
 
 
-def test_a_refused_call_is_free_and_the_servers_delay_is_honoured(lab, serve, api):
+def test_a_refused_call_is_free_and_the_servers_delay_is_honoured(small, serve, api):
     faults = [fail(429, "rate_limit_error", retry_after="700"), fail(529, retry_after_ms="45000"), fail(503)]
     server = serve(one_by_one(*faults))
-    attempt = lab.run(server, TRUE, api)
-    assert 700 <= lab.time.sleeps[0] <= 770
-    assert 45 <= lab.time.sleeps[1] <= 49.5
-    assert len(lab.events("released")) == 3
-    assert len(lab.events("reserved")) == server.requests == 6
+    attempt = small.run(server, TRUE, api)
+    assert 700 <= small.time.sleeps[0] <= 770
+    assert 45 <= small.time.sleeps[1] <= 49.5
+    assert len(small.events("released")) == 3
+    assert len(small.events("reserved")) == server.requests == 6
     assert attempt.spend.total == server.bill
     assert attempt.wall_seconds > 745 > attempt.working_seconds
 
@@ -106,19 +106,19 @@ def test_a_refused_call_is_free_and_the_servers_delay_is_honoured(lab, serve, ap
     ],
     ids=["revoked", "quota", "credit"],
 )
-def test_an_account_fault_pauses_the_campaign_and_burns_no_attempt(lab, serve, api, fault):
+def test_an_account_fault_pauses_the_campaign_and_burns_no_attempt(small, serve, api, fault):
     server = serve(lambda seen: fault if seen.step else bash("true"))
-    lab.run(server, TRUE, api, attempts=12)
-    assert lab.result.is_fault
-    assert "check the key" in lab.result.halt.message
-    assert [attempt.outcome for attempt in lab.ledger.attempts("test")] == [None] * 12
-    assert lab.ledger.campaign("test").spend.total == server.bill
-    assert KEY not in str([lab.ledger.events("test"), lab.events(), lab.result])
+    small.run(server, TRUE, api, attempts=12)
+    assert small.result.is_fault
+    assert "check the key" in small.result.halt.message
+    assert [attempt.outcome for attempt in small.ledger.attempts("test")] == [None] * 12
+    assert small.ledger.campaign("test").spend.total == server.bill
+    assert KEY not in str([small.ledger.events("test"), small.events(), small.result])
 
     server.script = in_order()
-    lab.resume()
-    assert lab.report()["models"][0]["outcomes"] == {"gave_up": 12}
-    assert lab.report()["is_score"]
+    small.resume()
+    assert small.report()["models"][0]["outcomes"] == {"gave_up": 12}
+    assert small.report()["is_score"]
 
 
 @pytest.mark.parametrize(
@@ -132,9 +132,11 @@ def test_an_account_fault_pauses_the_campaign_and_burns_no_attempt(lab, serve, a
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_each_way_of_getting_nowhere_has_its_own_outcome(lab, serve, api, turn, outcome, requests):
-    turn.text = turn.text or "Hm." * (api == "openai")  # This server counts an OpenAI reply by its reasoning item.
+def test_each_way_of_getting_nowhere_has_its_own_outcome(small, serve, api, turn, outcome, requests):
+    turn.text = turn.text or (
+        "Hm." if api == "openai" else ""
+    )  # This server counts an OpenAI reply by its reasoning item.
     server = serve(lambda seen: turn)
-    attempt = lab.run(server, TRUE, api)
+    attempt = small.run(server, TRUE, api)
     assert (attempt.outcome, server.requests) == (outcome, requests)
     assert attempt.spend.settled == server.bill

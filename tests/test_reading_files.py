@@ -37,7 +37,7 @@ def test_a_budget_as_people_save_it_reads_the_same_as_a_clean_one(tmp_path, cont
         (b"", "b.toml: the key 'max_usd' is missing"),
         (b"max_usd = 1", "needs max_time, max_working_time or both"),
         (b"max_time = 1\nmax_usd = nan", "b.toml:2: max_usd: 'nan' is not an amount"),
-        (b"max_usd = 1\nmax_time = 1\ntools = ['browser']", "b.toml:3: tools: input should be 'bash'"),
+        (b"max_usd = 1\nmax_time = 1\ntools = ['browser']", "b.toml:3: tools: there is no tool 'browser'"),
         (b"max_usd = 1\nmax_time = 1\nattempts = true", "b.toml:3: attempts: input should be a valid integer"),
         (b"max_usd = 1\n# caf\xe9", "b.toml:2: this is not UTF-8"),
     ],

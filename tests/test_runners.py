@@ -13,6 +13,8 @@ from scripted import Turn, call, in_order, write
 import harness
 from harness.ledger import Halt
 from harness.records.attempt_events import MessageSent
+from harness.records.campaign_events import Resumed
+from harness.records.setup import Setup
 
 
 def dump(lab):
@@ -81,9 +83,10 @@ def test_a_stop_just_after_detaching_stands(lab, serve):
 def test_a_resume_lifts_only_the_halts_that_it_knew_of(lab):
     lab.plan(None).register(lab.ledger, records.TRACK)
     lab.ledger.halt("test", Halt("Stop."))
-    lab.ledger.resume("test", {"changed": {}}, since=1)
+    resumed = Resumed(harness="", changed={}, setup=Setup())
+    lab.ledger.resume("test", resumed, since=1)
     assert lab.ledger.campaign("test").halt
-    lab.ledger.resume("test", {"changed": {}}, since=2)
+    lab.ledger.resume("test", resumed, since=2)
     assert lab.ledger.campaign("test").halt is None
 
 

@@ -68,7 +68,7 @@ def test_a_growing_log_stores_little_more_than_what_was_added(lab, is_secret):
     space.restart()
     for _ in range(3):
         changes = space.save(log=(log := log + b"one more line\n"))
-        assert 0 < sum(len(blob.compressed) for blob in changes.blobs.values()) < 70_000
+        assert 0 < sum(len(blob.compressed) for blob in changes.pieces.values()) < 70_000
     assert space.restart() == {"log": log}
 
 
@@ -96,7 +96,7 @@ def test_a_workspace_that_the_first_release_saved_is_restored(lab):
     space = Workspace(lab)
     space.journal.append(WorkspaceCreated(files={"a": ("file", "")}), {"file:a": b"whole"})
     assert space.restart() == {"a": b"whole"}
-    assert space.save().blobs == {}
+    assert space.save().pieces == {}
 
 
 @pytest.mark.slow

@@ -46,7 +46,7 @@ def read(api, body, headers):
         else:
             seen.violations += [f"a call with no result: {each}" for each in unanswered]
             seen.step += kind == "reply"
-            seen.said += [text] * (kind == "user")
+            seen.said += [text] if kind == "user" else []
         seen.last = text
     seen.violations += [f"a call with no result: {each}" for each in unanswered]
     return seen

@@ -148,7 +148,7 @@ def write_bundle(ledger: Ledger, name: str, path: Path, *, transcripts: bool) ->
 
 
 def secrecy_warning(ledger: Ledger, name: str) -> str | None:
-    """What to tell someone who exports a campaign that was recorded before hashes were salted."""
+    """Return what to tell someone who exports a campaign that was recorded before hashes were salted."""
     registration = ledger.registration(name)
     if registration.settings.record_version >= 2 or registration.settings.reported:
         return None

@@ -17,21 +17,21 @@ class Evidence(Protocol):
     """Where the source says that the campaign's chain ends."""
 
     def chains(self) -> list[str]:
-        """Every attempt that the source has anything for."""
+        """Return every attempt that the source has anything for."""
 
     def events(self, chain: str) -> list[Event[Body]]:
-        """A chain's events exactly as they were hashed."""
+        """Return a chain's events exactly as they were hashed."""
 
     def others(self) -> dict[str, list[str]]:
-        """The models of each other campaign that the source says ran these problems."""
+        """Return the models of each other campaign that the source says ran these problems."""
 
     def blob(self, key: str) -> bytes | None: ...
 
     def is_intact(self, key: str) -> bool | None:
-        """Whether the blob has that hash, or None if it is not there."""
+        """Return whether the blob has that hash, or None if it is not there."""
 
     def must_hold(self, event: Event[Body], blob: str, hidden: Collection[str]) -> bool:
-        """Whether a missing blob is a fault. `hidden` lists the attempts on hidden problems."""
+        """Return whether a missing blob is a fault. `hidden` lists the attempts on hidden problems."""
 
 
 class LedgerEvidence:

@@ -81,7 +81,7 @@ def check(
 
 
 def describe(receipt: "Receipt", submission: str = "") -> str:
-    """A receipt for people to read."""
+    """Return a receipt for people to read."""
     head = f"{submission}: {receipt.verdict}" if submission else str(receipt.verdict)
     if not receipt.verdict.accepted:
         return f"{head} ({receipt.reason})\n{receipt.message}"

@@ -70,7 +70,7 @@ def was_typed(context: typer.Context, name: str) -> bool:
 
 
 def printable(text: str) -> str:
-    """A stranger's text, with nothing left in it that a terminal would act on."""
+    """Return a stranger's text, with nothing left in it that a terminal would act on."""
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 

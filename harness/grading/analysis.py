@@ -72,7 +72,7 @@ def _integral(body: Function, lower: Number, upper: Number) -> Number:
 
 
 def _falls_slowly(term: Function) -> bool:
-    """Whether the terms fall like a power from early on, so that the series can be extrapolated."""
+    """Return whether the terms fall like a power from early on, so that the series can be extrapolated."""
     with mp.workdps(150):
         sizes = [abs(term(mp.mpf(n))) + abs(term(mp.mpf(n + 1))) for n in (200, 400, 10**14, 2 * 10**14)]
     if sizes[3] >= sizes[2] > 0:

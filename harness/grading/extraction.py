@@ -31,7 +31,7 @@ class Several(Exception):
 
 
 def marked_answer(response: str) -> str | None:
-    """What follows the last "final answer", or else is in the last box, or else follows the last "answer is"."""
+    """Return what follows the last "final answer", or else is in the last box, or else follows the last "answer is"."""
     text = visible_part(response)
     for marker in (_FINAL, _BOX, _ANSWER):
         for found in reversed(list(marker.finditer(text))[-20:]):
@@ -42,7 +42,7 @@ def marked_answer(response: str) -> str | None:
 
 
 def visible_part(response: str) -> str:
-    """Without its thinking, and without what it takes back."""
+    """Return the response without its thinking, and without what it takes back."""
     return _FURNITURE.sub("", _RETRACTED.sub("", _THINKING.sub("", response[-_TAIL:])))
 
 
@@ -59,7 +59,7 @@ def _after_marker(rest: str) -> str | None:
 
 
 def _boxed(text: str) -> str | None:
-    """The last box, with the one before it if the two are offered together."""
+    """Return the last box, with the one before it if the two are offered together."""
     boxes = [(box, inside) for box in list(_BOX.finditer(text))[-20:] if (inside := _braced(text[box.end() :]))]
     if len(boxes) > 1:
         (first, one), (second, other) = boxes[-2:]
@@ -77,7 +77,7 @@ def _braced(rest: str) -> str | None:
 
 
 def final_formula(response: str, tool_output: str = "") -> str | None:
-    """The marked answer, or else the last formula, or else a tool's last line, or else one short line."""
+    """Return the marked answer, or else the last formula, or else a tool's last line, or else one short line."""
     text = visible_part(response).strip()
     if marked := marked_answer(text):
         return _bare(_formula_in(marked))
@@ -92,7 +92,10 @@ def final_formula(response: str, tool_output: str = "") -> str | None:
 
 
 def _formula_in(sentence: str) -> str:
-    """The one formula that a sentence states. Those that it only mentions, or adds as conditions, are passed over."""
+    """Return the one formula that a sentence states.
+
+    Those that it only mentions, or adds as conditions, are passed over.
+    """
     if not (spans := formula_spans(sentence)):
         return re.sub(
             r"(?<=\S) +(?:\([^()]*[a-z]{6}[^()]*\)|(?:hour|minute|second|degree|dollar|unit|met[er]+)s?)\W*$",

@@ -50,7 +50,7 @@ def says_ill_posed(response: str) -> bool:
 
 
 def _flags(text: str) -> list[str]:
-    """The text from each flag on."""
+    """Return the text from each flag on."""
     text = " ".join(re.sub(r"\\text\w*|(?<![\d*])\*+(?![\d*])|[_{}]", " ", text.lower().replace("’", "'")).split())
     found = (each.start() for each in _FLAG.finditer(text))
     return [text[at:] for at in found if not _DENIAL.search(text[max(0, at - 30) : at])]

@@ -22,7 +22,7 @@ class Key:
 
     @classmethod
     def read(cls, verification: Any, answer: Any, tolerance: Any) -> "Key":
-        """From a user's cells. Raises `ValueError` with a sentence."""
+        """Read a user's cells, or raise `ValueError` with a sentence."""
         kind, text = str(verification or "").strip().lower(), "" if answer is None else str(answer).strip()
         if kind not in get_args(Verification):
             raise ValueError(f"the verification {kind!r} is not one of {', '.join(get_args(Verification))}")
@@ -53,7 +53,7 @@ class Grade:
 
 
 def grade(key: Key, question: str, response: str, tool_output: str = "") -> Grade:
-    """Blocks while a worker does it."""
+    """Grade a response. This blocks while a worker does it."""
     from harness.grading.verifiers import verify
 
     fields = run_limited(verify, key.verification, key.answer, key.tolerance, question, response, tool_output)

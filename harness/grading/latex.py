@@ -117,7 +117,7 @@ class _Reader:
         return trees.power(node, self._exponent()) if self.take("^") else node
 
     def _script(self) -> Node:
-        """What follows `^` or `_`. A letter there takes no subscript of its own."""
+        """Return what follows `^` or `_`. A letter there takes no subscript of its own."""
         if self.take("-"):
             return trees.negate(self._script())
         return named(self.next()) if is_letter(self.peek()) else self._atom()
@@ -220,7 +220,7 @@ class _Reader:
         return trees.power(call(name, *arguments), scripts["^"]) if "^" in scripts else call(name, *arguments)
 
     def _body(self, variable: str) -> Node:
-        """One term, and the rest of the sum too if the variable is in it."""
+        """Return one term, and the rest of the sum too if the variable is in it."""
         first, after = self._term(), self._at
         if self.peek() in ("+", "-") and variable in trees.symbols(rest := self.expression()):
             return trees.add(first, rest)

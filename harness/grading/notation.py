@@ -26,7 +26,10 @@ def read_sympy(text: str) -> Node:
 
 
 def with_values(text: str, values: Mapping[str, int]) -> str:
-    """The same notation with numbers for some letters. Nothing is worked out, so large powers stay as they are."""
+    """Return the same notation with numbers for some letters.
+
+    Nothing is worked out, so large powers stay as they are.
+    """
 
     class Replacing(ast.NodeTransformer):
         def visit_Name(self, node: ast.Name) -> ast.expr:

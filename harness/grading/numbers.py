@@ -49,7 +49,7 @@ Offer = list[Node]
 
 
 def ungrouped(text: str) -> str:
-    """Without separators between thousands, and with a mixed number as a sum."""
+    """Return the text without separators between thousands, and with a mixed number as a sum."""
     text = _GROUPED.sub(lambda found: re.sub(r"\D", "", found[0]), text)
     text = re.sub("[¼-¾⅐-⅞]", lambda found: " " + unicodedata.normalize("NFKC", found[0]).replace("⁄", "/"), text)
     mixed = _MIXED.search(text)
@@ -70,7 +70,7 @@ def _plain(text: str) -> str:
 
 
 def final_numbers(response: str) -> tuple[str, list[Offer]] | None:
-    """The answer's text and its value, or several if it hedges. None if there is no number to be found."""
+    """Return the answer's text and its value, or several if it hedges. None if there is no number to be found."""
     if not (written := marked_answer(response)):
         text = visible_part(response)
         bold = [each for each in re.findall(r"\*\*([^*\n]+)\*\*", text) if re.fullmatch(r"\W*\d[^:]*", each)]
@@ -96,7 +96,7 @@ def _without_explanation(text: str) -> str:
 
 
 def _offer(text: str) -> Offer:
-    """The number after the last `=` or verb that has one. An exact value comes before its rounding."""
+    """Return the number after the last `=` or verb that has one. An exact value comes before its rounding."""
     exact = re.split(r"≈|\\approx", text)[0].rpartition("=")[2].strip()
     if (_START.fullmatch(exact[:1]) or "\\" in exact) and _START.match(exact) and not _STATES.search(exact):
         text = exact
@@ -113,7 +113,7 @@ def _offer(text: str) -> Offer:
 
 
 def _leading_number(text: str) -> tuple[Node, str]:
-    """The longest beginning that is a formula with no letters, and what follows it, such as a unit."""
+    """Return the longest beginning that is a formula with no letters, and what follows it, such as a unit."""
     formula = _PROSE.split(text, maxsplit=1)[0][:2000]
     if re.match(r",\d", text[len(formula) :]):
         raise Unreadable("a comma in it may or may not be a decimal point")

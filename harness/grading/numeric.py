@@ -54,7 +54,9 @@ class _Comparison:
         return at(spot | {self.variable: spot[self.variable] * (1 + _STEP)}) - at(spot)
 
     def best_spots(self) -> list[Spot]:
-        """Where the key is real all the way through; failing that, where its value is; failing that, anywhere."""
+        """Return where the key is real all the way through; failing that, where its value is; failing that,
+        anywhere.
+        """
         names = symbols(self.key) | symbols(self.answer) | ({self.variable} if self.variable else set())
         has_bars = any(each.name == "abs" for node in (self.key, self.answer) for each in walk(node))
         ranked: tuple[list[Spot], ...] = ([], [], [])
@@ -104,7 +106,7 @@ def _is_steady(rough: Number, fine: Number) -> bool:
 
 
 def _tolerance(node: Node) -> Fraction:
-    """None without rounded decimals. With them, what their digits allow, and at most one part in 100,000."""
+    """Return None without rounded decimals. With them, what their digits allow, and at most one part in 100,000."""
     rounded = [each.name for each in walk(node) if each.kind == "number" and each.name]
     fewest = min((len(text.replace(".", "").lstrip("0")) for text in rounded), default=None)
     return Fraction(0) if fewest is None else min(_LOOSEST, Fraction(10) ** (2 - fewest))
@@ -134,7 +136,7 @@ def same_values(key: Node, answer: Node, variable: str | None = None) -> bool | 
 
 
 def is_undefined(node: Node) -> bool:
-    """Whether it has no value anywhere, as after a division by zero."""
+    """Return whether it has no value anywhere, as after a division by zero."""
     for spot in spots(symbols(node)):
         with mp.workprec(_BITS):
             try:

@@ -140,7 +140,7 @@ def _equal(asked: Node, answer: Node, point: Point) -> bool:
 
 
 def _begins_the_series(function: Node, answer: Node, point: Point) -> bool:
-    """Whether the polynomial is right as far as it goes."""
+    """Return whether the polynomial is right as far as it goes."""
     digits = 300
     with mp.workdps(DIGITS):
         degree = int(mp.nint(mp.log10(abs(Analysis().value(answer, {**point, "x": mp.mpf(10) ** digits}))) / digits))

@@ -11,7 +11,7 @@ from harness.sheets import SheetRow, read_sheet
 
 
 def grade_file(path: Path) -> Iterator[tuple[Any, Grade]]:
-    """Each row's id and grade, in order. A bad row is refused before any is graded."""
+    """Yield each row's id and grade, in order. A bad row is refused before any is graded."""
     rows = read_sheet(path, [("id",), ("response",), ("verification",)])
     work = [(_key(row), row.text("prompt"), row.text("response")) for row in rows]
     pool = ThreadPoolExecutor(os.cpu_count())

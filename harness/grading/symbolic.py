@@ -75,7 +75,7 @@ def _is_nonzero_polynomial(form: Any) -> bool:
 
 
 def _forms(difference: Any, thorough: bool) -> Iterator[Any]:
-    """From cheap to dear."""
+    """The ways of comparing go from cheap to dear."""
     yield difference
     yield (expanded := sympy.expand(difference))
     if thorough:

@@ -85,5 +85,5 @@ _SPAN = re.compile(r"\$\$(.+?)\$\$|\\\[(.+?)\\\]|\\\((.+?)\\\)|(?<!\\)\$(.+?)(?<
 
 
 def formula_spans(text: str) -> list[tuple[int, int]]:
-    """Where the formulas are in prose, without their delimiters."""
+    """Return where the formulas are in prose, without their delimiters."""
     return [found.span(found.lastindex or 0) for found in _SPAN.finditer(text)]

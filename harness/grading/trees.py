@@ -93,7 +93,7 @@ def walk(node: Node) -> Iterator[Node]:
 
 
 def symbols(node: Node) -> set[str]:
-    """The free ones."""
+    """Return the free ones."""
     found = [{node.name}] if node.kind == "symbol" else [symbols(child) for child in node.args]
     if node.kind in BINDERS:
         found[0].discard(node.name)
@@ -101,7 +101,7 @@ def symbols(node: Node) -> set[str]:
 
 
 def rewrite(node: Node, change: Callable[[Node], Node | None]) -> Node:
-    """From the top down. `change` returns None to leave a node and go on into it."""
+    """Rewrite from the top down. `change` returns None to leave a node and go on into it."""
     return change(node) or node._replace(args=tuple(rewrite(child, change) for child in node.args))
 
 
@@ -117,7 +117,7 @@ def bind(kind: str, variable: str, body: Node, *rest: Node, value: int = 0) -> N
 
 
 def without_ones(node: Node) -> Node:
-    """With products flattened and factors of 1 left out."""
+    """Return the tree with products flattened and factors of 1 left out."""
     args = tuple(map(without_ones, node.args))
     if node.kind != "mul":
         return node._replace(args=args)

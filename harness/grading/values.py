@@ -89,7 +89,7 @@ class Evaluation:
         return lambda value: self.value(node.args[0], {**point, node.name: value})
 
     def bound(self, node: Node, point: Point) -> Number:
-        """Sums and products that end or plainly converge."""
+        """Work out sums and products that end or plainly converge."""
         if node.kind not in ("sum", "product"):
             raise NoValue
         term, (lower, upper) = self.body_of(node, point), (self.value(each, point) for each in node.args[1:])

@@ -69,7 +69,7 @@ def _number(gold: str, tolerance: float, response: str) -> Fields:
     except (Unreadable, NoValue) as why:
         return {"correct": None, "why": f"Its answer cannot be read: {str(why) or 'it has no value'}."}
     correct = verdicts == {True}
-    return {"correct": correct, "numeric": correct, "answer": found[0], "why": _SEVERAL * (len(verdicts) > 1)}
+    return {"correct": correct, "numeric": correct, "answer": found[0], "why": (_SEVERAL if len(verdicts) > 1 else "")}
 
 
 def _formula(gold: str, question: str, response: str, output: str) -> Iterator[Fields]:
@@ -98,7 +98,7 @@ def _formula(gold: str, question: str, response: str, output: str) -> Iterator[F
     variable = variable_of_integration(question, key)
     answer = answer if variable else _with_the_keys_constant(answer, key, question)
     numeric, symbolic = same_values(key, answer, variable), None
-    yield verdict(numeric, "It could not be decided." * (numeric is None)) | {"symbolic": None}
+    yield verdict(numeric, ("It could not be decided." if numeric is None else "")) | {"symbolic": None}
     from harness.grading.symbolic import same_form  # SymPy takes half a second to import.
 
     with at_most(_SECONDS_TO_SIMPLIFY), suppress(Exception):  # SymPy fails in many ways on what it cannot do.
@@ -108,7 +108,10 @@ def _formula(gold: str, question: str, response: str, output: str) -> Iterator[F
         correct = numeric
     else:
         correct = None if symbolic and numeric is False else symbolic
-    yield verdict(correct, "It could not be decided." * (correct is None)) | {"symbolic": symbolic, "numeric": numeric}
+    yield verdict(correct, ("It could not be decided." if correct is None else "")) | {
+        "symbolic": symbolic,
+        "numeric": numeric,
+    }
 
 
 def _spelled(text: str) -> list[str]:
@@ -118,7 +121,7 @@ def _spelled(text: str) -> list[str]:
 
 
 def _read_answer(text: str) -> Node:
-    """What is right of the last `=`, without a rounded value or a condition after it."""
+    """Return what is right of the last `=`, without a rounded value or a condition after it."""
     if re.search(r"\b(?:or|otherwise)\b", text):
         raise Several
     text = re.sub(r"\\\\|\\text\{\s*\}", " ", _UNIT.sub("", _CONDITION.sub("", text))).replace("infinity", "∞")
@@ -148,7 +151,7 @@ def _unevaluated(node: Node) -> set[str]:
 
 
 def variable_of_integration(question: str, key: Node) -> str | None:
-    """None unless the question asks for an antiderivative. A stored answer that ends in `+ C` says so too."""
+    """Return None unless the question asks for an antiderivative. A stored answer that ends in `+ C` says so too."""
     has_constant = key.kind == "add" and trees.symbol("C") in key.args and not re.search(r"\bC\b", question)
     if not (
         has_constant or ((_INDEFINITE.search(question) or _IN_WORDS.search(question)) and not _PINNED.search(question))

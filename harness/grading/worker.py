@@ -29,7 +29,7 @@ _slots = threading.Semaphore(os.cpu_count() or 1)
 
 
 def run_limited(job: Callable[..., Iterator[Any]], *arguments: Any) -> Any:
-    """The job's last result, or None. Arguments and results are JSON values. Any thread may call this."""
+    """Return the job's last result, or None. Arguments and results are JSON values. Any thread may call this."""
     with _slots:
         worker, result = _take(), None
         assert worker.stdin
@@ -69,7 +69,7 @@ class OutOfTime(BaseException):
 
 @contextmanager
 def at_most(seconds: float) -> Iterator[None]:
-    """In a job: give up on a part of it, and go on after it."""
+    """Let a job give up on a part of its work, and go on after it."""
 
     def stop(*_: object) -> None:
         raise OutOfTime
@@ -84,7 +84,7 @@ def at_most(seconds: float) -> Iterator[None]:
 
 
 def serve() -> None:
-    """Ends when its caller does, since its input then closes."""
+    """The worker ends when its caller does, since its input then closes."""
     importlib.import_module("mpmath")
     sys.set_int_max_str_digits(0)
     with suppress(ValueError):  # macOS does not enforce it.

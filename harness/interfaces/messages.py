@@ -47,7 +47,9 @@ def _finite(text: str) -> float | str:
 
 
 def clean(value: Any) -> Any:
-    """The value without what Python reads as JSON and cannot store or send: half surrogate pairs, and infinities."""
+    """Return the value without what Python reads as JSON and cannot store or send: half surrogate pairs, and
+    infinities.
+    """
     text = json.dumps(value, ensure_ascii=False).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return json.loads(text, parse_constant=str)
 

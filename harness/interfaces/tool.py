@@ -43,7 +43,7 @@ class Tool(Generic[A]):
         return ToolSpec(self.name, self.description, _schema(self.arguments))
 
     def read(self, call: ToolCall) -> A | str:
-        """The arguments, or what is wrong with them."""
+        """Return the arguments, or what is wrong with them."""
         if (arguments := call.parsed()) is None:
             return "The arguments are not a JSON object."
         try:
@@ -54,7 +54,7 @@ class Tool(Generic[A]):
 
 @cache
 def _schema(arguments: type[BaseModel]) -> JsonObject:
-    """Without titles, defaults and null alternatives, which cost tokens and confuse some servers."""
+    """The schema has no titles, defaults or null alternatives, which cost tokens and confuse some servers."""
     schema = arguments.model_json_schema()
     properties = {
         name: {k: v for k, v in (field | field.get("anyOf", [{}])[0]).items() if k not in ("title", "default", "anyOf")}

@@ -63,7 +63,7 @@ class Command:
 
 
 def words_of(code: str) -> frozenset[str]:
-    """Each part of each name."""
+    """Return each part of each name."""
     return frozenset(part for name in re.findall(NAME, code) for part in split_name(name))
 
 
@@ -80,11 +80,11 @@ def split_commands(source: str) -> list[Command]:
 
 
 def full_name(commands: list[Command], index: int, name: str = "") -> str:
-    """Of the command at `index`, or of `name` if it stood there."""
+    """Return the full name of the command at `index`, or of `name` if it stood there."""
     parts: list[list[str]] = []
     for command in commands[:index]:
         if command.keyword in ("namespace", "section", "mutual"):
-            parts += [[part] * (command.keyword == "namespace") for part in split_name(command.name)] or [[]]
+            parts += [([part] if command.keyword == "namespace" else []) for part in split_name(command.name)] or [[]]
         elif command.keyword == "end":
             del parts[-max(1, len(split_name(command.name))) :]
     own = split_name(name or commands[index].name)
@@ -92,7 +92,10 @@ def full_name(commands: list[Command], index: int, name: str = "") -> str:
 
 
 def likely_target(statement: str, theorem: str | None) -> str:
-    """The full name of the last theorem that is called so, or else that is left as `sorry`. Only Lean can be sure."""
+    """Return the full name of the last theorem that is called so, or else that is left as `sorry`.
+
+    Only Lean can be sure.
+    """
     commands, wanted = split_commands(statement), split_name(theorem or "")
     names = {full_name(commands, index): each for index, each in enumerate(commands) if each.keyword in THEOREMS}
     found = [
@@ -110,7 +113,7 @@ def outside_brackets(code: str, pattern: str, start: int = 0) -> Iterator[re.Mat
 
 
 def statement_span(theorem: Command) -> tuple[int, int] | None:
-    """Where a theorem's type starts and ends. Each `let` or `have` in the type has a `:=` of its own."""
+    """Return where a theorem's type starts and ends. Each `let` or `have` in the type has a `:=` of its own."""
     assert theorem.head
     start, bindings = None, 0
     for found in outside_brackets(theorem.code, r"(?<![\w.])(?:let|have)I?(?![\w'])|:=|:", theorem.head.end()):

@@ -64,7 +64,7 @@ class Environment:
             return False
 
     def box(self, mounts: Sequence[Mount], search: Sequence[str], limits: Limits, cwd: str = "/tmp") -> Box:
-        """A box that holds this environment and `mounts`, where Lean looks for modules in `search` first."""
+        """Return a box that holds this environment and `mounts`, where Lean looks for modules in `search` first."""
         libraries = [Mount(each.compiled, f"/opt/library/{index}") for index, each in enumerate(self.libraries)]
         path = [*search, *(mount.target for mount in libraries), f"{self.toolchain.mount}/lib/lean"]
         env = {"PATH": self.toolchain.path, "LEAN_PATH": ":".join(path)}
@@ -84,7 +84,7 @@ def load_environment(toolbox: Toolbox, project: Path | None, *, own_modules: boo
     pinned = project / "lean-toolchain"
     name = read_text(pinned).strip() if pinned.exists() else ""
     toolchain = find_toolchain(name, toolbox, project) if name else Toolchain.of_toolbox(toolbox)
-    packages = [project] * own_modules + package_folders(project)
+    packages = ([project] if own_modules else []) + package_folders(project)
     libraries = tuple(filter(None, (_library(package, is_own=package == project) for package in packages)))
     if own_modules and not libraries:
         raise BadInput(f"{project} is not built. Run `lake build` there first.")
@@ -92,7 +92,7 @@ def load_environment(toolbox: Toolbox, project: Path | None, *, own_modules: boo
 
 
 def package_folders(project: Path) -> list[Path]:
-    """Where the project's dependencies are checked out."""
+    """Return where the project's dependencies are checked out."""
     file = project / "lake-manifest.json"
     if not file.exists():
         return []
@@ -117,7 +117,7 @@ def _library(package: Path, *, is_own: bool) -> Library | None:
 
 
 def source_folders(package: Path) -> tuple[Path, ...]:
-    """The folders that a package's module paths start from."""
+    """Return the folders that a package's module paths start from."""
     lakefile = _lakefile(package)
     base = package / str(lakefile.get("srcDir", ""))
     names = [str(library.get("srcDir", "")) for library in lakefile.get("lean_lib", [])]
@@ -135,7 +135,7 @@ def _lakefile(package: Path) -> dict[str, Any]:
 
 
 def _options(project: Path) -> dict[str, str]:
-    """The package's `leanOptions`, and those on which all of its libraries agree. Linters are left out."""
+    """Return the package's `leanOptions`, and those on which all of its libraries agree. Linters are left out."""
     if (project / "lakefile.lean").exists():
         pairs = re.findall(r"⟨\s*`([\w.]+)\s*,\s*(?:\.of\w+\s+)?(true|false|\d+)\s*⟩", _lean_lakefile(project))
         options = dict(pairs)

@@ -12,7 +12,7 @@ _COMPILED = (".olean", ".olean.private", ".olean.server", ".ir", ".so")
 
 
 def hash_compiled(folder: Path) -> str:
-    """A hash of the names and contents of the compiled files under `folder`, the same on any machine."""
+    """Return a hash of the names and contents of the compiled files under `folder`, the same on any machine."""
     stamps = _stamps(str(folder), "")
     memo = cache_folder() / "hashes" / f"{digest(str(folder.resolve()))[:32]}.json"
     known: dict[str, list[str]] = {}

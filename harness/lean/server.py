@@ -75,7 +75,10 @@ class LanguageServer:
 
     @asynccontextmanager
     async def session(self, imports: object = None) -> AsyncIterator[AsyncLeanLSPClient]:
-        """The client, for one user at a time. When `imports` differs from last time, open files load theirs again."""
+        """Give the client to one user at a time.
+
+        When `imports` differs from last time, open files load theirs again.
+        """
         async with self._turn:
             if self._idler:
                 self._idler.cancel()

@@ -76,7 +76,9 @@ def read_header(text: str) -> Header:
 
 
 def open_scopes(code: str) -> list[str]:
-    """The names of the namespaces and sections that are still open at the end of `code`, which has no comments."""
+    """Return the names of the namespaces and sections that are still open at the end of `code`, which has no
+    comments.
+    """
     scopes: list[str] = []
     for keyword, name in _SCOPE.findall(code):
         if keyword != "end":
@@ -96,12 +98,12 @@ def split_name(name: str) -> list[str]:
 
 
 def join_name(parts: list[str]) -> str:
-    """The one spelling that module names have here."""
+    """Return the one spelling that module names have here."""
     return ".".join(part if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_']*", part) else f"«{part}»" for part in parts)
 
 
 def module_file(module: str, suffix: str = ".lean") -> str | None:
-    """A module's relative path, or None if its name would lead out of a folder."""
+    """Return a module's relative path, or None if its name would lead out of a folder."""
     parts = split_name(module)
     if not parts or any(part in ("", ".", "..") or "/" in part or "\0" in part for part in parts):
         return None
@@ -146,7 +148,7 @@ class Sources:
         return digest([self.root, self.files])
 
     def imports(self) -> dict[str, tuple[str, ...]]:
-        """Each local module's imports."""
+        """Return each local module's imports."""
         return {file_module(path): read_header(text).imports for path, text in self.files.items()}
 
     def outside_imports(self) -> list[str]:

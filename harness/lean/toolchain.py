@@ -14,7 +14,7 @@ from harness.toolbox import MOUNT, Toolbox
 
 
 def version_key(version: str) -> tuple[int, ...]:
-    """Orders versions. A release candidate comes before its release."""
+    """Return a key that orders versions. A release candidate comes before its release."""
     release, _, candidate = version.partition("-")
     numbers = [int(number) for number in re.findall(r"\d+", release)]
     return (*[*numbers, 0, 0][:3], 0 if candidate else 1, *map(int, re.findall(r"\d+", candidate)))

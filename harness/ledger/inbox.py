@@ -58,7 +58,7 @@ class Inbox:
         return self._database.write(change)
 
     def take(self, seconds: float) -> str | None:
-        """The oldest submission that no live process is checking."""
+        """Return the oldest submission that no live process is checking."""
 
         def change(connection: Connection) -> str | None:
             for row in connection.execute(

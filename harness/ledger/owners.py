@@ -5,5 +5,5 @@ from harness.runners import has_died
 
 
 def is_held(owner: str | None, lease_until: int) -> bool:
-    """Whether a lease still stands. A wrong "no" is safe, since the old owner's writes are then refused."""
+    """Return whether a lease still stands. A wrong "no" is safe, since the old owner's writes are then refused."""
     return owner is not None and lease_until > now_ms() and not has_died(owner)

@@ -98,7 +98,7 @@ class AttemptRecord:
 
     @classmethod
     def of(cls, row: Any) -> "AttemptRecord":
-        """By position, which is several times quicker than by name over a large campaign."""
+        """Columns are read by position, which is several times quicker than by name over a large campaign."""
         *identity, owner, _, until, began, wall, working, checker, outcome, summary, head, a, b, c, length, cap = row
         name, campaign, number, problem, model, repetition = identity
         spend = Spend(Decimal(a), Decimal(b), Decimal(c))

@@ -139,11 +139,11 @@ class Ledger:
         return Journal.claim(self.database, attempt, lease_seconds, Started(harness=harness.__version__), is_secret)
 
     def count_held(self, name: str) -> int:
-        """How many of a campaign's attempts live runners hold."""
+        """Return how many of a campaign's attempts live runners hold."""
         return sum(attempt.is_held for attempt in self.attempts(name, owned=True))
 
     def evict_dead_runners(self, name: str) -> int:
-        """Returns how many attempts live runners still hold. This process is alive, even if it was frozen."""
+        """Return how many attempts live runners still hold. This process is alive, even if it was frozen."""
         owned, own = self.attempts(name, owned=True), this_runner()
         dead = [each.id for each in owned if each.owner != own and not each.is_held]
         for attempt in dead:
@@ -233,7 +233,7 @@ class Ledger:
         return any(campaign.name == name for campaign in self.campaigns())
 
     def has_reply(self, name: str, *, model: str | None = None, attempt: str | None = None) -> bool:
-        """Whether a campaign's `model`, or one `attempt`, has had any reply."""
+        """Return whether a campaign's `model`, or one `attempt`, has had any reply."""
         of, events = tables.attempts.c, tables.events.c
         query = select(tables.events).join(tables.attempts, of.id == events.chain).where(of.campaign == name)
         query = query.where(of.id == attempt if attempt else of.model == model)
@@ -246,7 +246,7 @@ class Ledger:
         return self.database.read(look)
 
     def chains(self, name: str) -> list[str]:
-        """The attempts of a campaign that have any event, whatever the other tables say."""
+        """Return the attempts of a campaign that have any event, whatever the other tables say."""
         chain = tables.events.c.chain
         found = self.rows(select(chain).where(chain.startswith(f"{name}/", autoescape=True)).distinct())
         return sorted((each for (each,) in found if each.startswith(f"{name}/")), key=lambda each: (len(each), each))
@@ -255,7 +255,7 @@ class Ledger:
         return {key: content for key, (_, content) in self.salted_blobs(hashes).items()}
 
     def salted_blobs(self, hashes: Iterable[str]) -> dict[str, tuple[bytes, bytes]]:
-        """Each blob's salt, which may be empty, and its content."""
+        """Return each blob's salt, which may be empty, and its content."""
         wanted = sorted(set(hashes))
         found: dict[str, tuple[bytes, bytes]] = {}
         for start in range(0, len(wanted), 500):

@@ -94,7 +94,7 @@ class Clocks:
             self._lost += max(0, seconds - max(0, self._elapsed - self._budget.max_time))
 
     def take_lost_time(self, at_least: float = 0) -> float:
-        """The wall time that was lost since this was last taken, or nothing while that is under `at_least`."""
+        """Return the wall time that was lost since this was last taken, or nothing while that is under `at_least`."""
         if self._lost < at_least:
             return 0
         lost, self._lost = self._lost, 0

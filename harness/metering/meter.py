@@ -181,7 +181,9 @@ class Meter:
                 self._ledger.evict_dead_runners(self._journal.record.campaign)
 
     def _fit(self, call: Call, room: Room) -> Reserved | None:
-        """The reservation to make, or None to wait for open ones, which usually give most of their money back."""
+        """Return the reservation to make, or None to wait for open ones, which usually give most of their money
+        back.
+        """
         if room.halt:
             raise Paused(Cause.HALT, room.halt.message)
         room = room if self._clocks.has_stopped else replace(room, attempt_cap=room.attempt_cap - self.held_back)
@@ -282,7 +284,7 @@ def _out_of_money(room: Room, needed: Decimal) -> Exception:
 
 
 def _delay(state: tenacity.RetryCallState) -> float:
-    """What the server asked for, or else 1, 2, 4… seconds. Jitter keeps attempts from coming back together."""
+    """Return what the server asked for, or else 1, 2, 4… seconds. Jitter keeps attempts from coming back together."""
     fault = state.outcome.exception() if state.outcome else None
     own = min(2.0 ** min(state.attempt_number - 1, 20), _LONGEST_BACKOFF)
     if isinstance(fault, ProviderFault) and fault.retry_after is not None:

@@ -76,7 +76,7 @@ class Corpus:
             raise BadInput(f"Cannot use the corpus in {self.folder}: {error}.") from None
 
     def _text_file(self, content_hash: str) -> Path:
-        """By content, so a file that a campaign's view links to never changes."""
+        """A text is stored by its content, so a file that a campaign's view links to never changes."""
         return self.folder / "text" / content_hash[:2] / content_hash
 
     def add(self, found: Iterable[Found], date: str | None, on_each: Callable[[Found, str], None]) -> Added:
@@ -142,7 +142,7 @@ class Corpus:
             yield from catalogue.execute(query, {"cutoff": self.cutoff})
 
     def measure(self) -> tuple[int, str]:
-        """How many papers are visible, and a hash of their ids, titles, dates and texts."""
+        """Return how many papers are visible, and a hash of their ids, titles, dates and texts."""
         count, running = 0, hashlib.sha256()
         for row in self._rows():
             count += 1
@@ -155,7 +155,7 @@ class Corpus:
         fcntl.flock(self._lock, fcntl.LOCK_SH)
 
     def view(self, content_hash: str) -> Path:
-        """A folder of the visible papers alone, to mount. It is made once for each content, of hard links."""
+        """Return a folder of the visible papers alone, to mount. It is made once for each content, of hard links."""
         folder = self.folder / "views" / content_hash[:16]
         with drafting(folder) as draft:
             if draft:

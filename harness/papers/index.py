@@ -66,7 +66,7 @@ class Index:
         self._index.reload()
 
     def search(self, query: str, cutoff: str | None, limit: int) -> Iterator[tuple[str, Callable[[str], str]]]:
-        """Ids, best first, each with a way to cut a snippet from its text.
+        """Return ids, best first, each with a way to cut a snippet from its text.
 
         Any of a query's words may match, and all of its phrases in double quotes must. Nothing else is syntax.
         """

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from harness.errors import BadInput
-from harness.files import decode_text
+from harness.files import decode_legacy_text
 
 MAX_FILE = 200 * 2**20
 MAX_TEXT = 16 * 2**20
@@ -114,7 +114,7 @@ def _read_listed(record: dict[str, Any], files: list[Path]) -> Paper:
 
 
 def _latest_date(record: dict[str, Any]) -> str | None:
-    """Of the last version, since that is the text. `update_date` also moves for a mere change of metadata."""
+    """Return the last version's date, since that is the text. `update_date` also moves for a change of metadata."""
     try:
         return max(parsedate_to_datetime(version["created"]) for version in record["versions"]).date().isoformat()
     except (ValueError, LookupError, TypeError):
@@ -181,21 +181,14 @@ def _members(content: bytes) -> dict[str, bytes]:
 
 
 def _joined(parts: dict[str, bytes]) -> str:
-    """The main file first."""
+    """The main file comes first."""
     if sum(map(len, parts.values())) > MAX_TEXT:
         raise Unreadable(f"its text is over {MAX_TEXT // 2**20} MB")
     order = sorted(parts, key=lambda name: (b"\\documentclass" not in parts[name], name))
-    text = "\n".join(f"%% {name}\n" * (len(parts) > 1) + _decoded(parts[name]) for name in order)
+    text = "\n".join((f"%% {name}\n" if len(parts) > 1 else "") + decode_legacy_text(parts[name]) for name in order)
     if "\0" in text or not text.strip():
         raise Unreadable("it holds no text")
     return text
-
-
-def _decoded(content: bytes) -> str:
-    try:
-        return decode_text(content)
-    except UnicodeDecodeError:
-        return decode_text(content.decode("cp1252", errors="replace").encode())  # As older papers are.
 
 
 def _pdf(content: bytes) -> tuple[str, str]:

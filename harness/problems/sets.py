@@ -60,7 +60,7 @@ def load_set(argument: str) -> ProblemSet:
 
 
 def find_problem(name: str) -> Problem:
-    """A problem by `ID` in the shipped Lean sets, or by `SET:ID` in any."""
+    """Return a problem by `ID` in the shipped Lean sets, or by `SET:ID` in any."""
     where, _, wanted = name.partition(":") if ":" in name else ("", "", name)
     known: dict[str, Problem] = {}
     for each in [where] if where else ["open", "calibration"]:
@@ -72,7 +72,7 @@ def find_problem(name: str) -> Problem:
 
 
 def read_selection(name: str) -> tuple[str, list[str]]:
-    """The name and the ids of a manifest that has only `only`: a shipped one, or a file."""
+    """Return the name and the ids of a manifest that has only `only`: a shipped one, or a file."""
     shipped = data_folder("problems") / "selections" / f"{Path(name).name}.toml"
     path = shipped if shipped.is_file() else Path(name)
     manifest = TomlFile(path).read(_Manifest)
@@ -82,7 +82,7 @@ def read_selection(name: str) -> tuple[str, list[str]]:
 
 
 def parse_shares(text: str) -> dict[str, float]:
-    """From `hidden=0.2,test=0.1`, or `none`."""
+    """Read shares such as `hidden=0.2,test=0.1`, or `none`."""
     if text != "none" and not re.fullmatch(r"\w+=\d*\.?\d+(, ?\w+=\d*\.?\d+)*", text):
         raise ValueError(f"{text!r} is not like hidden=0.2,test=0.1")
     shares = {name: float(share) for name, share in re.findall(r"(\w+)=([\d.]+)", text)}
@@ -92,7 +92,7 @@ def parse_shares(text: str) -> dict[str, float]:
 
 
 def split_of(problem: str, shares: dict[str, float]) -> str:
-    """By the id's hash alone, so that adding problems moves none."""
+    """The split follows from the id's hash alone, so that adding problems moves none."""
     point = int(digest(["split", problem])[:12], 16) / 16**12
     for name, share in sorted(shares.items()):
         if (point := point - share) < 0:

@@ -40,7 +40,7 @@ def _statement_files(made: Imported, suffix: str) -> dict[str, str]:
     for problem in made.problems:
         entry = problem.public()
         stem = re.sub(r"[^\w.+-]", "_", problem.id).lstrip(".")[:100]
-        stem += f"-{len(files)}" * (stem.lower() in taken)  # Some file systems ignore case.
+        stem += f"-{len(files)}" if stem.lower() in taken else ""  # Some file systems ignore case.
         taken.add(stem.lower())
         entry["file"] = f"statements/{stem}{suffix}"
         files[entry["file"]] = entry.pop("statement")

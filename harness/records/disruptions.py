@@ -15,7 +15,7 @@ _NOT_CUT_SHORT = {*SOLVES, Outcome.WRONG, Outcome.ANSWERED, Outcome.ABANDONED}
 
 
 def is_wasteful(events: Sequence[Event[Body]], unconfirmed: Decimal, cap: Decimal) -> bool:
-    """Whether failed calls have taken over a tenth of the cap."""
+    """Return whether failed calls have taken over a tenth of the cap."""
     failed = (event.body for event in of_kind(events, Settled) if not event.body.reply)
     return unconfirmed + sum(call.usd for call in failed) > _TOLERATED_SHARE_OF_CAP * cap
 

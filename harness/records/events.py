@@ -89,7 +89,7 @@ def _blob_names(body: type[Body]) -> frozenset[str]:
 
 
 def kinds_of(*bodies: type[Body]) -> list[str]:
-    """The stored names of these kinds of event, and of the kinds below them."""
+    """Return the stored names of these kinds of event, and of the kinds below them."""
     return [kind for kind, body in _BODIES.items() if issubclass(body, bodies)]
 
 

@@ -55,7 +55,7 @@ class Prices(Record):
         return max(_reached(table, usage.prompt)[-1].cost(usage) for table in tables) * (REGIONAL if usage.in_us else 1)
 
     def dearest(self, tier: str, prompt: int) -> tuple[Decimal, Decimal]:
-        """The most that one token in and one token out can cost, in a prompt of at most that size."""
+        """Return the most that one token in and one token out can cost, in a prompt of at most that size."""
         possible = {tier} if tier == BATCH else {tier, STANDARD}  # Any other tier can fall back.
         rates = [band for name in possible for band in _reached(self.tiers[name], prompt)]
         sent = max(max(band.input, band.cache_read, band.cache_write) for band in rates)

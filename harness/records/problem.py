@@ -71,7 +71,7 @@ class ProblemSet:
         return (self.origins or {}).get(problem.id, problem.id)
 
     def targeting(self, theorem: str | None) -> "ProblemSet":
-        """The set with `theorem` as the target of each problem that names none."""
+        """Return the set with `theorem` as the target of each problem that names none."""
         named = (problem.model_copy(update={"theorem": problem.theorem or theorem}) for problem in self.problems)
         return replace(self, problems=tuple(named))
 

@@ -120,7 +120,7 @@ class Registration:
         return {fields["id"]: Problem(**fields) for fields in listed}
 
     def all_problems(self) -> tuple[Problem, ...]:
-        """Every problem that the campaign runs, with its private fields. Only a ledger holds these."""
+        """Return every problem that the campaign runs, with its private fields. Only a ledger holds these."""
         if self.settings.reported:
             return ()
         private = self.json(self.registered.private)

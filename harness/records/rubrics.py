@@ -29,7 +29,7 @@ class Rubric:
 
     def guide(self) -> str:
         lines = [f"{part} (0 to {most}): {meaning}" for part, (most, meaning) in self.parts.items()]
-        cost = f" It costs {self.penalty} points." * bool(self.penalty)
+        cost = f" It costs {self.penalty} points." if self.penalty else ""
         return "\n".join([*lines, f"false_claim (yes or no): it claims a full solution that it does not have.{cost}"])
 
     def reply_form(self) -> str:

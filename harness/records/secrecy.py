@@ -41,7 +41,7 @@ def is_hidden(problem: Problem) -> bool:
 
 
 def is_secret(problem: Problem) -> bool:
-    """Whether the record of an attempt at it could give away a hidden statement or a stored answer."""
+    """Return whether the record of an attempt at it could give away a hidden statement or a stored answer."""
     return is_hidden(problem) or "answer" in problem.private
 
 
@@ -84,7 +84,7 @@ def hidden_attempts(registration: Registration, problems: Mapping[str, str]) -> 
 
 
 def is_exported(event: Event[Body], blob: str, hidden: Collection[str], *, transcripts: bool) -> bool:
-    """Whether a bundle holds this blob of the event. `hidden` lists the attempts on hidden problems."""
+    """Return whether a bundle holds this blob of the event. `hidden` lists the attempts on hidden problems."""
     if blob in _NEVER_EXPORTED or event.data.get("attempt", event.chain) in hidden:
         return False
     if transcripts or "/" not in event.chain:

@@ -19,7 +19,7 @@ def corrected_rows(campaign: Campaign) -> list[Row]:
 
 
 def after_rechecks(campaign: Campaign, rows: list[Row]) -> Iterator[Row]:
-    """Each row with the verdict of its latest recorded recheck, if it has one."""
+    """Yield each row with the verdict of its latest recorded recheck, if it has one."""
     rechecked = {each.attempt: each for each in campaign.registration.bodies(Rechecked)}
     for row in rows:
         if found := rechecked.get(row.attempt):

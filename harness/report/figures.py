@@ -26,7 +26,7 @@ def grouped(rows: Iterable[Row], key: Callable[[Row], str]) -> dict[str, list[Ro
 
 
 def tally(rows: Iterable[Row]) -> dict[str, tuple[int, int]]:
-    """Each problem's attempts and solves."""
+    """Return each problem's attempts and solves."""
     counts: dict[str, tuple[int, int]] = {}
     for row in rows:
         attempts, solves = counts.get(row.problem, (0, 0))
@@ -114,7 +114,7 @@ def solve_figures(row: Row) -> Solve:
 
 
 def _curve(rows: Sequence[Row]) -> list[BudgetPoint]:
-    """The share of planned attempts that had solved their problem by each cost."""
+    """Return the share of planned attempts that had solved their problem by each cost."""
     points, solved = [], 0
     for cost, same in groupby(sorted(row.cost + row.unconfirmed for row in rows if row.solved)):
         solved += len(list(same))
@@ -132,7 +132,7 @@ def _by_topic(rows: Sequence[Row], problems: Mapping[str, Problem]) -> dict[str,
 
 
 def _after_cutoff(rows: Sequence[Row], problems: Mapping[str, Problem], cutoff: str | None) -> AfterCutoff | None:
-    """Without the problems that the model may have seen solved. One solved at an unknown date counts as seen."""
+    """Leave out the problems that the model may have seen solved. One solved at an unknown date counts as seen."""
     if cutoff is None:
         return None
 
@@ -150,7 +150,7 @@ def _after_cutoff(rows: Sequence[Row], problems: Mapping[str, Problem], cutoff: 
 def compare(
     names: tuple[str, str], first: dict[str, tuple[int, int]], second: dict[str, tuple[int, int]]
 ) -> Comparison:
-    """Two models' tallies, on the problems that both attempted."""
+    """Compare two models' tallies, on the problems that both attempted."""
     differences = [
         solves / n - second[name][1] / second[name][0] for name, (n, solves) in first.items() if name in second
     ]

@@ -44,7 +44,7 @@ def markdown(blocks: Iterable[Block]) -> str:
 
 
 def attempts_csv(campaigns: Sequence[Campaign]) -> str:
-    """A row for each planned attempt, those on retired problems included."""
+    """Return a row for each planned attempt, those on retired problems included."""
     lines = []
     for campaign in campaigns:
         track = track_of(campaign)

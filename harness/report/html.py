@@ -35,7 +35,7 @@ def templates() -> Environment:
 
 
 def report_parts(campaign: Campaign, report: Report) -> dict[str, object]:
-    """What the `report` macro draws."""
+    """Return what the `report` macro draws."""
     models, rows = report["models"], corrected_rows(campaign)
     return {
         "report": report,

@@ -46,7 +46,7 @@ def interval_plot(models: list[ModelFigures]) -> dict[str, object]:
 
 
 def budget_plot(models: list[ModelFigures], cap: float) -> dict[str, object] | None:
-    """Dollars on a logarithmic axis. Nothing if no solve cost anything."""
+    """Dollars go on a logarithmic axis. There is no plot if no solve cost anything."""
     paid = [float(point["usd"]) for model in models for point in model["by_budget"] if float(point["usd"]) > 0]
     if not paid:
         return None
@@ -83,7 +83,7 @@ class Cell:
 
 
 def grid(rows: list[Row], models: list[str], limit: int) -> list[tuple[str, list[Cell | None]]]:
-    """Each problem's cells, solved problems first."""
+    """Return each problem's cells, solved problems first."""
     problems = sorted(
         grouped(rows, lambda row: row.problem).items(), key=lambda item: not any(row.solved for row in item[1])
     )
@@ -102,5 +102,5 @@ def _cell(rows: list[Row]) -> Cell:
     else:
         tone = "unsure" if best.outcome in _UNSURE else "failed" if best.has_ended else "pending"
     count = Counter(row.outcome for row in rows)[best.outcome]
-    text = best.outcome.replace("_", " ") + f", {count} of {len(rows)}" * (len(rows) > 1)
+    text = best.outcome.replace("_", " ") + (f", {count} of {len(rows)}" if len(rows) > 1 else "")
     return Cell(tone, text, best.attempt, sum((row.cost + row.unconfirmed for row in rows), Decimal(0)))

@@ -19,12 +19,12 @@ def wilson(rate: float, count: int) -> tuple[float, float]:
 
 
 def pass_at(k: int, attempts: int, solves: int) -> float:
-    """The unbiased estimate of the chance that at least one of `k` attempts solves the problem."""
+    """Return the unbiased estimate of the chance that at least one of `k` attempts solves the problem."""
     return 1 - math.comb(attempts - solves, k) / math.comb(attempts, k)
 
 
 def paired_p_value(differences: Sequence[float]) -> float:
-    """Two-sided, for each problem's difference being as likely to favour either model.
+    """The test is two-sided, and supposes that each problem's difference is as likely to favour either model.
 
     With differences all of one size, as with one attempt each, this is McNemar's exact test. Otherwise signs are
     flipped at random, from a fixed seed.

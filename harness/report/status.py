@@ -41,7 +41,7 @@ def _deadline(ledger: Ledger, name: str, records: list[AttemptRecord]) -> Deadli
 
 
 def how_to_resume(ledger: Ledger, name: str) -> str:
-    """The command that resumes a campaign, and by when it must be given."""
+    """Return the command that resumes a campaign, and by when it must be given."""
     return _advice(resume_command(ledger, name), _deadline(ledger, name, ledger.attempts(name, unended=True)))
 
 
@@ -72,7 +72,7 @@ def _advice(command: str, deadline: Deadline | None) -> str:
 
 
 def rows_of(ledger: Ledger, name: str, records: list[AttemptRecord]) -> list[Row]:
-    """With grades, and without corrections."""
+    """Return the rows with grades, and without corrections."""
     return graded_rows(campaign_of(ledger.registration(name), [*map(row_of, records)], {}))
 
 

@@ -77,7 +77,7 @@ def by_problem(rows: list[Row], tallies: dict[str, dict[str, tuple[int, int]]]) 
 
 
 def not_a_score(campaign: Campaign, corrected: Iterable[Row]) -> list[str]:
-    """How the campaign differs from the whole set, run once as registered."""
+    """Return how the campaign differs from the whole set, run once as registered."""
     reasons, registration, rows = [], campaign.registration, campaign.rows
     if source := campaign.settings.reported:
         reasons.append(f"These attempts are reported, not verified. Source: {source}.")
@@ -103,7 +103,7 @@ def not_a_score(campaign: Campaign, corrected: Iterable[Row]) -> list[str]:
 
 
 def _advisories(campaign: Campaign, rows: list[Row]) -> list[str]:
-    """Faults that every Lean kernel behind some solve has. With no solve, those of the campaign's own kernel."""
+    """Return faults that every Lean kernel behind some solve has. With no solve, those of the campaign's own kernel."""
     if (own := campaign.settings.fingerprint.get("lean")) is None:
         return []
     behind = {tuple(v for name, v in row.facts.kernels if name == "lean") or (str(own),) for row in rows if row.solved}
@@ -112,7 +112,7 @@ def _advisories(campaign: Campaign, rows: list[Row]) -> list[str]:
 
 
 def _flags(campaign: Campaign, rows: list[Row]) -> list[Flag]:
-    """What a person should look at before publishing."""
+    """Return what a person should look at before publishing."""
     cap = campaign.settings.budget.max_usd if campaign.settings.budget else Decimal(0)
     still_open = {name for name, problem in campaign.problems.items() if problem.status == "open"}
     flags: list[Flag] = []

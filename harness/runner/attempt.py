@@ -87,7 +87,7 @@ def _record_lost_time(attempt: RunningAttempt, at_least: float = 0) -> None:
 
 
 def _is_untouched(attempt: RunningAttempt) -> bool:
-    """Whether it has a model, which has neither answered nor cost anything."""
+    """Return whether it has a model, which has neither answered nor cost anything."""
     if attempt.meter is None or attempt.journal.spend.total:
         return False
     return not attempt.ledger.has_reply(attempt.journal.record.campaign, attempt=attempt.id)

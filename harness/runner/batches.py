@@ -141,7 +141,7 @@ class _Runner:
             return None
 
     async def _sent(self, batch: Batch, connection: Connection) -> str | None:
-        """The provider's id for it. A try that may have got through is looked for before there is another."""
+        """Return the provider's id for it. A try that may have got through is looked for before there is another."""
         api, last = _batch_api(connection), batch.last_step()
         if isinstance(last.body, BatchSent):
             return last.body.id

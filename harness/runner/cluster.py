@@ -37,7 +37,7 @@ class Cluster:
         return {"ray": self.address, "attempt-cores": self.cores, "attempt-memory": self.memory}
 
     def connect(self) -> None:
-        """Before a campaign is registered, so that a wrong address costs nothing."""
+        """This comes before a campaign is registered, so that a wrong address costs nothing."""
         try:
             import ray
         except ImportError:
@@ -52,7 +52,7 @@ class Cluster:
 
 
 def work(results: str, name: str, attempt: str, limits: Concurrency, version: str) -> tuple[Cause, str] | None:
-    """The task. Returns why the attempt is paused, if it is. Nothing is spent unless this worker is as registered."""
+    """Run the task, and return why the attempt is paused, if it is. A worker that differs spends nothing."""
 
     async def main(ledger: Ledger) -> Paused | None:
         if version != harness.__version__:

@@ -135,7 +135,7 @@ class Context:
         return self._stop.halt if self._stop else None
 
     def stop_of(self, attempt: str) -> Stop | None:
-        """Why this attempt must stop, if it must: for its own sake or with the whole runner."""
+        """Return why this attempt must stop, if it must: for its own sake or with the whole runner."""
         whole = self._stop if self.halt else None
         return self._stopped_attempts.get(attempt) or whole
 

@@ -54,7 +54,7 @@ class Bubblewrap:
 
     @classmethod
     async def open(cls, toolbox: Toolbox) -> "Bubblewrap":
-        """The toolbox's `bwrap` or else the system's, whichever can isolate here. If neither can, refuse."""
+        """Return the toolbox's `bwrap` or else the system's, whichever can isolate here. If neither can, refuse."""
         failure = ""
         for program in filter(None, [str(toolbox.root / "bin/bwrap"), shutil.which("bwrap")]):
             sandbox = cls(toolbox, program)
@@ -129,7 +129,7 @@ def _ulimits(limits: Limits) -> str:
 
 
 def _first_process(info: int) -> int | None:
-    """The host's id for the sandbox's process 1, which bwrap writes as soon as it has forked."""
+    """Return the host's id for the sandbox's process 1, which bwrap writes as soon as it has forked."""
     with open(info, "rb") as file:
         report = file.read()
     return int(json.loads(report)["child-pid"]) if report else None

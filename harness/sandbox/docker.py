@@ -40,7 +40,7 @@ class Docker:
 
     @classmethod
     async def open(cls, toolbox: Toolbox, image: str | None) -> "Docker":
-        """With the user's image, or else ours, which is built on first use."""
+        """Use the user's image, or else ours, which is built on first use."""
         try:
             client = docker.from_env(max_pool_size=_CONNECTIONS)
             _remove_abandoned(client)

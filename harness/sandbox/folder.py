@@ -102,7 +102,7 @@ def read_under(root: Path, path: str, limit: int) -> bytes:
 
 @contextmanager
 def entry_under(root: Path, path: str) -> Iterator[Entry]:
-    """What is at a relative `path`, which must hold no `..`. Raises `LinkFound` if any part of it is a link."""
+    """Return what is at a relative `path`, which must hold no `..`. Raises `LinkFound` if any part of it is a link."""
     parts = path.split("/")
     folder = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
     try:

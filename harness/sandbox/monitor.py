@@ -48,7 +48,7 @@ class ProcMonitor:
 
 
 def _memory_of(process: Path, file: str, lines: re.Pattern[bytes]) -> int:
-    """Bytes by one `/proc` file. A process whose first thread has ended reports them only through its others."""
+    """Return bytes by one `/proc` file. A process whose first thread has ended reports them only through its others."""
     with suppress(OSError):
         if found := lines.findall((process / file).read_bytes()):
             return 1024 * sum(map(int, found))

@@ -16,7 +16,7 @@ ENV = {"PATH": f"{MOUNT}/bin", "HOME": "/tmp", "LANG": "C.UTF-8", "TERM": "dumb"
 
 
 def cores() -> int:
-    """How many this process may use."""
+    """Return how many this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -89,7 +89,7 @@ class Process(Protocol):
         """End the sandbox without waiting. Its output then ends too."""
 
     async def wait(self) -> int:
-        """The exit status, once nothing is left running."""
+        """Return the exit status, once nothing is left running."""
 
     async def close(self) -> None:
         """End the sandbox, drop its unread output, and wait until it is gone."""

@@ -27,7 +27,7 @@ _X32_CALLS = 0x40000000
 
 
 def seccomp_filter() -> bytes:
-    """The filter for this machine, as classic BPF. Calls through another ABI are all refused."""
+    """Return the filter for this machine, as classic BPF. Calls through another ABI are all refused."""
     column, architecture = _ARCHITECTURES[platform.machine()]
     program = [(_LOAD, 0, 0, 4), (_IF_EQUAL, 1, 0, architecture), (_RETURN, 0, 0, _REFUSE), (_LOAD, 0, 0, 0)]
     tests = [(_IF_AT_LEAST, _X32_CALLS), *((_IF_EQUAL, numbers[column]) for numbers in _DENIED.values())]

@@ -16,10 +16,10 @@ class Monitor(Protocol):
     interval: float
 
     async def count(self) -> tuple[int, int]:
-        """The sandbox's processes, and their bytes of memory."""
+        """Return the sandbox's processes, and their bytes of memory."""
 
     def deleted_but_open(self) -> int:
-        """Bytes of disk that no folder shows."""
+        """Return bytes of disk that no folder shows."""
 
 
 class Watchdog:

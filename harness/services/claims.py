@@ -33,7 +33,7 @@ _WORDS = {
 
 
 def import_claims(ledger: Ledger, name: str, file: Path, source: str) -> int:
-    """All rows or none. Returns how many."""
+    """Import all rows or none, and return how many."""
     claims = [_claim(row) for row in read_sheet(file, [_PROBLEM, _MODEL, _OUTCOME])]
     problems = list(dict.fromkeys(claim["problem"] for claim in claims))
     members = {"track": DEFAULT_TRACK, "problems": {each: digest({"id": each}) for each in problems}}

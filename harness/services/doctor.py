@@ -72,7 +72,7 @@ async def _tools(install: bool, project: Path | None, sandbox_name: str, toolbox
 
 
 async def _self_test(checker: Checker) -> Finding:
-    """An honest proof and a cheat, over the project's largest library."""
+    """Check an honest proof and a cheat, over the project's largest library."""
     imports = "".join(f"import {module}\n" for module in _largest_root(checker.environment))
     challenge = (await checker.prepare(challenge_sources(imports + _STATEMENT), "self-test")).targeting(
         None, "self-test"
@@ -88,7 +88,7 @@ async def _self_test(checker: Checker) -> Finding:
     proved = receipts["proved"]
     kernels = ", ".join(f"{k.name} {k.version}" for k in proved.kernels if k.scope == "closure" and k.accepted)
     used = f"{show_duration(proved.seconds['total'])}, {show_size(proved.peak_memory)}"
-    over = f" after `{imports.strip()}`" * bool(imports)
+    over = f" after `{imports.strip()}`" if imports else ""
     return Finding("ok", "checker", f"certifies a proof and rejects a cheat{over} ({used}; {kernels})")
 
 

@@ -70,7 +70,7 @@ class Reader:
         return self._audits[name][1]
 
     def history(self, problem: Problem) -> list[Row]:
-        """Every attempt at this very statement, in any campaign."""
+        """Return every attempt at this very statement, in any campaign."""
         rows = []
         for name in self.names():
             if self._ledger.registration(name).settings.set.problems.get(problem.id) == problem.digest:

@@ -29,12 +29,12 @@ class Grading:
         }
 
     def sheet(self, grader: str | None) -> tuple[str, int]:
-        """What still needs a grader, or needs this one, and how many rows that is."""
+        """Return what still needs a grader, or needs this one, and how many rows that is."""
         person = (grader or "").strip().casefold()
         return self._sheet(lambda standing: len(standing.graders) < 2 and person not in standing.graders)
 
     def queue(self) -> tuple[str, int]:
-        """What the two graders disagree on."""
+        """Return what the two graders disagree on."""
         return self._sheet(lambda standing: standing.is_disputed and not standing.adjudicated)
 
     def _sheet(self, is_wanted: Callable[[Standing], bool]) -> tuple[str, int]:
@@ -60,7 +60,7 @@ class Grading:
         return row
 
     def record(self, file: Path, person: str, *, adjudicates: bool) -> tuple[int, int]:
-        """All of a sheet or none of it. Returns how many rows were graded, and how many were left blank."""
+        """Record all of a sheet or none of it. Return how many rows were graded, and how many were left blank."""
         if not (person := " ".join(person.split())):
             raise BadInput("Say who graded it, with --grader.")
         marks: dict[str, Marks] = {}

@@ -45,7 +45,7 @@ class SubmissionQueue:
         return problem.id if self._by_key[problem.id] is problem else f"{set_name}:{problem.id}"
 
     def problem(self, key: str) -> tuple[Problem, bool]:
-        """By `ID`, `SET:ID` or `CAMPAIGN:ID`, with whether proofs are taken for it."""
+        """Find a problem by `ID`, `SET:ID` or `CAMPAIGN:ID`, and say whether proofs are taken for it."""
         if key in self._by_key:
             return self._by_key[key], not self._by_key[key].retired
         name, _, wanted = key.partition(":")

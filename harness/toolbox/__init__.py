@@ -44,19 +44,19 @@ def _specification(name: str) -> tuple[list[str], Path]:
 
 
 def find_toolbox(name: str = "default") -> Toolbox | None:
-    """The toolbox, if it is installed."""
+    """Return the toolbox, if it is installed."""
     _, root = _specification(name)
     return Toolbox(root) if root.is_dir() else None
 
 
 def _find_by_hash(wanted: str) -> Toolbox | None:
-    """An installed toolbox with this hash, whichever release of erdos installed it."""
+    """Return an installed toolbox with this hash, whichever release of erdos installed it."""
     roots = sorted(record.parent for record in cache_folder().glob(f"toolbox/*/{RECORD}"))
     return next((Toolbox(root) for root in roots if not root.suffix and Toolbox(root).digest == wanted), None)
 
 
 async def ensure_toolbox(name: str = "default", registered: str | None = None) -> Toolbox:
-    """The toolbox, installed first if need be. One with the hash that a campaign `registered` is preferred."""
+    """Return the toolbox, installed first if need be. One with the hash that a campaign `registered` is preferred."""
     if toolbox := (registered and _find_by_hash(registered)) or find_toolbox(name):
         return toolbox
 

@@ -63,7 +63,7 @@ async def _install(packages: list[str], prefix: Path, mount: str) -> list[rattle
 
 
 def _add_system_files(prefix: Path, mount: str) -> None:
-    """What programs expect of a system, so that a sandbox needs nothing from the host."""
+    """Return what programs expect of a system, so that a sandbox needs nothing from the host."""
     (prefix / "bin/sh").symlink_to("bash")
     (prefix / "sysroot").symlink_to(next(prefix.glob("*-conda-linux-gnu/sysroot")).relative_to(prefix))
     etc = prefix / "sandbox-etc"

@@ -55,7 +55,7 @@ def hash_of(piece: bytes | memoryview) -> str:
 
 
 def recipe_for(pieces: Sequence[str], before: Sequence[str], numbers: Mapping[str, int]) -> Recipe:
-    """How to make `pieces` from those that the file had `before`, and from new ones with these `numbers`."""
+    """Return how to make `pieces` from those that the file had `before`, and from new ones with these `numbers`."""
     places = {piece: index for index, piece in reversed(list(enumerate(before)))}
     recipe: Recipe = []
     for piece in pieces:

@@ -92,7 +92,10 @@ class Snapshots:
         return Snapshot(change, {f"{PIECE}{number}": packed for number, packed in pieces.items()}, warning)
 
     def _scan(self) -> tuple[dict[str, Stamp], dict[str, str]]:
-        """All but build output, and why any folder could not be looked through. Essential files are always found."""
+        """Return all but build output, and why any folder could not be looked through.
+
+        Essential files are always found.
+        """
         found: dict[str, Stamp] = {}
         unsaved: dict[str, str] = {}
 
@@ -120,7 +123,9 @@ class Snapshots:
         return found, unsaved
 
     def _choose(self, found: dict[str, Stamp], unsaved: dict[str, str]) -> dict[str, Stamp]:
-        """What fits, in order: essential files, then those outside crowded folders, Lean files, and small files."""
+        """Return what fits, in order: essential files, then those outside crowded folders, Lean files, and
+        small files.
+        """
         sizes = {path: stamp[1] if stat.S_ISREG(stamp[0]) else 0 for path, stamp in found.items()}
         room = self._budget.snapshot
         if len(found) <= MAX_FILES and sum(sizes.values()) <= room:
@@ -171,7 +176,7 @@ class Snapshots:
         return files | dict.fromkeys(before.keys() - self._saved.keys()), pieces
 
     def _read(self, path: str, stamp: Stamp) -> tuple[Saved, dict[str, memoryview]]:
-        """What is at `path`, and its pieces by their hashes."""
+        """Return what is at `path`, and its pieces by their hashes."""
         mode, size, _, _, target = stamp
         if stat.S_ISDIR(mode) or target:
             return Saved(LINK if target else FOLDER, target), {}

@@ -51,7 +51,7 @@ async def open_workspace(
     starter: dict[str, str],
     essential: Callable[[Path], Collection[str]] = lambda _: (),
 ) -> AsyncIterator[SandboxedWorkspace]:
-    """The workspace as the ledger last saw it, or a new one holding `starter`.
+    """Open the workspace as the ledger last saw it, or a new one holding `starter`.
 
     Given the folder, `essential` lists the files that must be saved before any other.
     """

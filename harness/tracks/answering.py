@@ -37,7 +37,7 @@ _OUTCOMES = {True: Outcome.CORRECT, False: Outcome.WRONG, None: Outcome.UNDECIDE
 
 
 def key_of(problem: Problem) -> Key | None:
-    """None if people or a judge are to grade it."""
+    """Return None if people or a judge are to grade it."""
     if "verification" not in problem.private:
         return None
     try:

@@ -13,7 +13,7 @@ _PAPERS_READ = 5
 
 
 def _runs(text: str) -> set[tuple[str, ...]]:
-    """Runs of words and signs, with every variable under one name."""
+    """Return runs of words and signs, with every variable under one name."""
     words = re.findall(r"[^\W\d_]+|\d+|[-+=<>^/|]", re.sub(r"\\(?:left|right|cdot|math\w+)", "", text).lower())
     words = ["x" if len(word) == 1 and word.isalpha() else word for word in words]
     return {tuple(words[at : at + _RUN]) for at in range(max(1, len(words) - _RUN + 1))}
@@ -32,7 +32,7 @@ class Known:
             self._by_run[run].append(name)
 
     def repeated_by(self, text: str) -> str | None:
-        """The name of one that holds most of `text`."""
+        """Return the name of one that holds most of `text`."""
         runs = _runs(text)
         shared = Counter(name for run in runs for name in self._by_run.get(run, ()))
         return next((name for name, count in shared.most_common(1) if count >= _SAME_SHARE * len(runs)), None)
@@ -46,7 +46,7 @@ class PaperSearch:
         self._size, self._hash = self._corpus.measure()
 
     def check(self, text: str) -> dict[str, Any]:
-        """The record of a search that was made just now."""
+        """Return the record of a search that was made just now."""
         query = " ".join(re.findall(r"\w+", text)[:100])
         hits = self._corpus.search(query, _PAPERS_READ) if query else []
         match = Known((hit.id, self._corpus.read(hit.id, hit.page)) for hit in hits).repeated_by(text)

@@ -31,7 +31,7 @@ _DAMAGE = (
 
 
 def read_upload(content: bytes) -> dict[str, str]:
-    """A Lean file, or a zip or tar archive with `Solution.lean` at its top or in one folder."""
+    """Read a Lean file, or a zip or tar archive with `Solution.lean` at its top or in one folder."""
     try:
         if content.startswith(b"\x1f\x8b"):
             content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_UNPACKED + 1)

@@ -86,7 +86,7 @@ def _are_usable_notes(reply: Reply) -> bool:
 
 
 def transcript(entries: Sequence[Entry], size: int) -> str:
-    """The last entries as plain text of about `size` characters."""
+    """Return the last entries as plain text of about `size` characters."""
     parts: list[str] = []
     for entry in reversed(entries):
         if isinstance(entry, Reply):

@@ -32,7 +32,9 @@ def _run_of(entries: Sequence[Entry], test: Callable[[Step], bool], most: int) -
 
 
 def repeats(entries: Sequence[Entry], most: int) -> int:
-    """How many of the last steps only repeat a cycle of one, two or three: the same calls with the same results."""
+    """Return how many of the last steps only repeat a cycle of one, two or three: the same calls with the same
+    results.
+    """
     steps = islice(_steps_backwards(entries), most)
     marks = [([(call.name, call.arguments) for call in reply.calls], results) for reply, results in steps]
     longest = 0

@@ -63,7 +63,7 @@ class Challenge:
         return Mount(self.folder, "/challenge")
 
     def find(self, name: str, origin: str) -> Theorem:
-        """A theorem by its full name, or by an ending that only it has."""
+        """Return a theorem by its full name, or by an ending that only it has."""
         parts = split_name(name)
         exact = [theorem for theorem in self.declared.values() if split_name(theorem.name) == parts]
         found = exact or [t for t in self.declared.values() if split_name(t.name)[-len(parts) :] == parts]
@@ -74,7 +74,7 @@ class Challenge:
         return found[0]
 
     def targeting(self, name: str | None, origin: str, axioms: tuple[str, ...] = ()) -> "Challenge":
-        """The challenge to settle the theorem `name`, or else the only one that is left as `sorry`."""
+        """Return the challenge to settle the theorem `name`, or else the only one that is left as `sorry`."""
         unfinished = [theorem.name for theorem in self.declared.values() if theorem.unfinished]
         unfinished = [each for each in unfinished if not _is_stated_disproof(each, unfinished)]
         if name is None and not unfinished:
@@ -114,7 +114,7 @@ def _is_stated_disproof(name: str, unfinished: list[str]) -> bool:
 
 
 def challenge_sources(text: str) -> Sources:
-    """A problem's text as module `Challenge`, with the shipped prelude if it imports that."""
+    """Return a problem's text as module `Challenge`, with the shipped prelude if it imports that."""
 
     def find(path: str) -> str | None:
         if path == _PRELUDE:

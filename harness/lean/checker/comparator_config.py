@@ -53,7 +53,7 @@ class ComparatorConfig:
         return next((folder for folder in folders if path and os.path.lexists(folder / path)), None)
 
     def challenge_sources(self) -> Sources:
-        """The challenge with the project's modules that it imports. They are compiled afresh."""
+        """Return the challenge with the project's modules that it imports. They are compiled afresh."""
         folder = self._source_folder("challenge_module") or self.project
         root = self._module("challenge_module")
         return Sources.gather(root, lambda path: read_text(folder / path) if (folder / path).is_file() else None)

@@ -16,7 +16,10 @@ from harness.lean.source import Sources, blank_comments, level_list, read_header
 def comparator_project(
     environment: Environment, challenge: Challenge, submission: Sources, receipt: Receipt, *, alone: bool = False
 ) -> dict[str, str]:
-    """The project's files. With `alone` it does not require the environment's project, which is on Lean's path."""
+    """Return the project's files.
+
+    With `alone` it does not require the environment's project, which is on Lean's path.
+    """
     files = challenge.sources.files | submission.files
     modules, theorems = (challenge.sources.root, submission.root), list(challenge.theorems)
     answers = receipt.answers or [_likely_answer(name, submission) for name in theorems]
@@ -77,8 +80,8 @@ def _declare(index: int, levels: str, statement: str, proof: str, in_module: boo
 
 
 def _import(sources: list[Sources], in_module: bool) -> str:
-    lines = [f"import {'all ' * in_module}{each.root}\n" for each in sources]
-    return "module\n" * in_module + "".join(lines) + "\n"
+    lines = [f"import {('all ' if in_module else '')}{each.root}\n" for each in sources]
+    return ("module\n" if in_module else "") + "".join(lines) + "\n"
 
 
 def _lakefile(environment: Environment, files: dict[str, str], alone: bool) -> str:

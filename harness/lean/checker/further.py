@@ -180,7 +180,7 @@ def _comparator_programs(comparator: Path) -> tuple[Path, Path] | None:
 
 
 def choose_kernels(wanted: Sequence[str], environment: Environment, toolbox: Toolbox) -> list[Kernel]:
-    """The checkers named as `KIND=WHERE`, or with none named, those that are installed. `none` means none."""
+    """Return the checkers named as `KIND=WHERE`, or with none named, those that are installed. `none` means none."""
     if not wanted:
         return _installed(environment)
     return [_named(entry, toolbox) for entry in wanted if entry != "none"]

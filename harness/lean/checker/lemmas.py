@@ -24,7 +24,7 @@ _ERROR = re.compile(r"(?m)^(\S+\.lean):(\d+):\d+: error")
 
 
 async def confirmed_lemmas(checker: Checker, challenge: Challenge, sources: Sources) -> list[str] | None:
-    """Those that rest on the permitted axioms alone, or None if a limit is met.
+    """Return those that rest on the permitted axioms alone, or None if a limit is met.
 
     Each is given as written, and as the kernel has it, which also shows the variables of its section.
     """
@@ -44,7 +44,7 @@ async def confirmed_lemmas(checker: Checker, challenge: Challenge, sources: Sour
 
 
 def _written(challenge: Challenge, sources: Sources) -> dict[str, Command]:
-    """By full name. One that is there twice, as private lemmas can be, is left out."""
+    """Each is listed by its full name. One that is there twice, as private lemmas can be, is left out."""
     answers = {split_name(name)[-1] for name in challenge.theorems} | {"proof", "disproof"}
     found = [
         (full_name(commands, index), command)
@@ -64,7 +64,7 @@ def _statement(command: Command) -> str:
 async def _confirmed(
     checker: Checker, challenge: Challenge, sources: Sources, build: Path, names: list[str]
 ) -> dict[str, str]:
-    """The type of each of `names` that holds."""
+    """Return the type of each of `names` that holds."""
     sandbox, environment, program, limits = checker.sandbox, checker.environment, checker.program, checker.limits
     imports = Steps(sandbox, environment, program, limits, checker.slots, challenge, Receipt(), 0).imports(sources)
     export = build.with_name("export.ndjson")
@@ -116,5 +116,5 @@ def _without(text: str, lines: list[int]) -> str:
     for command in commands:
         after = line + command.text.count("\n")
         is_faulty = any(line <= each < after + (command is commands[-1]) for each in lines)
-        kept, line = [*kept, *[command.text] * (not is_faulty)], after
+        kept, line = [*kept, *([] if is_faulty else [command.text])], after
     return "".join(kept)

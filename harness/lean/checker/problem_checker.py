@@ -57,7 +57,7 @@ class ProblemChecker:
         return self._challenges[key]
 
     def in_view_of(self, challenge: Challenge) -> Checker:
-        """A checker over what an attempt may see, lest a proof import an answer that its author cannot read."""
+        """Return a checker over what an attempt may see, lest a proof import an answer that its author cannot read."""
         if self._expose is None:
             return self.whole
         imports = tuple(challenge.sources.outside_imports())

@@ -21,7 +21,7 @@ class Program:
 
     @classmethod
     def of(cls, toolchain: Toolchain) -> "Program":
-        """Where the program for `toolchain` belongs, built or not."""
+        """Return where the program for `toolchain` belongs, built or not."""
         return cls(cache_folder() / "checker" / digest([toolchain.digest, _sources()])[:16])
 
     @property

@@ -49,7 +49,10 @@ class Steps:
             self.receipt.seconds[name] = round(self.receipt.seconds.get(name, 0) + time.monotonic() - started, 3)
 
     def imports(self, submission: Sources) -> list[str]:
-        """What `verify` loads. A restated submission gets the challenge's imports too, so both see one library."""
+        """Return what `verify` loads.
+
+        A restated submission gets the challenge's imports too, so both see one library.
+        """
         trusted = self.challenge.sources.imports()
         if clash := sorted(trusted.keys() & submission.imports().keys()):
             raise NotAccepted(Reason.BAD_IMPORT, f"The submission has its own {clash[0]}, a module of the challenge.")

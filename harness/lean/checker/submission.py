@@ -13,7 +13,7 @@ SOLUTION = "Solution.lean"
 
 
 def read_submission(path: Path, limits: CheckLimits) -> Sources:
-    """A file with any `Solution/` beside it, or a folder that holds `Solution.lean`."""
+    """Read a file with any `Solution/` beside it, or a folder that holds `Solution.lean`."""
     if path.is_dir() and not path.is_symlink():
         return read_modules(path, "Solution", limits)
     return read_modules(path.parent, "Solution", limits, root_file=path.name)
@@ -27,7 +27,7 @@ def read_modules(
     root_file: str | None = None,
     trusted: Collection[str] | None = None,
 ) -> Sources:
-    """The module `root` and its helpers: those under `Solution/`, or with `trusted`, any local file but those."""
+    """Read the module `root` and its helpers: those under `Solution/`, or with `trusted`, any local file but those."""
     room, count = limits.source, 0
 
     def find(path: str) -> str | None:
@@ -58,7 +58,10 @@ def read_modules(
 
 
 def sources_from(files: Mapping[str, str], limits: CheckLimits) -> Sources:
-    """A submission that came as texts by name. Only what `Solution.lean` imports is kept, so no name is trusted."""
+    """Read a submission that came as texts by name.
+
+    Only what `Solution.lean` imports is kept, so no name is trusted.
+    """
     if SOLUTION not in files:
         raise NotAccepted(Reason.BAD_FILES, f"There is no {SOLUTION}.")
     if len(files) > limits.files or sum(map(len, files.values())) > limits.source:

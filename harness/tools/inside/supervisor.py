@@ -86,7 +86,7 @@ def _discard(pipe: IO[bytes]) -> None:
 
 
 def shorten(text: str) -> str:
-    """The two ends of a long text. The whole goes into a file."""
+    """Return the two ends of a long text. The whole goes into a file."""
     if len(text) <= SHOWN:
         return text
     try:
@@ -107,7 +107,7 @@ def edit(action: str, path: str, text: str | None, old: str | None, first: int, 
     file = Path("/workspace", path)
     if action == "view" and file.is_dir():
         return shorten(
-            "\n".join(sorted(child.name + "/" * child.is_dir() for child in file.iterdir()))
+            "\n".join(sorted(child.name + ("/" if child.is_dir() else "") for child in file.iterdir()))
         ) or "[Empty.]", False
     if file.exists() and not file.is_file():
         raise Refused(f"{path} is not a regular file.")

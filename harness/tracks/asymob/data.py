@@ -28,12 +28,12 @@ _SECONDS_FOR_A_SEED, _SECONDS_FOR_A_VARIANT = 20, 1
 
 
 def import_asymob(file: Path) -> Imported:
-    """A seed file or a generated one, row for row."""
+    """Import a seed file or a generated one, row for row."""
     return _as_set(file.stem, _read(file))
 
 
 def generate_asymob(file: Path | None, seed: int, *, check: bool) -> Imported:
-    """Every family of variants. An item that fails its check stays in the set, retired."""
+    """Make every family of variants. An item that fails its check stays in the set, retired."""
     rows = _read(file or data_folder("problems") / "seeds" / "asymob.csv")
     if others := [problem for problem in rows if problem.labels["family"] not in (ORIGINAL, _TWIN)]:
         raise BadInput(f"{file} has variants already, such as {others[0].id}. Use `erdos problems import asymob`.")
@@ -63,7 +63,10 @@ def _variants(twin: Problem, seed: int) -> list[Problem]:
 
 
 def findings(problems: Sequence[Problem]) -> list[tuple[str, str]]:
-    """Each one's `right`, `wrong` or `unchecked`, and why. What cannot be checked shares a wrong parent's fate."""
+    """Return each one's `right`, `wrong` or `unchecked`, and why.
+
+    What cannot be checked shares a wrong parent's fate.
+    """
 
     def check(problem: Problem) -> tuple[str, str]:
         seconds = _SECONDS_FOR_A_VARIANT if "made_from" in problem.labels else _SECONDS_FOR_A_SEED
@@ -84,7 +87,7 @@ def findings(problems: Sequence[Problem]) -> list[tuple[str, str]]:
 
 def _marked(problem: Problem, verdict: str, why: str) -> Problem:
     return problem.model_copy(
-        update={"labels": problem.labels | {"check": verdict}, "retired": why * (verdict == "wrong")}
+        update={"labels": problem.labels | {"check": verdict}, "retired": (why if verdict == "wrong" else "")}
     )
 
 

@@ -20,7 +20,7 @@ def mended(question: str) -> str:
 
 
 def _formulas(question: str) -> Iterator[tuple[int, list[Token]]]:
-    """Each formula's place and tokens. A hypergeometric function's `F` is not a token of its own."""
+    """Return each formula's place and tokens. A hypergeometric function's `F` is not a token of its own."""
     assumptions = [found.span() for found in ASSUMPTION.finditer(question)]
     for start, end in formula_spans(question):
         if not any(a <= start < b for a, b in assumptions):

@@ -38,7 +38,7 @@ class Consultation:
 
 
 def read_form(reply: str, form: type[F], material: JsonObject) -> F | None:
-    """The reply's one object of that form. One that the material holds too was quoted, not said."""
+    """Return the reply's one object of that form. One that the material holds too was quoted, not said."""
     planted = [each for text in material.values() if isinstance(text, str) for each in _objects(text)]
     found = []
     for candidate in _objects(reply):

@@ -34,7 +34,7 @@ class _Draft(BaseModel):
 
 
 async def _three_stages(consultation: Consultation) -> JsonObject:
-    """The first stage that the response passes. Later ones are not asked."""
+    """Return the first stage that the response passes. Later ones are not asked."""
     for stage in STAGES:
         if (await consultation.ask(stage, _Decision)).passes:
             return {"stage": stage}

@@ -45,7 +45,7 @@ class Construction:
         return materials
 
     def result(self, verified: Results, verifiers: Sequence[str]) -> Imported:
-        """The sound problems, and the spoiled ones that passed."""
+        """Return the sound problems, and the spoiled ones that passed."""
         for name, (model, draft) in self._drafts.items():
             origin, category = self._origins[name]
             if objection := objection_to(verified.get(name, {}), verifiers):

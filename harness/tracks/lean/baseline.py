@@ -43,7 +43,7 @@ class BaselineAgent:
 
 
 async def solve(starter: Starter, run_lean: RunLean) -> str | None:
-    """The text of a solution, if one is found."""
+    """Return the text of a solution, if one is found."""
     found = await find(starter, run_lean)
     return starter.solved(found.refutes, found.script, _preamble(starter)) if found else None
 
@@ -53,7 +53,7 @@ async def find(starter: Starter, run_lean: RunLean) -> Found | None:
 
 
 def _preamble(starter: Starter) -> str:
-    """Lets `decide` see through the problem's own predicates."""
+    """This lets `decide` see through the problem's own predicates."""
     if not starter.theorem.predicates:
         return ""
     names = " ".join(starter.theorem.predicates)
@@ -70,7 +70,7 @@ def _portfolio(starter: Starter) -> list[Found]:
 
 
 async def _first_that_works(starter: Starter, tries: list[Found], run_lean: RunLean) -> Found | None:
-    """All in one file, since starting Lean costs more than most tries."""
+    """All tries go in one file, since starting Lean costs more than most of them."""
     text = f"{starter.header}{_preamble(starter)}set_option maxHeartbeats {_HEARTBEATS}\n"
     for number, each in enumerate(tries):
         text += (
@@ -95,7 +95,7 @@ async def _search(starter: Starter, run_lean: RunLean) -> Found | None:
 
 
 def messages(output: str) -> list[str]:
-    """The texts in what `lean --json` printed."""
+    """Return the texts in what `lean --json` printed."""
     texts = []
     for line in output.split("\n"):
         with suppress(ValueError, LookupError, TypeError):

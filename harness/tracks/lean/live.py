@@ -154,7 +154,7 @@ async def _ask(client: "AsyncLeanLSPClient", path: str, text: str, request: Lean
 
 
 def _tactic_start(line: str) -> int:
-    """After a `by` or a bullet on the line, or else at its first word."""
+    """A tactic starts after a `by` or a bullet on the line, or else at its first word."""
     found = re.match(r".*?:=\s*by\s+(?=\S)|\s*(?:[·.]\s+|\|.*?=>\s+)?", line)
     return found.end() if found else 0
 

@@ -9,7 +9,7 @@ _LIMITS = Limits(memory=4 * 2**30)
 
 
 async def run_lean(checker: Checker, challenge: Challenge, text: str, seconds: float) -> str:
-    """What `lean --json` prints before it ends or meets a limit."""
+    """Return what `lean --json` prints before it ends or meets a limit."""
     with scratch_folder() as folder:
         write_files(folder, {"Solution.lean": text})
         environment = checker.environment

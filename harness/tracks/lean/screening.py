@@ -23,7 +23,7 @@ theorem vacuous : hypotheses_fail% {statement} := by intros; first | omega | (si
 
 
 async def screen(checker: Checker, challenge: Challenge, problem: Problem) -> dict[str, str]:
-    """Warnings by kind. What Lean found is kept in the cache, so a second look is free."""
+    """Return warnings by kind. What Lean found is kept in the cache, so a second look is free."""
     library = Path(__file__).with_name("Screen.lean").read_text(encoding="utf-8")
     file = cache_folder() / "screened" / digest([challenge.folder.name, challenge.digest, library])[:32]
     found: dict[str, str] | None = None
@@ -77,7 +77,7 @@ async def _examine(checker: Checker, starter: Starter, library: str) -> dict[str
 
 def _importing_lean(text: str) -> str:
     header = read_header(text)
-    return f"{text[: header.end]}\n{'public meta ' * header.is_module}import Lean\n{text[header.end :]}"
+    return f"{text[: header.end]}\n{('public meta ' if header.is_module else '')}import Lean\n{text[header.end :]}"
 
 
 def _without_auto_bound(text: str) -> str:

@@ -40,13 +40,13 @@ class Submissions:
             return refusal
 
     def earlier(self, sources: Sources | NotAccepted) -> Checked | None:
-        """The last check of these very files, if it rejected them."""
+        """Return the last check of these very files, if it rejected them."""
         wanted = sources.digest if isinstance(sources, Sources) else None
         found = next((each for each in reversed(self.checked) if wanted and each.submission == wanted), None)
         return found if found and found.verdict is Verdict.REJECTED else None
 
     async def judge(self, sources: Sources | NotAccepted, *, certify: bool) -> Receipt:
-        """A receipt that is about the submission. A fault of the machine raises `SetupFault` instead."""
+        """Return a receipt that is about the submission. A fault of the machine raises `SetupFault` instead."""
         clocks = self.attempt.clocks
         freezes = clocks.freezes
         receipt = await self._judge_once(sources, certify)

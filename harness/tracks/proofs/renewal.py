@@ -40,7 +40,7 @@ def to_draft(base: ProblemSet, count: int, seed: int) -> Materials:
 
 
 def audited(base: ProblemSet, drafts: Results, others: Iterable[ProblemSet], papers: Path | None) -> Imported:
-    """The drafts that repeat no known problem, no paper and no earlier draft."""
+    """Return the drafts that repeat no known problem, no paper and no earlier draft."""
     known = Known((f"{each.name}:{p.id}", p.statement) for each in (base, *others) for p in each.problems)
     search, candidates = PaperSearch(papers) if papers else None, Imported(f"{base.name}-candidates", track=base.track)
     for name, by_model in drafts.items():
@@ -88,7 +88,7 @@ def review_sheet(candidates: ProblemSet, piloted: Mapping[str, str]) -> str:
 
 
 def frozen(base: ProblemSet, candidates: ProblemSet, piloted: Mapping[str, str], sheet: Path, person: str) -> Imported:
-    """The base with the accepted candidates. Its problems keep their splits."""
+    """Return the base with the accepted candidates. Its problems keep their splits."""
     by_id, decided = {problem.id: problem for problem in candidates.problems}, {}
     if candidates.track != base.track:
         raise BadInput(f"{base.name} is for the track {base.track}, and the candidates are for {candidates.track}.")

@@ -22,7 +22,7 @@ class Composition:
     """If given, f is the two primitives joined by it, and is applied twice. Otherwise they are applied in turn."""
 
     def value(self) -> float | None:
-        """None if a step is given a number that it is not meant for."""
+        """Return None if a step is given a number that it is not meant for."""
         value: Any = self.start
         for step in [self.primitives] * 2 if self.operation else [(each,) for each in self.primitives]:
             if not all(value in each.inputs for each in step):
@@ -59,7 +59,7 @@ class Composition:
 
 
 def compositions(coin: random.Random, *, familiar: bool = False) -> Iterator[Composition]:
-    """Endless, and never the same twice."""
+    """The sequence is endless, and never gives the same one twice."""
     seen = set()
     while True:
         last = coin.choice(INTEGER + REAL)

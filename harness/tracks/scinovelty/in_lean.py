@@ -20,7 +20,7 @@ def generate_lean(seed: int, count: int) -> Imported:
         reference = f"import Challenge\n\ntheorem item.{side} : {sign}type_of% @item := by decide +kernel\n"
         for disguised in (False, True):
             problem = Problem(
-                id=name + "_twin" * disguised,
+                id=name + ("_twin" if disguised else ""),
                 statement=_statement(made, claim, disguised=disguised),
                 topics=(made.primitives[-1].domain,),
                 labels={"twin_of": name} if disguised else {},

@@ -31,7 +31,7 @@ _SIDES = {"plain": "some original.type", "left": "sides.map (·.2)", "right": "s
 
 
 def import_comparator(configurations: Sequence[Path]) -> Imported:
-    """A problem for each theorem. Modules that a challenge imports from its project come through `--project`."""
+    """Return a problem for each theorem. Modules that a challenge imports from its project come through `--project`."""
     imported = Imported("comparator")
     for path in configurations:
         config = ComparatorConfig.read(path / "config.json" if path.is_dir() else path, None)

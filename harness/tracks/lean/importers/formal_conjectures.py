@@ -108,7 +108,7 @@ def _problem(file: _File, index: int, key: str, status: str) -> Problem:
 def _without_answer(
     target: Command, span: tuple[int, int], binders: str, before: list[Command]
 ) -> tuple[str, str, str]:
-    """The proposition; whether the answer stood `left` or `right` of it, or it is `plain`; and the answer."""
+    """Return the proposition; whether the answer stood `left` or `right` of it, or it is `plain`; and the answer."""
     text, code = target.text[span[0] : span[1]], target.code[span[0] : span[1]]
     if not (holes := len(re.findall(r"(?<![\w.])answer\(", binders + code))):
         return text, "plain", ""
@@ -118,13 +118,13 @@ def _without_answer(
             "Its answer is a value inside a term: the question itself would fit an open hole, and a filled one tells."
         )
     start = code[: found.start()]
-    is_under_binders = any(outside_brackets(start, ",|↦|=>" + "|[→∧∨¬↔]" * bool(left)))
+    is_under_binders = any(outside_brackets(start, ",|↦|=>" + ("|[→∧∨¬↔]" if left else "")))
     if is_under_binders or re.sub(r"^\.\{[^}]*\}", "", binders).strip(" \n:") or _uses_a_variable(code, before):
         raise _Excluded("Its answer stands under binders, so the hole is a condition and not a yes or a no.")
     # Spaces in its place keep the columns that a `let` after it depends on.
     gap = re.sub(r"[^\n]", " ", found[0]) if re.match(r"\s*(?:let|have)", text[found.end() :]) else ""
     return (
-        text[: found.start()].rstrip(" " * (not gap)) + gap + text[found.end() :],
+        text[: found.start()].rstrip("" if gap else " ") + gap + text[found.end() :],
         "left" if left else "right",
         found[1],
     )
@@ -146,7 +146,7 @@ def _uses_a_variable(code: str, before: list[Command]) -> bool:
 
 
 def _needed(before: list[Command], theorem: str) -> Iterator[str]:
-    """The scopes and options around the theorem, and whatever it or they mention, in order."""
+    """Return the scopes and options around the theorem, and whatever it or they mention, in order."""
     kept = {command for command in before if command.keyword in _CONTEXT}
     text = theorem + "".join(command.text for command in kept if command.keyword == "variable")
     declared = {split_name(c.name)[-1]: c for c in before if c.keyword in (*DEFINITIONS, *THEOREMS) and c.name}
@@ -199,12 +199,12 @@ def _rewritten(command: Command, users: str) -> str:
     listed = re.findall(r"@\[((?:[^\[\]]|\[[^\]]*\])*)\]", head["attributes"])
     attributes = [each.strip() for group in listed for each in group.split(",") if not _TELLING_ATTRIBUTE.match(each)]
     modifiers = re.sub(r"private\s+", "", head["modifiers"])
-    marks = f"@[{', '.join(attributes)}]\n" * bool(attributes)
+    marks = f"@[{', '.join(attributes)}]\n" if attributes else ""
     return text[: head.start("attributes")] + marks + modifiers + text[head.end("modifiers") :]
 
 
 def _header(file: _File, body: str) -> str:
-    """The imports, less other problems' files, which hold their answers. A `module` becomes a plain file."""
+    """Return the imports, less other problems' files, which hold their answers. A `module` becomes a plain file."""
     imports, words = [], words_of(blank_comments(body))
     own = {split_name(command.name)[-1] for command in split_commands(body) if command.name}
     pending = list(read_header(file.text).imports)
