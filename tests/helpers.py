@@ -173,10 +173,10 @@ class Lab:
 
         return asyncio.run(main())
 
-    def resume(self, name="test", **changes):
+    def resume(self, name="test", limits=None, **changes):
         async def main():
             return await self._carry_out(
-                await launch.reopen(self.ledger, name, Concurrency(), launch.Changes(**changes))
+                await launch.reopen(self.ledger, name, limits or Concurrency(), launch.Changes(**changes))
             )
 
         return asyncio.run(main())

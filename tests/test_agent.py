@@ -6,6 +6,8 @@ import pytest
 from helpers import CASES, CHEAT, FALSE, PROOF, running
 from scripted import KEY, Turn, bash, call, in_order, write
 
+from harness.agents.builtin.loop import BuiltinAgent
+from harness.records.attempt_events import Marked
 from harness.tools.saved_files import saved_files
 
 SUBMIT = call("submit")
@@ -168,3 +170,34 @@ def test_odd_text_from_a_model_is_carried_and_recorded(lab, serve):
     assert lab.run(server, api="anthropic").outcome == "gave_up"
     assert results(server) == ["\ufffd half", "embedded null byte", "The arguments are not a JSON object."]
     assert "\x1b" not in lab.erdos("show", "test/1").stdout
+
+
+def test_a_file_whose_name_is_not_text_stops_nothing(small, serve):
+    server = serve(in_order(bash("echo a > $'bad\\xff'; ln -s $'to\\xfe' link"), write(PROOF), SUBMIT))
+    assert small.run(server).outcome == "correct"
+    assert small.json("audit", "test")["faults"] == []
+
+
+@pytest.mark.parametrize(
+    ("misuse", "error"),
+    [
+        (lambda attempt: attempt.ledger, "AttributeError"),
+        (lambda attempt: attempt.problem, "AttributeError"),
+        (lambda attempt: attempt.read(["0" * 64]), "only the blobs of its own conversations"),
+        (lambda attempt: attempt.record(Marked(correct=True), {}), "cannot record an event of the kind 'marked'"),
+    ],
+)
+def test_an_agents_handle_leads_to_no_ledger_no_problem_and_no_verdict(small, serve, monkeypatch, misuse, error):
+    async def run(self, task, attempt):
+        misuse(attempt)
+
+    monkeypatch.setattr(BuiltinAgent, "run", run)
+    attempt = small.run(serve(in_order()))
+    assert (attempt.outcome, small.events("marked")) == (None, [])
+    assert error in attempt.facts.message
+
+
+def test_a_model_file_can_choose_the_single_call_in_the_lean_track(lab, serve):
+    server = serve(in_order(Turn(f"Here it is.\n```lean\n{PROOF}```")))
+    assert lab.run(server, model={"agent": "one_shot"}).outcome == "proved"
+    assert (server.requests, server.seen[0].tools) == (1, [])

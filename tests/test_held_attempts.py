@@ -14,7 +14,7 @@ from harness.lean.checker import Reason
 from harness.lean.checker.receipt import NotAccepted
 from harness.lean.checker.steps import Steps
 from harness.ledger import Ledger
-from harness.report.status import campaign_status
+from harness.report.status import campaign_status, how_to_resume
 from harness.runner.context import Concurrency
 from harness.tools import basic
 
@@ -194,3 +194,26 @@ def test_overload_inside_a_stream_before_any_content_is_free_and_its_delay_is_ho
 def test_another_error_inside_a_stream_may_have_been_billed(lab, serve, api):
     server = serve(one_by_one(Turn(early_error={"type": "api_error", "code": "server_error", "message": "Oops."})))
     assert lab.run(server, TRUE, api).spend.unconfirmed == Decimal(lab.events("reserved")[0].data["usd"])
+
+
+def test_attempts_that_are_held_again_at_each_resume_do_not_keep_the_rest_from_running(small, serve):
+    server = serve(lambda seen: fail(400))
+    small.run(server, attempts=8, limits=Concurrency(attempts=1))
+    assert (server.requests, small.result.unended) == (5, 8)
+    server.script = lambda seen: fail(400) if server.requests <= 10 else Turn("Hm.")
+    small.resume(limits=Concurrency(attempts=1))
+    assert [attempt.outcome for attempt in small.ledger.attempts("test")] == [None] * 5 + ["gave_up"] * 3
+
+
+def test_a_server_with_a_smaller_window_than_the_models_holds_the_attempt(small, serve):
+    assert (small.run(serve(lambda seen: fail(413))).outcome, small.result.is_fault) == (None, True)
+
+
+def test_a_server_error_that_mentions_a_policy_is_retried(small, serve):
+    server = serve(one_by_one(*[fail(503, "content_policy_violation")] * 4, write(PROOF), call("submit")))
+    assert small.run(server).outcome == "correct"
+
+
+def test_the_advice_to_resume_names_a_ledger_that_is_not_the_usual_one(small, serve):
+    small.run(serve(lambda seen: fail(400)))
+    assert how_to_resume(small.ledger, "test").endswith(f"erdos resume test --results {small.results}")

@@ -62,13 +62,13 @@ def _elan_folder() -> Path:
 
 
 def elan_toolchains() -> list[Toolchain]:
-    """What elan has installed, oldest first."""
+    """Return what elan has installed, oldest first."""
     found = filter(None, map(Toolchain.at, _elan_folder().glob("*")))
     return sorted(found, key=lambda toolchain: version_key(toolchain.version))
 
 
 def find_toolchain(name: str, toolbox: Toolbox, beside: Path) -> Toolchain:
-    """The toolchain that a `lean-toolchain` file in the folder `beside` means by `name`. Nothing is downloaded."""
+    """Find what a `lean-toolchain` file in the folder `beside` means by `name`. Nothing is downloaded."""
     version = name.rpartition(":")[2].removeprefix("v")
     full = name if ":" in name else f"leanprover/lean4:{name}"
     spellings = [name, full, re.sub(r":(?=\d)", ":v", full)]

@@ -32,7 +32,7 @@ def visible_part(environment: Environment, imports: Iterable[str], exposed: Sequ
 
 
 def source_mounts(environment: Environment) -> list[Mount]:
-    """Each library's Lean sources under `/opt/source/N`, and nothing else of its checkout."""
+    """Mount each library's Lean sources under `/opt/source/N`, and nothing else of its checkout."""
     mounts = []
     for index, library in enumerate(environment.libraries):
         for root in sorted({entry.name.partition(".")[0] for entry in library.compiled.iterdir()}):
@@ -53,7 +53,7 @@ def _under(libraries: Sequence[Library], prefix: str) -> list[str]:
 
 
 def _closure(libraries: Sequence[Library], modules: list[str]) -> dict[Library, dict[str, Path]]:
-    """Each guarded library's modules that are needed, as source files by path without a suffix."""
+    """Return each guarded library's modules that are needed, as source files by path without a suffix."""
     needed: dict[Library, dict[str, Path]] = {library: {} for library in libraries}
     pending, seen = list(modules), set(modules)
     while pending:

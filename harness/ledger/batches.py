@@ -36,13 +36,13 @@ def waiting_calls(ledger: Ledger, campaign: str) -> list[Waiting]:
 
 
 def waiting_call(ledger: Ledger, attempt: str) -> Event[Reserved] | None:
-    """The attempt's reservation for a batch, if it has one."""
+    """Return the attempt's reservation for a batch, if it has one."""
     rows = ledger.rows(select(reservations.c.call).where(reservations.c.attempt == attempt, _IS_WAITING))
     return next((ledger.event(attempt, Reserved, call) for (call,) in rows), None)
 
 
 def plan_batch(ledger: Ledger, campaign: str, model: str, calls: Sequence[Waiting]) -> None:
-    """Of those that no other runner has put in a batch meanwhile."""
+    """Plan a batch of the calls that no other runner has put in a batch meanwhile."""
 
     def change(connection: Connection) -> None:
         chain, columns, taken = Chain(connection, campaigns, campaign), reservations.c, []

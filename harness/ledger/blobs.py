@@ -32,12 +32,12 @@ def pack(content: bytes | Packed, *, salted: bool = False) -> Packed:
 
 
 def prefix_for(salt: bytes) -> bytes:
-    """What is hashed in front of a blob's content. A blob without a salt has nothing there."""
+    """Return what is hashed in front of a blob's content. A blob without a salt has nothing there."""
     return _SALTED + salt if salt else b""
 
 
 def unpack(compressed: bytes) -> tuple[bytes, bytes]:
-    """A stored blob's salt, which may be empty, and its content."""
+    """Return a stored blob's salt, which may be empty, and its content."""
     stored = zlib.decompress(compressed)
     if not stored.startswith(_SALTED):
         return b"", stored

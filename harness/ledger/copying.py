@@ -10,7 +10,7 @@ _BATCH = 500
 
 
 def copy_ledger(source: Ledger, target: Ledger) -> None:
-    """All or nothing."""
+    """Copy everything or nothing."""
     for campaign in source.campaigns():
         if source.count_held(campaign.name):
             raise BadInput(f"{campaign.name} is running. Stop it first, or the two copies would part ways.")

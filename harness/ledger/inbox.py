@@ -41,7 +41,7 @@ class Inbox:
         self._database, self._rows = ledger.database, ledger.rows
 
     def add(self, problem: str, problem_hash: str, blobs: Blobs, most_waiting: int) -> str | None:
-        """The new submission's id, or None if the queue is full."""
+        """Return the new submission's id, or None if the queue is full."""
         name = f"~{secrets.token_hex(12)}"  # No campaign's name starts like this.
 
         def change(connection: Connection) -> str | None:
