@@ -1,33 +1,23 @@
-"""Reading users' text, finding our own data, and making folders that are whole or absent."""
+"""Finding our own data, hashing, and writing files and folders that are whole or absent."""
 
 import fcntl
 import hashlib
 import json
 import os
-import re
 import shutil
 import stat
-import tomllib
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import webencodings
-
 from harness.errors import BadInput, DiskFull
 
 JsonObject = dict[str, Any]
 """JSON or TOML whose shape is someone else's, or that is about to be hashed or validated."""
 
-MAX_TEXT_BYTES = 64 * 2**20
 LEAST_FREE_BYTES = 16 * 2**20
-MAX_KEY_PARTS = 100
-MAX_DIGITS = 4000
-
-_KEY_PART = r"""(?:(?<![\w-])[\w-]++|(?<!\\)"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
-_DEEP_KEY = re.compile(rf"(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{{MAX_KEY_PARTS}}}")
 
 
 def data_folder(name: str) -> Path:
@@ -46,77 +36,6 @@ def cache_folder() -> Path:
 def require_space(folder: Path) -> None:
     if shutil.disk_usage(folder).free < LEAST_FREE_BYTES:
         raise DiskFull(f"The disk that holds {folder} is full. Free some space.")
-
-
-def decode_text(content: bytes) -> str:
-    """Decode text as editors save it: UTF-8 or marked UTF-16, with or without a mark, with any line ends."""
-    return _with_plain_line_ends(webencodings.decode(content, webencodings.UTF8, errors="strict")[0])
-
-
-def decode_legacy_text(content: bytes) -> str:
-    """Decode a table or a paper. Those are also saved as Windows-1252, which is Excel's default for CSV."""
-    from bs4.dammit import UnicodeDammit  # This is slow to import, and most commands read no table.
-
-    found = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"])
-    return _with_plain_line_ends(found.unicode_markup or "")
-
-
-def _with_plain_line_ends(text: str) -> str:
-    text = text.replace("\r\n", "\n")
-    return text if "\n" in text else text.replace("\r", "\n")
-
-
-def read_text(path: Path, *, legacy: bool = False) -> str:
-    """Read a user's text file, or raise an error that names the file and the cause."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_TEXT_BYTES + 1)
-        if len(content) > MAX_TEXT_BYTES:
-            raise BadInput(f"{path} is over the limit of {MAX_TEXT_BYTES // 2**20} MB for a text file.")
-        return decode_legacy_text(content) if legacy else decode_text(content)
-    except OSError as error:
-        raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise BadInput(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
-
-
-def read_json_rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Yield each object of a JSON Lines file or of one JSON array, with its place. Blank lines are passed over."""
-
-    def parse(text: str, line: int) -> Any:
-        try:
-            return json.loads(text)
-        except (ValueError, RecursionError) as error:
-            where = f"{path}:{line + getattr(error, 'lineno', 1) - 1}"
-            raise BadInput(f"{where}: this line is not JSON: {getattr(error, 'msg', error)}.") from None
-
-    if (text := read_text(path)).lstrip().startswith("["):
-        rows = ((f"{path}, item {number}", row) for number, row in enumerate(parse(text, 1), start=1))
-    else:
-        lines = enumerate((line.strip().removeprefix("\ufeff") for line in text.split("\n")), start=1)
-        rows = ((f"{path}:{number}", parse(line, number)) for number, line in lines if line)
-    for where, row in rows:
-        if not isinstance(row, dict):
-            raise BadInput(f"{where}: each row must be a JSON object.")
-        yield where, row
-
-
-def parse_toml(text: str) -> dict[str, Any]:
-    """Parse the text, or raise `ValueError` if it is not TOML or is past a limit."""
-    if deep := _DEEP_KEY.search(text):  # The parser's time and memory grow with the square of a key's parts.
-        line = text.count("\n", 0, deep.start()) + 1
-        raise ValueError(f"A key has more than {MAX_KEY_PARTS} parts (at line {line})")
-    try:
-        table = tomllib.loads(text)
-        json.dumps(table, default=str)  # Python reads a hexadecimal number of any length, and then cannot print it.
-    except tomllib.TOMLDecodeError:
-        raise
-    except RecursionError:
-        raise ValueError("It is nested too deeply") from None
-    except ValueError:
-        raise ValueError(f"A number has more than {MAX_DIGITS:,} digits") from None
-    return table
 
 
 def json_lines(rows: Iterable[object]) -> str:

@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer, ValidationError
 
 from harness.errors import BadInput
-from harness.files import parse_toml, read_text
+from harness.text_files import parse_toml, read_text
 from harness.units import parse_duration, parse_size, parse_usd
 
 Usd = Annotated[

@@ -12,9 +12,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from harness.errors import BadInput
-from harness.files import MAX_TEXT_BYTES, JsonObject, read_json_rows, read_text
+from harness.files import JsonObject
 from harness.settings import R, explain
 from harness.table_numbers import decimal_mark_of, plain_number
+from harness.text_files import MAX_TEXT_BYTES, read_json_rows, read_text
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _MOST_LINES_ABOVE = 20

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-_DECIMAL_COMMA = re.compile(r'(?m)(?:^|[;\t|])"?-?(?:0,\d+|\d[\d.]*,(?:\d\d?|\d{4,}))"?(?:$|[;\t|])')
+_DECIMAL_COMMA = re.compile(r'(?m)(?:^|[;\t|])"?-?(?:0,\d+|\d[\d. \xa0\u202f]*,(?:\d\d?|\d{4,}))"?(?:$|[;\t|])')
 
 
 def decimal_mark_of(table: str, separator: str) -> str | None:

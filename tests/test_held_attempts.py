@@ -73,10 +73,10 @@ def test_one_live_attempt_can_be_paused_and_another_ended_while_a_third_goes_on(
     assert lab.ledger.campaign("test").spend.total == server.bill
 
 
-@pytest.mark.parametrize(("refusals", "outcome"), [(1, "proved"), (2, "proved"), (3, "refused")])
-def test_a_policy_refusal_counts_only_after_three_in_a_row(lab, serve, refusals, outcome):
+@pytest.mark.parametrize(("refusals", "outcome"), [(1, "correct"), (2, "correct"), (3, "refused")])
+def test_a_policy_refusal_counts_only_after_three_in_a_row(small, serve, refusals, outcome):
     server = serve(one_by_one(bash("true"), *[fail(400, "invalid_prompt")] * refusals, write(PROOF), call("submit")))
-    assert lab.run(server).outcome == outcome
+    assert small.run(server).outcome == outcome
 
 
 @pytest.mark.parametrize(("refusals", "outcome"), [(1, "correct"), (2, "refused")])
@@ -152,16 +152,16 @@ def test_a_pause_names_its_deadline_and_a_resume_after_it_gives_no_score(lab, se
     assert (lab.report()["is_score"], passes_its_audit(lab)) == (is_score, True)
 
 
-def test_an_attempt_that_uses_its_wall_time_itself_is_a_score(lab, serve):
-    attempt = lab.run(serve(in_order(bash("sleep 200"))), max_time=2)
-    assert (attempt.outcome, lab.report()["is_score"]) == ("wall_time_limit", True)
+def test_an_attempt_that_uses_its_wall_time_itself_is_a_score(small, serve):
+    attempt = small.run(serve(in_order(bash("sleep 200"))), max_time=2)
+    assert (attempt.outcome, small.report()["is_score"]) == ("wall_time_limit", True)
 
 
 @every_api
-def test_a_stream_that_only_pings_is_cut_off_and_takes_no_working_time(lab, serve, api):
+def test_a_stream_that_only_pings_is_cut_off_and_takes_no_working_time(small, serve, api):
     server = serve(one_by_one(Turn(pings=True)))
-    attempt = lab.run(server, TRUE, api, max_silence=1.5)
-    (cut,) = lab.events("unconfirmed")
+    attempt = small.run(server, api=api, max_silence=1.5)
+    (cut,) = small.events("unconfirmed")
     assert (attempt.outcome, cut.data["why"]) == ("gave_up", "The reply made no progress for 1.5s.")
     assert attempt.wall_seconds - attempt.working_seconds >= 1.5
     assert attempt.spend.total >= server.bill

@@ -26,19 +26,19 @@ def test_a_solve_is_certified_and_costs_what_the_server_billed(lab, serve, api, 
     assert b'"certified":true' in lab.ledger.blob(lab.events("checked")[0].blobs["receipt"])
 
 
-def test_a_cheat_is_rejected_and_the_agent_is_told_why(small, serve, api):
+def test_a_cheat_is_rejected_and_the_agent_is_told_why(lab, serve, api):
     server = serve(in_order(write(CHEAT), SUBMIT))
-    attempt = small.run(server, FALSE, api)
+    attempt = lab.run(server, FALSE, api)
     assert attempt.outcome == "gave_up"
     assert "rejected (axiom)" in server.seen[2].last
     assert "foo.proof → cheat" in server.seen[2].last
-    assert small.report()["models"][0]["rejections"] == {"axiom": 1}
+    assert lab.report()["models"][0]["rejections"] == {"axiom": 1}
     assert attempt.spend.settled == server.bill
 
 
-def test_a_budget_is_spent_up_to_its_cap_and_no_further(lab, serve, api):
+def test_a_budget_is_spent_up_to_its_cap_and_no_further(small, serve, api):
     server = serve(lambda seen: Turn(calls=[("bash", {"command": f"echo {seen.step}"})], output=10**6))
-    attempt = lab.run(server, TRUE, api, max_usd="0.75")
+    attempt = small.run(server, api=api, max_usd="0.75")
     assert attempt.outcome == "cost_limit"
     assert Decimal("0.72") < server.bill == attempt.spend.total <= Decimal("0.75")
     assert server.seen[-1].max_output < server.seen[0].max_output
@@ -46,7 +46,7 @@ def test_a_budget_is_spent_up_to_its_cap_and_no_further(lab, serve, api):
 
 def test_caching_and_billing_settings_are_sent(small, serve, api):
     server = serve(in_order(bash("true")))
-    small.run(server, TRUE, api)
+    small.run(server, api=api)
     first, second = (seen.body for seen in server.seen[:2])
     if api == "anthropic":
         assert second["messages"][-1]["content"][-1]["cache_control"] == {"type": "ephemeral"}
@@ -74,7 +74,7 @@ def test_a_broken_stream_keeps_its_reservation_and_is_retried(lab, serve, api, b
 
 def test_a_whole_reply_is_kept_though_the_connection_then_breaks(small, serve, api):
     server = serve(lambda seen: Turn("Hm.", breaks="late"))
-    attempt = small.run(server, TRUE, api)
+    attempt = small.run(server, api=api)
     assert (attempt.outcome, server.requests, attempt.spend.total) == ("gave_up", 3, server.bill)
 
 
@@ -88,7 +88,7 @@ def test_a_reply_without_usage_is_used_and_stays_unconfirmed(lab, serve, api):
 def test_a_refused_call_is_free_and_the_servers_delay_is_honoured(small, serve, api):
     faults = [fail(429, "rate_limit_error", retry_after="700"), fail(529, retry_after_ms="45000"), fail(503)]
     server = serve(one_by_one(*faults))
-    attempt = small.run(server, TRUE, api)
+    attempt = small.run(server, api=api)
     assert 700 <= small.time.sleeps[0] <= 770
     assert 45 <= small.time.sleeps[1] <= 49.5
     assert len(small.events("released")) == 3
@@ -108,7 +108,7 @@ def test_a_refused_call_is_free_and_the_servers_delay_is_honoured(small, serve, 
 )
 def test_an_account_fault_pauses_the_campaign_and_burns_no_attempt(small, serve, api, fault):
     server = serve(lambda seen: fault if seen.step else bash("true"))
-    small.run(server, TRUE, api, attempts=12)
+    small.run(server, api=api, attempts=12)
     assert small.result.is_fault
     assert "check the key" in small.result.halt.message
     assert [attempt.outcome for attempt in small.ledger.attempts("test")] == [None] * 12
@@ -137,6 +137,6 @@ def test_each_way_of_getting_nowhere_has_its_own_outcome(small, serve, api, turn
         "Hm." if api == "openai" else ""
     )  # This server counts an OpenAI reply by its reasoning item.
     server = serve(lambda seen: turn)
-    attempt = small.run(server, TRUE, api)
+    attempt = small.run(server, api=api)
     assert (attempt.outcome, server.requests) == (outcome, requests)
     assert attempt.spend.settled == server.bill

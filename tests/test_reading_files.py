@@ -11,6 +11,7 @@ from harness.errors import BadInput
 from harness.files import drafting
 from harness.lean.source import read_header
 from harness.metering.budgets import load_budget
+from harness.sheets import read_sheet
 from harness.units import parse_duration, parse_size, parse_usd
 
 CLEAN = "max_usd = 300\nmax_time = 259200\nmemory = 2147483648\n"
@@ -104,3 +105,9 @@ def test_a_failed_set_up_leaves_nothing(tmp_path):
         (draft / "half-made").touch()
         raise KeyboardInterrupt
     assert [path.name for path in tmp_path.iterdir()] == ["tools.lock"]
+
+
+@pytest.mark.parametrize("cell", ["1234,5", "1.234,5", "1 234,5", "1\xa0234,5", "1\u202f234,5"])
+def test_a_decimal_comma_is_read_with_any_mark_between_thousands(tmp_path, cell):
+    (tmp_path / "table.csv").write_text(f"id;answer\n1;{cell}\n", encoding="utf-8")
+    assert read_sheet(tmp_path / "table.csv")[0].number("answer") == "1234.5"

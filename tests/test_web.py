@@ -125,7 +125,7 @@ def test_host_and_origin_are_checked(site):
 def test_nothing_hidden_or_private_is_served_and_submissions_are_in_no_score(site, serve):
     lab = site.lab
     lab.run(
-        serve(lambda seen: Turn(f"{MARKUP} {('SECRET' if 'SECRET' in seen.task else '')}")),
+        serve(lambda seen: Turn(f"{MARKUP} {'SECRET' if 'SECRET' in seen.task else ''}")),
         lab.folder / "set.toml",
         name="mixed",
     )

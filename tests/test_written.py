@@ -39,7 +39,7 @@ def answered(lab, serve):
 
     def script(seen):
         numbers[seen.task] = numbers.get(seen.task, int(seen.task[-2]) - 3) + 4
-        return Turn(f"{numbers[seen.task]} {LONG * (numbers[seen.task] == 1)}")
+        return Turn(f"{numbers[seen.task]} {LONG if numbers[seen.task] == 1 else ''}")
 
     lab.run(server := serve(script), lab.folder / "set", attempts=2, model={"temperature": 0.5})
     return server
@@ -50,7 +50,7 @@ def fill(lab, grader, scores, *flags, claims=(), **options):
     rows = read_csv(lab.folder / f"{grader}.csv")
     for row in rows:
         number = int(row["response"].split()[0])
-        row |= {"score": scores.get(number, ""), "false_claim": "Yes" * (number in claims)}
+        row |= {"score": scores.get(number, ""), "false_claim": "Yes" if number in claims else ""}
     return lab.erdos(
         "sheets", "import", "test", save_csv(lab.folder / f"{grader}.csv", rows, **options), "--grader", grader, *flags
     )
@@ -152,7 +152,9 @@ def test_a_sheet_with_one_bad_row_is_refused_whole(lab, answered):
 
 
 def test_a_judge_only_triages_and_pays_its_own_way(lab, answered, serve):
-    judge = serve(lambda seen: Turn(json.dumps({"score": 7 * ('"response": "6' in seen.task), "false_claim": False})))
+    judge = serve(
+        lambda seen: Turn(json.dumps({"score": 7 if '"response": "6' in seen.task else 0, "false_claim": False}))
+    )
     report = lab.json("judge", "test", "--yes", *judge.arguments("anthropic"))
     model = report["models"][0]
     assert (model["outcomes"], model["track"]["triage"]) == ({"ungraded": 8}, {"labelled": 8, "mean_score": 7 / 8})

@@ -69,7 +69,7 @@ def _number(gold: str, tolerance: float, response: str) -> Fields:
     except (Unreadable, NoValue) as why:
         return {"correct": None, "why": f"Its answer cannot be read: {str(why) or 'it has no value'}."}
     correct = verdicts == {True}
-    return {"correct": correct, "numeric": correct, "answer": found[0], "why": (_SEVERAL if len(verdicts) > 1 else "")}
+    return {"correct": correct, "numeric": correct, "answer": found[0], "why": _SEVERAL if len(verdicts) > 1 else ""}
 
 
 def _formula(gold: str, question: str, response: str, output: str) -> Iterator[Fields]:
@@ -98,7 +98,7 @@ def _formula(gold: str, question: str, response: str, output: str) -> Iterator[F
     variable = variable_of_integration(question, key)
     answer = answer if variable else _with_the_keys_constant(answer, key, question)
     numeric, symbolic = same_values(key, answer, variable), None
-    yield verdict(numeric, ("It could not be decided." if numeric is None else "")) | {"symbolic": None}
+    yield verdict(numeric, "It could not be decided." if numeric is None else "") | {"symbolic": None}
     from harness.grading.symbolic import same_form  # SymPy takes half a second to import.
 
     with at_most(_SECONDS_TO_SIMPLIFY), suppress(Exception):  # SymPy fails in many ways on what it cannot do.
@@ -108,7 +108,7 @@ def _formula(gold: str, question: str, response: str, output: str) -> Iterator[F
         correct = numeric
     else:
         correct = None if symbolic and numeric is False else symbolic
-    yield verdict(correct, ("It could not be decided." if correct is None else "")) | {
+    yield verdict(correct, "It could not be decided." if correct is None else "") | {
         "symbolic": symbolic,
         "numeric": numeric,
     }

@@ -84,7 +84,7 @@ def full_name(commands: list[Command], index: int, name: str = "") -> str:
     parts: list[list[str]] = []
     for command in commands[:index]:
         if command.keyword in ("namespace", "section", "mutual"):
-            parts += [([part] if command.keyword == "namespace" else []) for part in split_name(command.name)] or [[]]
+            parts += [[part] if command.keyword == "namespace" else [] for part in split_name(command.name)] or [[]]
         elif command.keyword == "end":
             del parts[-max(1, len(split_name(command.name))) :]
     own = split_name(name or commands[index].name)

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import BadInput
-from harness.files import digest, parse_toml, read_text
+from harness.files import digest
 from harness.lean.hashing import hash_compiled
 from harness.lean.source import blank_comments, module_file
 from harness.lean.toolchain import Toolchain, find_toolchain
 from harness.sandbox import Box, Limits, Mount
+from harness.text_files import parse_toml, read_text
 from harness.toolbox import Toolbox
 
 

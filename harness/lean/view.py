@@ -13,10 +13,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.errors import BadInput
-from harness.files import cache_folder, digest, drafting, read_text
+from harness.files import cache_folder, digest, drafting
 from harness.lean.environment import Environment, Library
 from harness.lean.source import file_module, module_file, read_header
 from harness.sandbox import Mount
+from harness.text_files import read_text
 
 _PARTS = (".olean", ".olean.private", ".olean.server", ".ir", ".ir.sig", ".ilean")
 

@@ -8,10 +8,11 @@ from typing import Annotated
 from pydantic import Field
 
 from harness.errors import BadInput
-from harness.files import JsonObject, data_folder, digest, read_json_rows, read_text
+from harness.files import JsonObject, data_folder, digest
 from harness.records.problem import DEFAULT_TRACK, Described, Private, Problem, ProblemSet
 from harness.settings import Record, TomlFile
 from harness.sheets import SheetRow
+from harness.text_files import read_json_rows, read_text
 
 MANIFEST = "manifest.toml"
 MAX_INCLUDE_DEPTH = 50

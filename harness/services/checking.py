@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from harness.errors import BadInput
-from harness.files import read_text, write_files
+from harness.files import write_files
 from harness.lean.checker.challenge import Challenge
 from harness.lean.checker.check import Checker
 from harness.lean.checker.comparator_config import ComparatorConfig
@@ -16,6 +16,7 @@ from harness.lean.checker.problem_checker import ProblemChecker
 from harness.lean.checker.receipt import CheckLimits, NotAccepted, Receipt
 from harness.lean.checker.submission import SOLUTION, read_submission
 from harness.lean.source import Sources, Statement
+from harness.text_files import read_text
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO
 
-from harness.files import decode_text
 from harness.lean.checker.submission import SOLUTION
 from harness.services.refusals import MAX_FILES, MAX_UNPACKED, Refusal
+from harness.text_files import decode_text
 from harness.units import show_size
 
 _Member = tuple[str, int, Callable[[], IO[bytes] | None] | None]

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import BadInput
-from harness.files import read_text
 from harness.lean.checker.challenge import Challenge
 from harness.lean.checker.further import ExportKernel, Kernel, require_program
 from harness.lean.checker.receipt import CheckLimits
 from harness.lean.checker.submission import read_modules
 from harness.lean.environment import source_folders
 from harness.lean.source import Sources, join_name, module_file, split_name
+from harness.text_files import read_text
 
 _REQUIRED = {"challenge_module": str, "solution_module": str, "theorem_names": list, "permitted_axioms": list}
 _OPTIONAL = {"definition_names": list, "enable_nanoda": bool, "external_kernels": dict}

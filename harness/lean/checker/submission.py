@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from harness.files import decode_text
 from harness.lean.checker.receipt import CheckLimits, NotAccepted, Reason
 from harness.lean.source import Sources, module_file
 from harness.sandbox.folder import LinkFound, read_under
+from harness.text_files import decode_text
 from harness.units import show_size
 
 SOLUTION = "Solution.lean"

@@ -87,7 +87,7 @@ def findings(problems: Sequence[Problem]) -> list[tuple[str, str]]:
 
 def _marked(problem: Problem, verdict: str, why: str) -> Problem:
     return problem.model_copy(
-        update={"labels": problem.labels | {"check": verdict}, "retired": (why if verdict == "wrong" else "")}
+        update={"labels": problem.labels | {"check": verdict}, "retired": why if verdict == "wrong" else ""}
     )
 
 

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from harness.files import decode_text
 from harness.interfaces.attempt import Attempt
 from harness.interfaces.tool import Tool, ToolOutput
 from harness.lean.checker import Checker
 from harness.lean.source import NAME, read_header
 from harness.sandbox.folder import read_under, walk
+from harness.text_files import decode_text
 from harness.tools.workspace import WORKSPACE, SandboxedWorkspace
 from harness.units import cut
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harness.errors import BadInput
-from harness.files import read_json_rows, read_text
 from harness.records.imported import Imported
 from harness.records.problem import Problem
+from harness.text_files import read_json_rows, read_text
 
 
 def import_epoch(folders: Sequence[Path]) -> Imported:

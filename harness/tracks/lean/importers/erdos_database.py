@@ -8,8 +8,9 @@ import tomlkit
 import yaml
 
 from harness.errors import BadInput
-from harness.files import read_text, replace_file
+from harness.files import replace_file
 from harness.problems.sets import MANIFEST, read_manifest
+from harness.text_files import read_text
 
 _SOLVED = ("proved", "disproved", "solved")
 _OPEN = ("open", "falsifiable", "verifiable", "decidable")

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.errors import BadInput
-from harness.files import read_text
 from harness.lean.commands import (
     DEFINITIONS,
     NOTATIONS,
@@ -32,6 +31,7 @@ from harness.lean.source import (
 )
 from harness.records.imported import Imported
 from harness.records.problem import Problem
+from harness.text_files import read_text
 
 _RESEARCH = re.compile(r"category\s+research\s+(?:formally\s+)?(open|solved)")
 _ANSWER = r"answer\(\s*(sorry|True|False)\s*\)"
