@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 from helpers import read_lines, save_csv
-from scripted import Turn, fail
+from scripted import Turn, call, fail
 
 from harness.audit.campaign import audit
 from harness.audit.evidence import LedgerEvidence
@@ -138,3 +138,14 @@ def test_other_peoples_columns(lab):
         import_idm([lab.file("c.csv", "id,problem,answer,category\n1,Flawed,3,missing condition\n")])
     with pytest.raises(BadInput, match="row 2: a well-defined problem needs an answer"):
         import_idm([lab.file("c.csv", "id,problem\n1,Alone\n")])
+
+
+@pytest.mark.parametrize(("strays", "outcome"), [(1, "correct"), (99, "malformed_calls")])
+def test_a_call_to_a_tool_that_it_does_not_have_is_not_taken_for_its_answer(lab, serve, strays, outcome):
+    item = 'id = "a"\nstatement = "6 times 10?"\nprivate = { answer = "60", verification = "numeric_exact" }'
+    problems = lab.file("one.toml", f'track = "idm"\n[[problem]]\n{item}\n')
+    server = serve(
+        lambda seen: call("python", code=str(seen.step)) if seen.step < strays else Turn("The final answer is: 60")
+    )
+    assert lab.run(server, problems).outcome == outcome
+    assert server.seen[1].results == ["There is no such tool. The tools are: none."]

@@ -11,7 +11,7 @@ from helpers import PROOF, TRUE, running, wait_until
 from scripted import Turn, bash, call, in_order, write
 
 from harness import files
-from harness.agents.builtin import stalls
+from harness.agents import stalls
 from harness.errors import BadInput
 from harness.interfaces.messages import Reply, ToolCall, ToolResult
 from harness.toolbox import Toolbox

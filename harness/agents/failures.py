@@ -20,6 +20,8 @@ async def with_a_second_try(converse: Callable[[str], Awaitable[Ending]]) -> End
 
 def lasting_overflow(model: ModelSpec, overflow: ProviderFault, message: str) -> Ended | Paused:
     """A server whose limit is lower than the registered window shows a mistake in the set-up, not in the model."""
+    if overflow.limit == 0:
+        return Paused(Cause.REJECTED, f"Even a short request is refused as too large. {overflow}")
     if overflow.limit is not None and overflow.limit < model.context_window:
         settings = f"context_window of {model.context_window:,} and max_output of {model.max_output:,}"
         return Paused(Cause.REJECTED, f"The server takes less than the model's {settings}. {overflow}")

@@ -1,13 +1,15 @@
-"""The agent that makes a single call, with no tools."""
+"""The agent that asks for a single reply, with no tools."""
 
 from collections.abc import Mapping
 
+from harness.agents import stalls
 from harness.agents.failures import task_too_long, with_a_second_try
 from harness.agents.thread import Thread
 from harness.interfaces.agent import Task
 from harness.interfaces.attempt import AttemptHandle
-from harness.interfaces.endings import Ending, Response
+from harness.interfaces.endings import Ended, Ending, Response
 from harness.interfaces.messages import ProviderFault
+from harness.interfaces.tool import ToolOutput
 
 
 class OneShotAgent:
@@ -29,10 +31,13 @@ async def ask_once(attempt: AttemptHandle, name: str, system: str, prompt: str) 
     thread = Thread(attempt, name)
     if not thread.entries:
         thread.open(system, prompt)
-    if thread.response is None:
+    while thread.pending or thread.response is None:
+        for call in thread.pending:  # A model may call a tool although it has none, and that is not its answer.
+            await thread.add_result(call, ToolOutput("There is no such tool. The tools are: none.", True), None)
+        if ending := stalls.ending_of(thread.entries, lambda _: False, attempt.budget.max_repeats):
+            raise Ended(ending.outcome, ending.message)
         try:
             await thread.ask()
         except ProviderFault as overflow:
             raise task_too_long(attempt.model, overflow) from None
-    assert thread.response
     return thread.response

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel, Field
 
-from harness.agents.builtin import compaction, stalls
+from harness.agents import stalls
+from harness.agents.builtin import compaction
 from harness.agents.builtin.prompts import AGENT_PROMPTS
 from harness.agents.failures import with_a_second_try
 from harness.agents.thread import Thread
