@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, TypeVar
@@ -53,6 +54,7 @@ def run_campaign(
     max_total_usd: Dollars | None = None,
     project: Place | None = None,
     sandbox: str = "bubblewrap",
+    prompt: Place | None = None,
     results: Place | None = None,
 ) -> JsonObject:
     """Register a campaign, run it without asking, and return its report. Raises `SetupFault` if a fault pauses it."""
@@ -60,9 +62,8 @@ def run_campaign(
         raise BadInput("`models` is a list of one or more models.")
     limits = {"max_total_usd": None if max_total_usd is None else _dollars(max_total_usd)}
     setup = Setup(project=str(Path(project).resolve()) if project else None, sandbox=sandbox)
-    plan = launching.make_plan(
-        launching.CampaignRequest(name, str(problems), list(map(str, models)), str(budget), limits, setup)
-    )
+    request = launching.CampaignRequest(name, str(problems), list(map(str, models)), str(budget), limits, setup)
+    plan = launching.make_plan(replace(request, prompt=Path(prompt) if prompt else None))
 
     async def main(ledger: Ledger) -> None:
         await _carry_out(await launching.start(ledger, plan, Concurrency()))

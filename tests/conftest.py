@@ -20,10 +20,16 @@ settings.load_profile("seeded")
 # No test may meet a real key, a real address or the user's own ledger. Commands start sooner with bytecode.
 for name in list(os.environ):
     if name.startswith(
-        ("ANTHROPIC_", "OPENAI_", "COMPATIBLE_", "ERDOS_RESULTS", "ERDOS_TOKEN", "PYTHONDONTWRITEBYTECODE")
+        (
+            *("ANTHROPIC_", "OPENAI_", "COMPATIBLE_", "GEMINI_", "XAI_", "DEEPSEEK_", "OPENROUTER_"),
+            *("AZURE_", "AWS_", "BEDROCK_", "VERTEX_", "GOOGLE_", "CLOUD_ML_"),
+            *("ERDOS_RESULTS", "ERDOS_TOKEN", "PYTHONDONTWRITEBYTECODE"),
+        )
     ):
         del os.environ[name]
 os.environ |= {"ANTHROPIC_API_KEY": KEY, "OPENAI_API_KEY": KEY, "ERDOS_CERTIFY_WITH": "none"}
+os.environ |= {"AWS_EC2_METADATA_DISABLED": "true", "NO_GCE_CHECK": "true"}  # No SDK may ask a cloud for credentials.
+os.environ |= {"AWS_SHARED_CREDENTIALS_FILE": os.devnull, "AWS_CONFIG_FILE": os.devnull}
 os.environ |= {"no_proxy": "127.0.0.1,localhost", "NO_PROXY": "127.0.0.1,localhost"}
 
 
@@ -58,8 +64,8 @@ def small(tmp_path, monkeypatch):
 def serve():
     servers = []
 
-    def start(script, **options):
-        servers.append(Server(script, **options))
+    def start(script, kind=Server, **options):
+        servers.append(kind(script, **options))
         return servers[-1]
 
     yield start

@@ -33,6 +33,8 @@ class Seen:
 def read(api, body, headers):
     limit = body.get("max_output_tokens") or body.get("max_completion_tokens") or body.get("max_tokens") or 4096
     seen = Seen(api, body, {name.lower(): value for name, value in headers.items()}, limit)
+    if "max_tokens" in body and "max_completion_tokens" in body:
+        seen.violations.append("max_tokens and max_completion_tokens cannot both be set")
     unanswered = []
     for kind, key, text in {"anthropic": _anthropic_parts, "openai": _responses_parts}.get(api, _chat_parts)(body):
         if kind == "result":
@@ -95,7 +97,8 @@ def _chat_parts(body):
                 json.loads(made["function"]["arguments"])
                 yield "call", made["id"], ""
         elif message["role"] != "system":
-            yield {"user": "user", "tool": "result"}[message["role"]], message.get("tool_call_id"), message["content"]
+            text = message["content"] if isinstance(message["content"], str) else message["content"][0]["text"]
+            yield {"user": "user", "tool": "result"}[message["role"]], message.get("tool_call_id"), text
 
 
 def _calls(seen, turn):
@@ -107,36 +110,40 @@ def _halves(text):
     return [text[: len(text) // 2], text[len(text) // 2 :]]
 
 
+def events_of(seen, turn, tokens):
+    return list({"anthropic": _anthropic, "openai": _responses}.get(seen.api, _chat)(seen, turn, tokens))
+
+
 def stream(seen, turn, tokens):
-    events = list({"anthropic": _anthropic, "openai": _responses}.get(seen.api, _chat)(seen, turn, tokens))
+    events = events_of(seen, turn, tokens)
     if turn.breaks in ("short", "error"):
         events = events[:2]
     if turn.breaks == "error":
         error = {"type": "overloaded_error", "code": "server_error", "message": "Overloaded"}
         events.append({**error, "type": "error"} if seen.api == "openai" else {"type": "error", "error": error})
     is_done = seen.api == "compatible" and turn.breaks != "short"
-    return _encode(events) + (b"data: [DONE]\n\n" if is_done else b"")
+    return encode(events) + (b"data: [DONE]\n\n" if is_done else b"")
 
 
-def _encode(events):
+def encode(events):
     lines = ((f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n" for e in events)
     return "".join(lines).encode()
 
 
 PINGS = {
-    "anthropic": _encode([{"type": "ping"}]),
-    "openai": _encode([{"type": "keepalive", "sequence_number": 1}]),
-    "compatible": b": keep-alive\n\n" + _encode([{"object": "chat.completion.chunk", "choices": [{"delta": {}}]}]),
+    "anthropic": encode([{"type": "ping"}]),
+    "openai": encode([{"type": "keepalive", "sequence_number": 1}]),
+    "compatible": b": keep-alive\n\n" + encode([{"object": "chat.completion.chunk", "choices": [{"delta": {}}]}]),
 }
 
 
 def opening(seen, turn):
     """What a stream sends before the model has written anything."""
     if seen.api == "compatible":
-        return _encode(
+        return encode(
             [{"object": "chat.completion.chunk", "choices": [{"delta": {"role": "assistant", "content": ""}}]}]
         )
-    return _encode([next({"anthropic": _anthropic, "openai": _responses}[seen.api](seen, turn, (1, 0, 0, 0)))])
+    return encode([next({"anthropic": _anthropic, "openai": _responses}[seen.api](seen, turn, (1, 0, 0, 0)))])
 
 
 def error_before_content(seen, turn):
@@ -148,7 +155,7 @@ def error_before_content(seen, turn):
         }
     else:
         event = {"type": "error", "error": error} if seen.api == "anthropic" else {"error": error}
-    return opening(seen, turn) + _encode([event])
+    return opening(seen, turn) + encode([event])
 
 
 def _anthropic(seen, turn, tokens):

@@ -11,17 +11,17 @@ PATIENCE = 3
 PATIENCE_WITH_CALLS = 8
 REPEATS_BEFORE_WARNING = 5
 
-Step = tuple[Reply, list[str]]
+Step = tuple[Reply, list[ToolResult]]
 """A reply and its calls' results."""
 
 
 def _steps_backwards(entries: Sequence[Entry]) -> Iterator[Step]:
-    results: list[str] = []
+    results: list[ToolResult] = []
     for entry in reversed(entries):
         if isinstance(entry, ToolResult):
             if entry.was_lost:  # Running a lost command again is what the model was told to do.
                 return
-            results.append(entry.text)
+            results.append(entry)
         elif isinstance(entry, Reply):
             yield entry, results
             results = []
@@ -33,10 +33,13 @@ def _run_of(entries: Sequence[Entry], test: Callable[[Step], bool], most: int) -
 
 def repeats(entries: Sequence[Entry], most: int) -> int:
     """Return how many of the last steps only repeat a cycle of one, two or three: the same calls with the same
-    results.
+    results. A step during which a background job ran is waiting, and is no repeat.
     """
-    steps = islice(_steps_backwards(entries), most)
-    marks = [([(call.name, call.arguments) for call in reply.calls], results) for reply, results in steps]
+    steps = takewhile(lambda step: not any(each.was_busy for each in step[1]), islice(_steps_backwards(entries), most))
+    marks = [
+        ([(call.name, call.arguments) for call in reply.calls], [result.text for result in results])
+        for reply, results in steps
+    ]
     longest = 0
     for period in (1, 2, 3):
         pairs = zip(marks, marks[period:], strict=False)

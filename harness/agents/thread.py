@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from dataclasses import asdict
 from typing import cast
 
+from harness.files import JsonObject
 from harness.interfaces.attempt import AttemptHandle, Generation
 from harness.interfaces.endings import Response
 from harness.interfaces.messages import Entry, Reply, Request, ToolCall, ToolResult, ToolSpec, UserMessage
@@ -38,12 +39,19 @@ class Thread:
         self.tools: list[ToolSpec] = []
         self.entries: list[Entry] = []
         self.input_bound = 0
+        """No fewer than the conversation's tokens, for a reservation."""
+        self.size = 0
+        """Its tokens as the provider last reported them, and a bound on what has been added since."""
+        self.inherited = 0
+        """How many of its entries come from the attempt that this one continues."""
+        self.is_newly_inherited = False
+        """Whether the model has yet to be told that it goes on."""
         self.last_reply = 0
         """The `seq` of the last reply."""
         self.version = ""
         """The model that the provider says gave the last reply."""
         self.had_background_jobs = self.had_unsaved_files = False
-        self.bound_without_notes = 0
+        self.size_without_notes = 0
         """The size of the conversation when the model last failed to write notes, since its last compaction."""
         self._replay(
             [event for event in (attempt.history() if history is None else history) if event.body.thread == name]
@@ -70,12 +78,23 @@ class Thread:
         outputs = [entry.text for entry in self.entries if isinstance(entry, ToolResult)]
         return Response(last, self.name, outputs[-1] if outputs else "")
 
-    def open(self, system: str, task: str, tools: Sequence[ToolSpec] = ()) -> None:
-        opening = json.dumps({"system": system, "task": task, "tools": [asdict(tool) for tool in tools]})
-        self._apply(self._attempt.record(Opened(thread=self.name), {"opening": opening.encode()}), opening)
+    def open(self, system: str, task: str, tools: Sequence[ToolSpec] = (), *, beside: str = "") -> None:
+        opening = _opening(system, task, tools)
+        opened = Opened(thread=self.name, beside=beside)
+        self._apply(self._attempt.record(opened, {"opening": opening.encode()}), opening)
 
-    def say(self, text: str) -> None:
-        self._apply(self._attempt.record(MessageSent(thread=self.name), {"text": text.encode()}), text)
+    def inherit(self, earlier: "Thread") -> None:
+        """Open as an exact copy of another attempt's conversation, so that its signed reasoning stays valid."""
+        opening = _opening(earlier.system, earlier.task, earlier.tools)
+        sizes = {"input_bound": earlier.input_bound, "size": earlier.size}
+        past = json.dumps({"summary": earlier.summary, "entries": list(map(asdict, earlier.entries)), **sizes}).encode()
+        blobs = {"opening": opening.encode(), "inherited": past}
+        self._apply(self._attempt.record(Opened(thread=self.name), blobs), opening)
+        self._take_up(past)
+
+    def say(self, text: str, *, gave_up: bool = False, report_of: str = "") -> None:
+        sent = MessageSent(thread=self.name, gave_up=gave_up, report_of=report_of)
+        self._apply(self._attempt.record(sent, {"text": text.encode()}), text)
 
     def replace_by(self, context: str) -> None:
         self._apply(self._attempt.record(Compacted(thread=self.name), {"context": context.encode()}), context)
@@ -112,6 +131,14 @@ class Thread:
         contents = self._attempt.read(key for _, key in live)
         for event, key in live:
             self._apply(event, contents[key].decode())
+            if isinstance(event.body, Opened) and (past := event.body.inherited):
+                self._take_up(self._attempt.read([past])[past])
+
+    def _take_up(self, past: bytes) -> None:
+        fields = json.loads(past)
+        self.summary, self.input_bound, self.size = fields["summary"], fields["input_bound"], fields["size"]
+        self.entries = list(map(_entry_from_json, fields["entries"]))
+        self.inherited, self.is_newly_inherited = len(self.entries), True
 
     def _apply(self, event: Event[InThread], content: str) -> None:
         match event.body:
@@ -128,8 +155,9 @@ class Thread:
                 )
             case ToolUsed() as used:
                 self.had_background_jobs, self.had_unsaved_files = used.busy, used.unsaved > 0
-                self._add(ToolResult(used.call, content, used.is_error, used.lost))
+                self._add(ToolResult(used.call, content, used.is_error, used.lost, used.busy))
             case MessageSent():
+                self.is_newly_inherited = False
                 self._add(UserMessage(content))
 
     def _close_call(self, event: Event[CallClosed], result: Reply | str) -> None:
@@ -138,22 +166,36 @@ class Thread:
         if isinstance(result, str):
             self._restart(result)
         elif closed.purpose == COMPACTION:  # It held no usable notes, and is no part of the conversation.
-            self.bound_without_notes = self.input_bound
+            self.size_without_notes = self.size
         else:
             self.last_reply, self.version = event.seq, closed.version
+            self._add(result)
             if isinstance(closed, Settled) and (usage := usage_of(self._attempt.model, closed)):
                 # What was counted need not be bounded again. Hidden reasoning can be longer than its text.
-                self.input_bound = usage.prompt + max(0, usage.output - bound_of(result))
-            self._add(result)
+                self.input_bound = usage.prompt + max(usage.output, bound_of(result))
+                self.size = usage.prompt + usage.output
 
     def _restart(self, summary: str) -> None:
         self.summary = summary
         self.entries = [UserMessage("\n\n".join(filter(None, [self.task, summary])))]
-        self.input_bound, self.bound_without_notes = fresh_bound(self.request()), 0
+        self.input_bound = self.size = fresh_bound(self.request())
+        self.size_without_notes, self.inherited, self.is_newly_inherited = 0, 0, False
 
     def _add(self, entry: Entry) -> None:
         self.entries.append(entry)
-        self.input_bound += bound_of(entry)
+        bound = bound_of(entry)
+        self.input_bound += bound
+        self.size += bound
+
+
+def _opening(system: str, task: str, tools: Sequence[ToolSpec]) -> str:
+    return json.dumps({"system": system, "task": task, "tools": [asdict(tool) for tool in tools]})
+
+
+def _entry_from_json(fields: JsonObject) -> Entry:
+    if "native" in fields:
+        return Reply.from_json(fields)
+    return ToolResult(**fields) if "call" in fields else UserMessage(**fields)
 
 
 def _is_a_compaction(body: InThread) -> bool:

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import cast
 
 from harness.ledger import Planned
-from harness.providers.usage import usage_of, worst_case_rates
+from harness.providers.usage import usage_of, worst_case
 from harness.records.attempt_events import (
     AttemptEnded,
     AttemptPaused,
@@ -39,16 +39,18 @@ class Account:
     """What is reserved for each call that is open."""
     unconfirmed: dict[int, Decimal] = field(default_factory=dict)
     _held: Decimal = Decimal(0)
+    _called: dict[int, ModelSpec] = field(default_factory=dict)
 
     def reserve(self, event: Event[Reserved], late: Sequence[Event[LateUsage]]) -> None:
         reserved = event.body
         self.open[event.seq] = reserved.usd
         self._held += reserved.usd
         bound, output = reserved.input_bound, reserved.max_output
-        per_input, per_output = worst_case_rates(self.model, max(0, bound))
-        if reserved.model != self.model.name:
+        named = (model for model in self.model.with_helper if model.name == reserved.model)
+        model = self._called[event.seq] = next(named, self.model)
+        if reserved.model != model.name:
             self.fault(f"event {event.seq} reserves for another model than the attempt's")
-        if min(bound, output) < 0 or reserved.usd < per_input * bound + per_output * output:
+        if min(bound, output) < 0 or reserved.usd < worst_case(model, bound, output, reserved.long_cache):
             self.fault(f"event {event.seq} reserves ${reserved.usd}, which is less than its call could cost")
         # Late usage is written elsewhere, so it counts here from the time that it was written.
         self.settle_late([each for each in late if each.at <= event.at])
@@ -77,8 +79,11 @@ class Account:
     def _settle(self, call: int, reserved: Decimal, bill: Bill) -> None:
         self._held -= reserved
         cost: Decimal | None = Decimal(0)
-        if prices := self.model.prices:
-            cost = prices.cost(usage) if (usage := usage_of(self.model, bill)) else None
+        model = self._called[call]
+        if (bill.helper_model or self.model.name) != model.name:
+            self.fault(f"call {call} is billed to another model than it was reserved for")
+        if prices := model.prices:
+            cost = prices.cost(usage) if (usage := usage_of(model, bill)) else None
         if cost != bill.usd:
             self.fault(f"call {call} is recorded at ${bill.usd}, and its usage comes to ${cost}")
         self.settled += cost or 0

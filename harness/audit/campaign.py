@@ -118,6 +118,7 @@ class _Auditor:
         self.result.campaign = campaign = campaign_of(registration, rows, self.evidence.others())
         self.result.notes += _missing_plug_ins(registration.settings)
         self._check_other_campaigns(campaign)
+        self._check_parents(registration)
         self._check_totals(campaign)
         self._check_corrections(campaign)
         ledger = self.evidence.ledger if isinstance(self.evidence, LedgerEvidence) else None
@@ -207,6 +208,18 @@ class _Auditor:
                             registration.name, f"event {event.seq} lists the campaign {other}, which is left out"
                         )
 
+    def _check_parents(self, registration: Registration) -> None:
+        if not (parents := registration.settings.parents):
+            return
+        if not isinstance(self.evidence, LedgerEvidence):
+            self.result.notes.append(
+                "The attempts that it continues, and their costs, are in their own campaign's bundle."
+            )
+            return
+        for parent in parents:
+            if [event.hash for event in self.evidence.events(parent.attempt)[-1:]] != [parent.head]:
+                self.fault(registration.name, f"{parent.attempt} is not the attempt that it continued")
+
     def _check_totals(self, campaign: Campaign) -> None:
         registration, track = campaign.registration, track_of(campaign)
         cap = [registration.registered.cap, *(each.cap for each in registration.bodies(CapChanged))][-1]
@@ -251,7 +264,7 @@ def _missing_plug_ins(settings: Settings) -> Iterator[str]:
     """Say what the audit had to take on trust."""
     if TRACKS.find(settings.set.track) is None:
         yield f"The track {settings.set.track} is not installed, so its own figures and its marking are not checked."
-    for name in dict.fromkeys(model.provider for model in settings.models if model.prices):
+    for name in dict.fromkeys(each.provider for model in settings.models for each in model.with_helper if each.prices):
         if PROVIDERS.find(name) is None:
             yield f"The provider {name} is not installed, so costs are worked out from the recorded token counts."
 

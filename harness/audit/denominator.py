@@ -25,8 +25,14 @@ def denominator_faults(registration: Registration, plan: Sequence[Planned]) -> I
     chosen = {each.problem for each in plan} | listed.keys()
     repetitions = range(1, min(budget.attempts, len(plan) + 1) + 1)
     everything = (Planned(problem, m.name, r) for problem in chosen for m in settings.models for r in repetitions)
-    is_whole = Counter(plan) == Counter(islice(everything, len(plan) + 1))
+    if settings.parents:
+        is_whole = [(each.problem, each.model) for each in plan] == [(p.problem, p.model) for p in settings.parents]
+    else:
+        is_whole = Counter(plan) == Counter(islice(everything, len(plan) + 1))
     if not is_whole or len(plan) != registered.planned or not chosen <= settings.set.problems.keys():
-        yield "its plan is not every problem by every model by every repetition"
+        asked_for = (
+            "the attempts that it continues" if settings.parents else "every problem by every model by every repetition"
+        )
+        yield f"its plan is not {asked_for}"
     if (budget.max_usd, budget.max_total_usd) != (registered.attempt_cap, registered.cap):
         yield "its caps are not its budget's"

@@ -14,6 +14,7 @@ from harness.cli import (
     audit,
     check,
     claims,
+    continuing,
     copy,
     correct,
     demo,
@@ -51,6 +52,7 @@ for _command in (
     status.status,
     stop.stop,
     resume.resume,
+    continuing.continue_attempts,
     report.report,
     show.show,
     check.check,
@@ -63,7 +65,7 @@ for _command in (
     serve.serve,
     serve.mcp,
 ):
-    app.command()(_command)
+    app.command("continue" if _command is continuing.continue_attempts else None)(_command)
 _GROUPS = {
     "correct": correct.app,
     "problems": problems.app,

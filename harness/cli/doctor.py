@@ -12,6 +12,12 @@ def doctor(
     project: options.Project = None,
     sandbox: options.SandboxName = "bubblewrap",
     toolbox: options.Toolbox = "default",
+    model: Annotated[
+        str | None, typer.Option("--model", metavar="MODEL", help="Try this model with two tiny paid calls instead.")
+    ] = None,
+    base_url: options.BaseUrl = None,
+    price: options.Price = None,
+    yes: options.Yes = False,
     results: options.Results = "results",
     as_json: options.Json = False,
 ) -> None:
@@ -25,7 +31,14 @@ def doctor(
 
     from harness.services.doctor import examine
 
-    findings = asyncio.run(examine(install, project, sandbox, toolbox, results))
+    findings = []
+    if install or project or not model:
+        findings += asyncio.run(examine(install, project, sandbox, toolbox, results))
+    if model:
+        from harness.cli.asking import ask_to_spend
+        from harness.services.model_trial import try_model
+
+        findings += asyncio.run(try_model(model, base_url, price, lambda usd: ask_to_spend(usd, yes)))
     healthy = all(finding.state != "missing" for finding in findings)
     if as_json:
         options.print_json({"ok": healthy, "findings": [vars(finding) for finding in findings]})

@@ -10,6 +10,7 @@ from typing import Annotated, TypeVar
 import typer
 
 from harness.errors import BadInput
+from harness.units import parse_duration, parse_usd
 
 T = TypeVar("T")
 
@@ -45,6 +46,10 @@ Detach = Annotated[
     bool, typer.Option("--detach", help="Run in the background, where closing the terminal cannot end it.")
 ]
 MaxTotalUsd = Annotated[str | None, typer.Option(metavar="X", help="Dollars for the whole campaign.")]
+MaxTime = Annotated[str | None, typer.Option(metavar="TIME", help="Wall time for each attempt, such as 96h.")]
+MaxWorkingTime = Annotated[
+    str | None, typer.Option(metavar="TIME", help="Wall time less back-off, queueing and downtime.")
+]
 UsdForEach = Annotated[str, typer.Option(metavar="X", help="Dollars for each problem or response.")]
 RecheckTimeout = Annotated[
     str | None, typer.Option(metavar="TIME", help="For each proof. By default, the campaign's limit, and at least 1h.")
@@ -62,6 +67,18 @@ def parsed(flag: str, value: str | None, parse: Callable[[str], T]) -> T | None:
         return None if value is None else parse(value)
     except ValueError as error:
         raise BadInput(f"{flag}: {error}.") from None
+
+
+def budget_limits(
+    max_usd: str | None, max_total_usd: str | None, max_time: str | None, max_working_time: str | None
+) -> dict[str, object]:
+    """Return what the options give in place of a budget's values, with None for those that they leave."""
+    return {
+        "max_usd": parsed("--max-usd", max_usd, parse_usd),
+        "max_total_usd": parsed("--max-total-usd", max_total_usd, parse_usd),
+        "max_time": parsed("--max-time", max_time, parse_duration),
+        "max_working_time": parsed("--max-working-time", max_working_time, parse_duration),
+    }
 
 
 def was_typed(context: typer.Context, name: str) -> bool:

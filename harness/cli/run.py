@@ -1,12 +1,13 @@
 """`erdos run`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from harness.cli import options
 from harness.cli.options import parsed
-from harness.units import parse_day, parse_duration, parse_usd
+from harness.units import parse_day
 
 
 def run(
@@ -17,7 +18,8 @@ def run(
     model: Annotated[
         list[str],
         typer.Option(
-            help="baseline, anthropic/ID, openai/ID, compatible/ID, command/PROGRAM or a .toml file. One or more."
+            help="PROVIDER/ID, command/PROGRAM, baseline or a .toml file. One or more. The providers are anthropic, "
+            "openai, google, xai, deepseek, openrouter, azure, bedrock, vertex and compatible."
         ),
     ],
     more_models: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
@@ -28,11 +30,10 @@ def run(
     yes: options.Yes = False,
     max_usd: Annotated[str | None, typer.Option(metavar="X", help="Dollars for each attempt.")] = None,
     max_total_usd: options.MaxTotalUsd = None,
-    max_time: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Wall time for each attempt, such as 96h.")
-    ] = None,
-    max_working_time: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Wall time less back-off, queueing and downtime.")
+    max_time: options.MaxTime = None,
+    max_working_time: options.MaxWorkingTime = None,
+    prompt: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Text to add to the system prompt, or a .toml file of prompts.")
     ] = None,
     base_url: options.BaseUrl = None,
     price: options.Price = None,
@@ -41,7 +42,9 @@ def run(
     ] = None,
     batch: Annotated[bool, typer.Option("--batch", help="Outside the Lean track: use the batch API.")] = False,
     theorem: Annotated[str | None, typer.Option(metavar="NAME", help="The target, where a file has several.")] = None,
-    only: Annotated[list[str] | None, typer.Option(metavar="ID", help="Run only this problem. Not a score.")] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="ID|GLOB|FILE", help="Run only these problems. Not a score.")
+    ] = None,
     split: Annotated[str | None, typer.Option(metavar="NAME", help="Run only this split. Not a score.")] = None,
     project: options.Project = None,
     expose: Annotated[
@@ -73,13 +76,7 @@ def run(
     from harness.records.setup import Setup
     from harness.services.launching import CampaignRequest, make_plan
 
-    overrides = {
-        "attempts": attempts,
-        "max_usd": parsed("--max-usd", max_usd, parse_usd),
-        "max_total_usd": parsed("--max-total-usd", max_total_usd, parse_usd),
-        "max_time": parsed("--max-time", max_time, parse_duration),
-        "max_working_time": parsed("--max-working-time", max_working_time, parse_duration),
-    }
+    overrides = {"attempts": attempts} | options.budget_limits(max_usd, max_total_usd, max_time, max_working_time)
     setup = Setup(
         project=str(project.resolve()) if project else None,
         expose=tuple(expose or ()),
@@ -105,6 +102,7 @@ def run(
         only=only or (),
         split=split,
         screen=screen,
+        prompt=prompt,
     )
     run_plan(
         make_plan(request),

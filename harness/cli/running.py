@@ -13,7 +13,9 @@ from functools import partial
 
 import typer
 
+from harness.cli.asking import ask_to_spend
 from harness.cli.options import parsed, print_json, printable
+from harness.cli.plan import describe
 from harness.cli.progress import show_progress
 from harness.cli.terminal import draw
 from harness.errors import BadInput
@@ -21,15 +23,14 @@ from harness.files import cache_folder
 from harness.interfaces.track import track_named
 from harness.ledger import Halt, Ledger
 from harness.records.outcomes import Cause
-from harness.records.prices import STANDARD
-from harness.report.blocks import Block, Heading, Note
-from harness.report.document import budget_in_words, report_blocks
+from harness.report.blocks import Note
+from harness.report.document import report_blocks
 from harness.report.status import how_to_resume
 from harness.report.summary import summarize
 from harness.services import launching
 from harness.services.auxiliary import AuxiliaryRunner
 from harness.services.launching import Changes, Cluster, Concurrency, Context, Plan, Result
-from harness.units import parse_duration, parse_size, parse_usd, show_usd
+from harness.units import parse_duration, parse_size, parse_usd
 
 _MOST_ROWS = 25
 _PAUSED, _INTERRUPTED = 3, 130
@@ -121,35 +122,8 @@ def announce(plan: Plan, warnings: list[str], terminal: TerminalOptions) -> None
     """Say what is about to run, and ask if it may cost anything."""
     if terminal.cluster and any(model.is_batched for model in plan.models):
         raise BadInput("A batch runs at the provider, so it needs no cluster. Leave out --ray.")
-    draw([*_describe(plan), *(Note(f"Warning, {warning}", "warning") for warning in warnings)], stderr=True)
-    if plan.worst_case and not terminal.yes:
-        _ask(plan)
-
-
-def _describe(plan: Plan) -> Iterator[Block]:
-    problems = len(plan.problems.problems)
-    yield Heading(f"Campaign {plan.name}")
-    yield Note(f"  problems    {problems} from {plan.problems.name} (version {plan.whole_set.digest[:12]})")
-    for model in plan.models:
-        rates = model.prices.tiers.get(model.service_tier, model.prices.tiers[STANDARD])[0] if model.prices else None
-        price = (
-            f"{show_usd(rates.input)} in, {show_usd(rates.output)} out per million tokens" if rates else "not metered"
-        )
-        yield Note(f"  model       {model.name}: {'free' if launching.is_free(model) else price}")
-    yield Note(f"  budget      {budget_in_words(plan.budget.model_dump(mode='json'))}")
-    yield Note(f"  attempts    {plan.size}")
-    yield Note(f"  worst case  {show_usd(plan.worst_case)} in all")
-
-
-def _ask(plan: Plan) -> None:
-    print(f"Spend up to {show_usd(plan.worst_case)}? [y/N] ", end="", file=sys.stderr, flush=True)
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # asyncio's would wait for the line.
-    try:
-        answer = sys.stdin.readline()
-    finally:
-        signal.signal(signal.SIGINT, previous)
-    if answer.strip().lower() not in ("y", "yes"):
-        raise BadInput("Not started, and nothing was spent. Pass --yes to start without being asked.")
+    draw([*describe(plan), *(Note(f"Warning, {warning}", "warning") for warning in warnings)], stderr=True)
+    ask_to_spend(plan.worst_case, terminal.yes)
 
 
 def _detach(ledger: Ledger, name: str, terminal: TerminalOptions) -> int:

@@ -1,7 +1,7 @@
 """An agent, and the task that a track sets it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from harness.interfaces.attempt import AttemptHandle
@@ -19,6 +19,8 @@ class Task:
     """Whether a reply that calls no tool is the answer. Otherwise the work goes on until a tool or a limit ends it."""
     system_for_one_reply: str | None = None
     """What replaces `system` for an agent that gives one reply and uses no tool."""
+    fields: Mapping[str, str] = field(default_factory=dict)
+    """What a user's prompts may name in braces. `statement` is the problem's own, unless it is given here."""
 
 
 class Agent(Protocol):

@@ -96,8 +96,14 @@ class AttemptHandle(Protocol):
     def history(self) -> Sequence[Event[InThread]]:
         """Return the events of the attempt's conversations so far, from earlier runners too."""
 
+    def earlier_history(self) -> Sequence[Event[InThread]]:
+        """Return the same of the attempt that this one continues, if it continues one."""
+
+    def for_helpers(self) -> "AttemptHandle":
+        """Return the handle through which helpers work. Its model is the budget's `helper_model`, if there is one."""
+
     def read(self, keys: Iterable[str]) -> Mapping[str, bytes]:
-        """Return the blobs with these hashes, which must be ones that `history` has named."""
+        """Return the blobs with these hashes, which must be ones that a history has named."""
 
     def record(self, body: Opened | MessageSent | ToolUsed | Compacted, blobs: Blobs) -> Event[InThread]:
         """Add to a conversation."""
@@ -110,6 +116,9 @@ class Attempt(AttemptHandle, Protocol):
     def problem(self) -> Problem: ...
 
     def events(self, *kinds: type[Wanted]) -> list[Event[Wanted]]: ...
+
+    def earlier_events(self, *kinds: type[Wanted]) -> list[Event[Wanted]]:
+        """Return events of the attempt that this one continues, if it continues one."""
 
     def blob(self, key: str) -> bytes: ...
 

@@ -75,7 +75,10 @@ class Reply:
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Reply":
-        fields = json.loads(content)
+        return cls.from_json(json.loads(content))
+
+    @classmethod
+    def from_json(cls, fields: JsonObject) -> "Reply":
         calls = tuple(ToolCall(**call) for call in fields["calls"])
         return cls(fields["text"], calls, Stop(fields["stop"]), fields["reasoning"], tuple(fields["native"]))
 
@@ -87,6 +90,8 @@ class ToolResult:
     is_error: bool = False
     was_lost: bool = False
     """The harness was interrupted, so this says nothing about the call."""
+    was_busy: bool = False
+    """Background jobs were running, so the same call could give another result later."""
 
 
 Entry = UserMessage | Reply | ToolResult
@@ -100,6 +105,8 @@ class Request:
     input_bound: int | None = None
     """No fewer than its tokens. If this is not given, each byte counts as a token."""
     cache_key: str = ""
+    long_cache: bool = False
+    """Whether to cache the prompt for an hour, where five minutes is the rule. The meter decides that."""
     on_progress: Callable[[], None] = lambda: None
     """The client calls this whenever a part of the reply arrives. A ping is no part of it."""
 

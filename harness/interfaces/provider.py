@@ -69,6 +69,10 @@ class Provider:
         """Read a usage report. It may raise `LookupError`, `TypeError` or `ValueError` if that makes no sense."""
         return None
 
+    def has_long_cache(self, spec: ModelSpec) -> bool:
+        """Return whether its client heeds `Request.long_cache` for this model."""
+        return False
+
     def surcharge(self, spec: ModelSpec) -> Decimal:
         """Return the most by which the provider could multiply this model's listed prices."""
         return Decimal(1)

@@ -70,7 +70,10 @@ PROVIDERS: "Registry[Provider]" = Registry(
     "provider",
     {
         name: f"harness.providers.{name}:PROVIDER"
-        for name in ("baseline", "anthropic", "openai", "compatible", "command")
+        for name in (
+            *("baseline", "anthropic", "openai", "google", "xai", "deepseek", "openrouter"),
+            *("azure", "bedrock", "vertex", "compatible", "command"),
+        )
     },
 )
 AGENTS: "Registry[Callable[[], Agent]]" = Registry(
@@ -83,5 +86,5 @@ AGENTS: "Registry[Callable[[], Agent]]" = Registry(
     },
 )
 TOOLS: "Registry[ToolFactory]" = Registry(
-    "tool", {name: f"harness.tools.basic:{name}_tool" for name in ("bash", "edit", "resources")}
+    "tool", {name: f"harness.tools.basic:{name}_tool" for name in ("bash", "wait", "edit", "notes", "resources")}
 )

@@ -78,7 +78,7 @@ class Workspace(Protocol):
     """An attempt's files, and the sandbox in which commands run on them."""
 
     async def call(self, operation: str, arguments: JsonObject, seconds: float = 0) -> ToolOutput:
-        """Have the sandbox carry out `bash` or `edit`."""
+        """Have the sandbox carry out `bash`, `wait`, `edit`, `notes` or `shorten`."""
 
     def saving(self) -> AbstractAsyncContextManager[Snapshot]:
         """Take a snapshot. The block must record it, in the event of the tool call that made the change."""

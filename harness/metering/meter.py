@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -19,8 +20,9 @@ from harness.ledger import Journal, Ledger, Room
 from harness.ledger.batches import waiting_call
 from harness.ledger.journal import HELD, OPEN, Closing
 from harness.metering.bounds import fresh_bound
+from harness.metering.caching import CacheChoice
 from harness.metering.clocks import Clocks
-from harness.providers.usage import read_usage, worst_case_rates
+from harness.providers.usage import read_usage, usage_of, worst_case, worst_case_rates
 from harness.records.attempt_events import CallClosed, Released, Reserved, Settled, Unconfirmed
 from harness.records.events import Event, of_kind
 from harness.records.model import ModelSpec
@@ -35,6 +37,7 @@ MAX_UNCONFIRMED_IN_A_ROW = 5
 POLICY_TRIES = 3
 _TRIES_AT_A_SILENT_ADDRESS = 4
 _LONGEST_BACKOFF = 300
+_LEAST_ASSUMED_OUTPUT = 8192
 
 
 @dataclass
@@ -50,6 +53,20 @@ class Connection:
     """Until it has, a dead address is more likely a mistake in the set-up than an outage."""
     from_batches: dict[tuple[str, int], BatchResult] = field(default_factory=dict)
     """Results that are not on the ledger yet, by attempt and call."""
+    max_output: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.max_output = self.spec.max_output
+
+    def lowers_its_limit(self, fault: ProviderFault, refused: int) -> bool:
+        """Halve an output limit that was only assumed, if the server may have refused it. Return whether it was."""
+        has_a_smaller_window = fault.kind is Fault.OVERFLOW and 0 < (fault.limit or 0) < self.spec.context_window
+        names_the_limit = fault.kind is Fault.REJECTED and re.search(r"(?i)max\w*[_ ]tokens", str(fault))
+        can_be_lowered = "max_output" in self.spec.assumed and refused > _LEAST_ASSUMED_OUTPUT
+        if not (fault.free and can_be_lowered and (has_a_smaller_window or names_the_limit)):
+            return False
+        self.max_output = min(self.max_output, max(_LEAST_ASSUMED_OUTPUT, refused // 2))
+        return True
 
 
 @dataclass(frozen=True)
@@ -73,6 +90,8 @@ class Meter:
         clocks: Clocks,
         connection: Connection,
         may_go_on: Callable[[], None] = lambda: None,
+        *,
+        is_for_helpers: bool = False,
     ) -> None:
         """`may_go_on` is asked before each reservation, and raises if it must not be made."""
         self.spec = connection.spec
@@ -83,9 +102,13 @@ class Meter:
         self._may_go_on = may_go_on
         self._unconfirmed_in_a_row = 0
         self._overrun = ""
+        self._helper_model = self.spec.name if is_for_helpers else ""
+        self._cache = CacheChoice(self.spec)
         if journal.record.length > 1:
-            settled = ledger.stored_events(journal.record.id, Settled)
-            self._overrun = next((event.body.overrun for event in of_kind(settled, Settled) if event.body.overrun), "")
+            for event in of_kind(ledger.stored_events(journal.record.id, Settled), Settled):
+                self._overrun = self._overrun or event.body.overrun
+                if event.body.helper_model == self._helper_model and (usage := usage_of(self.spec, event.body)):
+                    self._cache.note_call(event.body.thread, event.at / 1000, usage.prompt)
 
     async def call(self, call: Call) -> Generation:
         """Retry as long as the clocks allow. This raises `Ended`, `Paused`, or a `ProviderFault` for an overflow."""
@@ -115,10 +138,14 @@ class Meter:
 
     async def _try(self, call: Call, number: int) -> Generation:
         reservation = await self._reserve(call)
+        reserved = reservation.body
+        request = replace(call.request, input_bound=reserved.input_bound, long_cache=reserved.long_cache)
         self.in_flight += 1
         try:
-            completion = await self._complete(call.request, reservation.body.max_output)
+            completion = await self._complete(request, reserved.max_output)
         except ProviderFault as fault:
+            if self._connection.lowers_its_limit(fault, reserved.max_output):
+                fault.kind = Fault.TRANSIENT
             self._close_failed(reservation, fault, number)
             raise
         except asyncio.CancelledError:
@@ -187,22 +214,27 @@ class Meter:
         if room.halt:
             raise Paused(Cause.HALT, room.halt.message)
         room = room if self._clocks.has_stopped else replace(room, attempt_cap=room.attempt_cap - self.held_back)
-        per_input, per_output = worst_case_rates(self.spec, call.input_bound)
-        for_input, output = per_input * call.input_bound, self.spec.max_output
-        if for_input + per_output * output > room.left:
+        long_cache = self._cache.is_long(call.thread) and bool(
+            call.request.tools
+        )  # A single question is never read again.
+        cost = partial(worst_case, self.spec, call.input_bound, long_cache=long_cache)
+        per_input, per_output = worst_case_rates(self.spec, call.input_bound, long_cache)
+        for_input, output = per_input * call.input_bound, self._connection.max_output
+        if cost(output) > room.left:
             own_cap_binds = room.left == room.attempt_left
             if (room.attempt if own_cap_binds else room.campaign).reserved:
                 if self.spec.is_batched:
                     raise _at_the_campaigns_cap(room)
                 return None
-            output = int((room.left - for_input) // per_output) if per_output and room.left > for_input else 0
-            if output < (floor := min(OUTPUT_FLOOR, self.spec.max_output)):
-                raise _out_of_money(room, for_input + per_output * floor)
+            if (least := cost(min(OUTPUT_FLOOR, output))) > room.left:
+                raise _out_of_money(room, least)
+            output = int((room.left - for_input) // per_output)
         return Reserved(
-            usd=for_input + per_output * output,
+            usd=cost(output),
             model=self.spec.name,
             input_bound=call.input_bound,
             max_output=output,
+            long_cache=long_cache,
             thread=call.thread,
             purpose=call.purpose,
         )
@@ -220,6 +252,7 @@ class Meter:
         elif usage := read_usage(self.spec, completion.usage):
             closed = self._settled(reservation, completion.usage, usage, version=version)
             self._unconfirmed_in_a_row = 0
+            self._cache.note_call(call.thread, self._clocks.time.now(), usage.prompt)
         else:
             closed = _closing(Unconfirmed, reservation, version=version, why="The reply came without usage.")
             if reservation.body.usd:
@@ -233,6 +266,7 @@ class Meter:
         if cost > reserved:
             billed = f"The provider billed {show_usd(cost)} for a call that could cost {show_usd(reserved)} at most."
             self._overrun = fields["overrun"] = billed
+        fields["helper_model"] = self._helper_model
         return _closing(Settled, reservation, usd=cost, usage=clean(raw), tokens=usage, **fields)
 
     def _close_failed(self, reservation: Event[Reserved], fault: ProviderFault, number: int) -> None:

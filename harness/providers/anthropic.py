@@ -1,9 +1,12 @@
 """Anthropic: the Messages API and its batches."""
 
 import json
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from decimal import Decimal
+from functools import partial
+from typing import Any
 
 from harness.files import JsonObject
 from harness.interfaces.messages import (
@@ -19,14 +22,16 @@ from harness.interfaces.messages import (
 )
 from harness.interfaces.provider import BatchRequests, BatchResult, Client
 from harness.providers.batches import CANCELLED, CLOCK_SKEW_SECONDS, missing_result, needs_a_person
+from harness.providers.families import family_of
 from harness.providers.faults import StreamReader, classify, cut_short, provider_faults, sdk_timeout
-from harness.providers.hosted import HostedProvider
+from harness.providers.hosted import HostedProvider, headers_of, secrets_of, with_additions
 from harness.providers.price_list import look_up
 from harness.providers.usage import read_count, read_detail, read_tier
 from harness.records.model import ModelSpec
 from harness.records.prices import BATCH, REGIONAL, Prices, Usage
 
-_CACHE = {"type": "ephemeral"}
+WRITE_FACTORS = (Decimal("1.25"), Decimal(2))
+
 _STOPS = {
     "max_tokens": Stop.LENGTH,
     "model_context_window_exceeded": Stop.LENGTH,
@@ -42,7 +47,7 @@ class Anthropic(HostedProvider):
     form = "anthropic/ID"
     key_variable, url_variable = "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"
     default_url = "https://api.anthropic.com"
-    write_factors = (Decimal("1.25"), Decimal(2))
+    write_factors = WRITE_FACTORS
     has_batches = True
 
     def listed_prices(self, model: str, url: str) -> tuple[Prices, int | None] | None:
@@ -55,7 +60,13 @@ class Anthropic(HostedProvider):
         return Decimal(1) if spec.inference_geo == "global" else REGIONAL
 
     def connect(self, spec: ModelSpec) -> Client:
-        return _Client(spec, self.key(spec))
+        import anthropic  # It takes seconds to import, and reports load this module.
+
+        key = self.key(spec)
+        return _BatchingClient(spec, key, partial(anthropic.AsyncAnthropic, api_key=key, base_url=spec.base_url))
+
+    def has_long_cache(self, spec: ModelSpec) -> bool:
+        return True
 
     def read_usage(self, raw: JsonObject) -> Usage:
         long = read_detail(raw, "cache_creation", "ephemeral_1h_input_tokens")
@@ -75,55 +86,63 @@ class Anthropic(HostedProvider):
 PROVIDER = Anthropic()
 
 
-class _Client:
-    def __init__(self, spec: ModelSpec, key: str) -> None:
-        import anthropic  # It takes seconds to import, and reports load this module.
+class MessagesClient:
+    """The Messages API, through any of the SDK's clients."""
 
-        self._spec, self._key = spec, key
-        self._client = anthropic.AsyncAnthropic(
-            api_key=self._key, base_url=spec.base_url, max_retries=0, timeout=sdk_timeout()
-        )
+    def __init__(
+        self, spec: ModelSpec, key: str, make_client: Callable[..., Any], for_a_cloud: JsonObject | None = None
+    ) -> None:
+        """`for_a_cloud` holds the fields that a cloud asks for, if it is not Anthropic itself that is called."""
+        self._spec, self._secrets, self._for_a_cloud = spec, secrets_of(spec, key), for_a_cloud
+        self._client = make_client(max_retries=0, timeout=sdk_timeout(), default_headers=headers_of(spec))
         self._client.auth_token = None  # Or the SDK would also send a token that it found in the environment.
 
     async def close(self) -> None:
         await self._client.close()
 
     async def complete(self, request: Request, max_output: int) -> Completion:
-        body = message_body(self._spec, request)
-        with provider_faults(self._key):
-            # `extra_body` skips the SDK's typed walk over the history, which would cost more than the rest of a step.
-            stream = await self._client.messages.create(
-                model=self._spec.id,
-                max_tokens=max_output,
-                messages=[],
+        from anthropic import AsyncStream
+
+        body = message_body(self._spec, request, max_output) | {"stream": True}
+        if self._for_a_cloud is not None:  # There the address or the model's id says where and how a call runs.
+            body |= self._for_a_cloud
+            body = {name: value for name, value in body.items() if name not in ("service_tier", "inference_geo")}
+        with provider_faults(*self._secrets):
+            # `post` skips the SDK's typed walks over the history and the events, which cost more than all else.
+            stream = await self._client.post(
+                "/v1/messages",
+                body=body,
+                cast_to=object,
                 stream=True,
-                extra_body=body,
-                timeout=sdk_timeout(for_a_stream=True),
+                stream_cls=AsyncStream[object],
+                options={"timeout": sdk_timeout(for_a_stream=True)},
             )
             with StreamReader(stream, _has_content, request.on_progress) as reader:
                 return read_message(_assemble(await reader.read(lambda event: event["type"] == "message_stop")))
 
+
+class _BatchingClient(MessagesClient):
     async def send_batch(self, token: str, requests: BatchRequests) -> str:
         listed = []
         for index, (request, limit) in enumerate(requests):
-            params = message_body(self._spec, request) | {"model": self._spec.id, "max_tokens": limit}
+            params = message_body(self._spec, request, limit)
             del params["service_tier"]
             listed.append({"custom_id": f"{token}-{index}", "params": params})
-        with provider_faults(self._key):
-            return (await self._client.messages.batches.create(requests=[], extra_body={"requests": listed})).id
+        with provider_faults(*self._secrets):
+            return str((await self._client.messages.batches.create(requests=[], extra_body={"requests": listed})).id)
 
     async def find_batch(self, token: str, size: int, since: float) -> str | None:
         """These batches carry no label, so one of the right size is known only by its results."""
         is_too_early = False
-        with provider_faults(self._key):
+        with provider_faults(*self._secrets):
             async for batch in self._client.messages.batches.list(limit=100):
                 if datetime.timestamp(batch.created_at) < since - CLOCK_SKEW_SECONDS:
                     break
-                if sum(batch.request_counts.to_dict().values()) == size:  # type: ignore[arg-type]
+                if sum(batch.request_counts.to_dict().values()) == size:
                     if batch.processing_status != "ended":
                         is_too_early = True
                     elif batch.archived_at or f"{token}-0" in await self._lines(batch.id):  # If in doubt, it was ours.
-                        return batch.id
+                        return str(batch.id)
         if is_too_early:
             raise ProviderFault(Fault.TRANSIENT, "A batch that may be ours is still running.")
         return None
@@ -135,7 +154,7 @@ class _Client:
         }
 
     async def batch_results(self, token: str, batch: str, requests: BatchRequests) -> list[BatchResult] | None:
-        with provider_faults(self._key):
+        with provider_faults(*self._secrets):
             if (found := await self._client.messages.batches.retrieve(batch)).processing_status != "ended":
                 return None
             lines = {} if found.archived_at else await self._lines(batch)
@@ -143,7 +162,7 @@ class _Client:
 
     def _read(self, result: JsonObject | None) -> BatchResult:
         try:
-            with provider_faults(self._key):
+            with provider_faults(*self._secrets):
                 if result is None:
                     raise missing_result()
                 if result["type"] == "succeeded":
@@ -161,8 +180,13 @@ def _has_content(event: JsonObject) -> bool:
     return bool(event["type"].startswith("content_block"))
 
 
-def message_body(spec: ModelSpec, request: Request) -> JsonObject:
-    body: JsonObject = {"messages": _messages(request.entries)}
+def cache_control(request: Request) -> JsonObject:
+    return {"type": "ephemeral", "ttl": "1h"} if request.long_cache else {"type": "ephemeral"}
+
+
+def message_body(spec: ModelSpec, request: Request, max_output: int) -> JsonObject:
+    body: JsonObject = {"model": spec.deployment or spec.id, "max_tokens": max_output}
+    body["messages"] = _messages(request.entries)
     body["service_tier"] = "auto" if spec.service_tier == "priority" else "standard_only"
     if request.system:
         body["system"] = request.system
@@ -171,15 +195,16 @@ def message_body(spec: ModelSpec, request: Request) -> JsonObject:
             {"name": t.name, "description": t.description, "input_schema": t.schema} for t in request.tools
         ]
         last = body["messages"][-1]["content"]  # A single question is never read again, so it is not cached.
-        last[-1] = last[-1] | {"cache_control": _CACHE}
+        last[-1] = last[-1] | {"cache_control": cache_control(request)}
+    thinking = {"type": "adaptive", "display": "summarized"} if spec.reasoning_summaries else {"type": "adaptive"}
     optional = {
-        "thinking": {"type": "adaptive"} if spec.thinking else None,
+        "thinking": thinking if spec.thinking and family_of(spec.id).takes_effort else None,
         "output_config": {"effort": spec.reasoning_effort} if spec.reasoning_effort else None,
         "inference_geo": spec.inference_geo or None,
         "speed": "fast" if spec.service_tier == "fast" else None,
         "temperature": spec.temperature,
     }
-    return body | {key: value for key, value in optional.items() if value is not None}
+    return with_additions(body | optional, spec.body)
 
 
 def _messages(entries: Sequence[Entry]) -> list[JsonObject]:
@@ -204,15 +229,16 @@ def _assemble(events: list[JsonObject]) -> JsonObject:
         raise cut_short()
     message: JsonObject = {}
     blocks: dict[int, JsonObject] = {}
+    pieces: dict[tuple[int, str], list[str]] = defaultdict(list)
     for event in events:
         if event["type"] == "message_start":
             message = event["message"] | {"usage": None, "opening_usage": event["message"].get("usage") or {}}
         elif event["type"] == "content_block_start":
             blocks[event["index"]] = event["content_block"]
         elif event["type"] == "content_block_delta":
-            block, delta = blocks[event["index"]], event["delta"]
+            delta = event["delta"]
             if field := "partial_json" if delta["type"] == "input_json_delta" else _DELTAS.get(delta["type"]):
-                block[field] = (block.get(field) or "") + delta[field]
+                pieces[event["index"], field].append(delta[field])
         elif event["type"] == "message_delta":
             message["stop_reason"] = event["delta"].get("stop_reason") or message.get("stop_reason")
             # These are running totals. Without them, the opening count of output tokens would be far too low.
@@ -220,6 +246,8 @@ def _assemble(events: list[JsonObject]) -> JsonObject:
                 message["usage"] = (message["usage"] or message["opening_usage"]) | totals
     if not message.get("stop_reason"):
         raise cut_short()
+    for (index, field), texts in pieces.items():
+        blocks[index][field] = (blocks[index].get(field) or "") + "".join(texts)
     return message | {"content": list(blocks.values())}
 
 

@@ -20,18 +20,23 @@ _SECONDS_FOR_THE_END = 1
 _NO_MONEY = re.compile(
     r"billing_error|billing_not_active|insufficient_quota|credit_balance_exhausted|spend_limit"
     r"|credit balance|usage limits|organization (has been |is |was )?(disabled|deactivated)|account_deactivated"
+    r"|used all available credits|insufficient (balance|credits)"
 )
 _TOO_LONG = re.compile(
     r"context_length_exceeded|exceed_context_size|prompt is too long|request_too_large|maximum context length"
-    r"|exceeds? (the )?(available )?context"
+    r"|exceeds? (the )?(available )?context|maximum prompt length|input is too long"
+    r"|input token count.{0,40}exceeds the maximum"
 )
 _POLICY = re.compile(r"invalid_prompt|bio_policy|cyber_policy|policy_violation|content[_ ]filter")
-_NO_ACCESS = re.compile(r"authentication_error|permission_error|invalid_api_key")
-_BUSY = re.compile(r"overloaded|rate[_ ]limit|ramp_limit|too[_ ]many[_ ]requests|slow_down")
+_NO_ACCESS = re.compile(r"authentication_error|permission_error|invalid_api_key|api key not valid|incorrect api key")
+_BUSY = re.compile(
+    r"overloaded|rate[_ ]limit|ramp_limit|too[_ ]many[_ ]requests|slow_down|throttling|resource_exhausted"
+)
 _NAMED_DELAY = re.compile(r"(?:try again in|retry (?:in|after)) ((?:\d{1,9}(?:\.\d+)? ?(?:ms|[hms])[a-z]* ?)+)")
 _DELAY_UNITS = {"ms": 0.001, "mill": 0.001, "s": 1, "m": 60, "h": 3600}
 _NAMED_WINDOW = re.compile(
     r"maximum context length is (\d{1,9})|> (\d{1,9}) maximum|available context size \((\d{1,9})"
+    r"|maximum prompt length is (\d{1,9})|maximum number of tokens allowed \(?(\d{1,9})"
 )
 
 
@@ -83,7 +88,7 @@ class StreamReader:
     """Reads the events of one streamed reply. Use it as a context manager around all that can raise its errors.
 
     Providers send some refusals inside a stream, after HTTP 200. Before any content, those cost nothing, as they would
-    with an error status.
+    with an error status. The stream must give plain JSON: the SDKs' typed events cost several times the processor time.
     """
 
     def __init__(self, stream: Any, has_content: Callable[[JsonObject], bool], on_progress: Callable[[], None]) -> None:
@@ -95,7 +100,7 @@ class StreamReader:
         events: list[JsonObject] = []
         async with self._stream as stream:
             async for event in stream:
-                events.append(event.to_dict(warnings=False))
+                events.append(event)
                 if self._has_content(events[-1]):
                     self._has_begun = True
                     self._on_progress()
@@ -127,14 +132,14 @@ def cut_short() -> ProviderFault:
 
 
 @contextmanager
-def provider_faults(key: str) -> Iterator[None]:
+def provider_faults(*secrets: str) -> Iterator[None]:
     """Turn whatever goes wrong in a call into a `ProviderFault`. A malformed stream can raise anything."""
     try:
         yield
     except Exception as error:
         fault = error if isinstance(error, ProviderFault) else _from_sdk(error)
         message = str(fault)
-        for secret in (key, *(value for name, value in os.environ.items() if name.endswith("_API_KEY"))):
+        for secret in (*secrets, *(value for name, value in os.environ.items() if name.endswith("_API_KEY"))):
             message = message.replace(secret, "[key]") if len(secret) >= 4 else message
         fault.args = (clean(message[:1000]),)
         raise fault from None
@@ -145,12 +150,25 @@ def _from_sdk(error: Exception) -> ProviderFault:
 
     if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.PoolTimeout):
         return ProviderFault(Fault.UNREACHABLE, f"Cannot connect: {error.__cause__!r}", free=True)
+    if fault := _sign_in_fault(error.__cause__ or error) or _sign_in_fault(error):
+        return fault
     body = getattr(error, "body", None)
     said = str(body or f"{type(error).__name__}: {error} {error.__cause__ or ''}").strip()
     status = getattr(error, "status_code", 200)
     if status < 300:
         return classify(said)
     return classify(said, status, retry_after=_retry_after(error.response.headers))  # type: ignore[attr-defined]
+
+
+def _sign_in_fault(error: BaseException) -> ProviderFault | None:
+    """The clouds' clients fetch credentials before they send anything, so a failure to do that costs nothing."""
+    is_theirs = type(error).__module__ in ("botocore.exceptions", "google.auth.exceptions")
+    if not is_theirs and not re.search(
+        r"(?i)could not (resolve|find) (aws )?(credentials|api token|project)", str(error)
+    ):
+        return None
+    is_temporary = re.search(r"Transport|Connect|Timeout", type(error).__name__)
+    return ProviderFault(Fault.UNREACHABLE if is_temporary else Fault.ACCOUNT, f"Cannot sign in: {error}", free=True)
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

@@ -7,10 +7,12 @@ from urllib.parse import urlsplit
 from harness.errors import BadInput
 from harness.files import JsonObject
 from harness.interfaces.provider import Provider
+from harness.providers.families import family_of
 from harness.records.model import GivenPrice, ModelFile, ModelSettings, ModelSpec, WriteFactors
-from harness.records.prices import Prices
+from harness.records.prices import STANDARD, Prices
 
 _UNKNOWN_WINDOW = 128_000
+_WINDOW_OVER_OUTPUT = 3
 
 
 class HostedProvider(Provider):
@@ -18,7 +20,12 @@ class HostedProvider(Provider):
     needs_a_key = True
     default_url: str | None = None
     url_variable = ""
-    default_max_output = 32_000
+    example_url = "http://127.0.0.1:8080/v1"
+    default_max_output: int | None = 32_000
+    """This is for a model whose own limit is not known. With None, only the context window bounds it."""
+    limit_bounds_reasoning = True
+    has_tiers = True
+    """Whether it can be asked for another service tier than the standard one."""
     write_factors: WriteFactors = (Decimal(1), Decimal(1))
     """These fill in the cache-write rates that a source of prices leaves out."""
 
@@ -27,18 +34,49 @@ class HostedProvider(Provider):
         return None
 
     def resolve(self, given: ModelFile, base_url: str | None, price: GivenPrice | None) -> ModelSpec:
-        if not given.model.partition("/")[2]:
+        if not (model := given.model.partition("/")[2]):
             raise BadInput(f"Unknown model {given.model!r}. Write it as {self.form}.")
-        url = self.checked_url(given.base_url or base_url)
-        prices, window = self.prices_for(given, given.price or price, url)
-        window = given.context_window or window or _UNKNOWN_WINDOW
-        max_output = given.max_output or min(window // 4, self.default_max_output)
+        if given.service_tier != STANDARD and not self.has_tiers:
+            raise BadInput(f"{given.model} can be run only in the standard service tier.")
+        url, price, family = self.checked_url(given.base_url or base_url), given.price or price, family_of(model)
+        prices, listed_window = self.prices_for(given, price, url)
+        listed_window = listed_window or family.context_window
+        window = given.context_window or listed_window or _UNKNOWN_WINDOW
+        allowed = family.max_output or self.default_max_output or window
+        max_output = given.max_output or max(1, min(window // _WINDOW_OVER_OUTPUT, allowed))
         if max_output >= window:
             raise BadInput(f"{given.model}: max_output must be less than the context window of {window:,} tokens.")
+        is_assumed = {
+            "context_window": not (given.context_window or listed_window),
+            "max_output": not (given.max_output or family.max_output),
+            "cache_read": bool(price and price.input and price.cache_read is None),
+        }
         settings: JsonObject = given.model_dump(include=set(ModelSettings.model_fields)) | {"base_url": url}
+        if given.reasoning_summaries is None:
+            settings["reasoning_summaries"] = family.takes_effort
         return ModelSpec(
-            **settings, name=given.name or given.model, max_output=max_output, context_window=window, prices=prices
+            **settings,
+            name=given.name or given.model,
+            max_output=max_output,
+            context_window=window,
+            output_bound=self._output_bound(given, listed_window),
+            assumed=tuple(name for name, applies in is_assumed.items() if applies),
+            prices=prices,
         )
+
+    def _output_bound(self, given: ModelFile, listed_window: int | None) -> int:
+        """Where the output limit does not bound reasoning, only the model's real context window does."""
+        is_bounded = given.limit_bounds_reasoning
+        if is_bounded is None:
+            is_bounded = self.limit_bounds_reasoning and family_of(given.model).limit_bounds_reasoning
+        if is_bounded:
+            return 0
+        if not (window := max(listed_window or 0, given.context_window or 0)):
+            raise BadInput(
+                f"The output limit of {given.model} does not bound its reasoning, and its context window is not known, "
+                "so a call's cost has no bound. Give the model's whole context_window in a model file."
+            )
+        return window
 
     def prices_for(self, given: ModelSettings, price: GivenPrice | None, url: str) -> tuple[Prices, int | None]:
         """Return the given price or else the listed one, and the listed context window."""
@@ -58,9 +96,7 @@ class HostedProvider(Provider):
     def checked_url(self, given: str | None) -> str:
         if not (url := (given or os.environ.get(self.url_variable) or self.default_url or "").strip()):
             prefix = self.form.partition("/")[0]
-            raise BadInput(
-                f"A {prefix}/ model needs its server's address, such as --base-url http://127.0.0.1:8080/v1."
-            )
+            raise BadInput(f"A {prefix}/ model needs its server's address, such as --base-url {self.example_url}.")
         try:
             parts = urlsplit(url)
             usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -75,10 +111,39 @@ class HostedProvider(Provider):
         return url.rstrip("/")
 
     def key(self, spec: ModelSpec) -> str:
-        variable = spec.key_variable or self.key_variable
-        key = os.environ.get(variable, "").strip()
-        if not key and (spec.key_variable or self.needs_a_key):
-            raise BadInput(f"{spec.name} needs an API key. Set the environment variable {variable}.")
-        if not (key.isascii() and key.isprintable()):
-            raise BadInput(f"The key in {variable} holds characters that no key has. Copy it again.")
-        return key
+        headers_of(spec)
+        is_needed = bool(spec.key_variable) or self.needs_a_key
+        return _secret(spec.key_variable or self.key_variable, f"{spec.name} needs an API key." if is_needed else None)
+
+
+def headers_of(spec: ModelSpec) -> dict[str, str]:
+    """Return the headers that the model file adds, with the secret ones read from this process's environment."""
+    return spec.headers | {
+        name: _secret(variable, f"{spec.name} needs its header {name}.")
+        for name, variable in spec.secret_headers.items()
+    }
+
+
+def secrets_of(spec: ModelSpec, key: str) -> list[str]:
+    """Return all that must be kept out of error messages."""
+    values = [value for name, value in headers_of(spec).items() if name in spec.secret_headers]
+    return [key, *values, *(value.rpartition(" ")[2] for value in values)]  # A server may echo it without "Bearer".
+
+
+def with_additions(body: JsonObject, additions: JsonObject) -> JsonObject:
+    """Return a request's body with a model file's fields merged in, and without the fields that are None."""
+    merged = {name: value for name, value in body.items() if value is not None}
+    for name, value in additions.items():
+        own = merged.get(name)
+        merged[name] = with_additions(own, value) if isinstance(own, dict) and isinstance(value, dict) else value
+    return merged
+
+
+def _secret(variable: str, complaint: str | None) -> str:
+    """With a `complaint`, the variable must be set."""
+    value = os.environ.get(variable, "").strip()
+    if complaint and not value:
+        raise BadInput(f"{complaint} Set the environment variable {variable}.")
+    if not (value.isascii() and value.isprintable()):
+        raise BadInput(f"The key in {variable} holds characters that no key has. Copy it again.")
+    return value

@@ -3,8 +3,10 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
+from functools import partial
+from typing import Any
 from urllib.parse import urlsplit
 
 from harness.files import JsonObject, json_lines
@@ -22,7 +24,7 @@ from harness.interfaces.messages import (
 from harness.interfaces.provider import BatchRequests, BatchResult, Client
 from harness.providers.batches import CANCELLED, CLOCK_SKEW_SECONDS, missing_result, needs_a_person
 from harness.providers.faults import StreamReader, classify, cut_short, provider_faults, sdk_timeout
-from harness.providers.hosted import HostedProvider
+from harness.providers.hosted import HostedProvider, headers_of, secrets_of, with_additions
 from harness.providers.price_list import look_up
 from harness.providers.usage import read_count, read_detail, read_tier
 from harness.records.model import ModelSpec
@@ -46,7 +48,10 @@ class OpenAI(HostedProvider):
         return listed
 
     def connect(self, spec: ModelSpec) -> Client:
-        return _Client(spec, self.key(spec))
+        import openai  # It takes seconds to import, and reports load this module.
+
+        key = self.key(spec)
+        return _BatchingClient(spec, key, partial(openai.AsyncOpenAI, api_key=key, base_url=spec.base_url))
 
     def read_usage(self, raw: JsonObject) -> Usage:
         return read_openai_usage(raw)
@@ -59,7 +64,7 @@ def read_openai_usage(raw: JsonObject) -> Usage:
     """Read the usage of Responses or of Chat Completions, which differ only in their names."""
     sent, made = ("prompt_tokens", "completion_tokens") if "prompt_tokens" in raw else ("input_tokens", "output_tokens")
     prompt, details = read_count(raw[sent]), f"{sent}_details"
-    read = min(prompt, read_detail(raw, details, "cached_tokens"))
+    read = min(prompt, read_detail(raw, details, "cached_tokens") or read_detail(raw, "prompt_cache_hit_tokens"))
     written = min(prompt - read, read_detail(raw, details, "cache_write_tokens"))
     long = min(written, read_detail(raw, details, "cache_write_tokens_details", "ttl_12h_tokens"))
     # Some compatible servers count reasoning in the total alone.
@@ -67,55 +72,73 @@ def read_openai_usage(raw: JsonObject) -> Usage:
     return Usage(prompt - read - written, output, read, written - long, long, read_tier(raw))
 
 
-class _Client:
-    def __init__(self, spec: ModelSpec, key: str) -> None:
-        import openai  # It takes seconds to import, and reports load this module.
+class ResponsesClient:
+    """The Responses API, through any of the SDK's clients."""
 
-        self._spec, self._key = spec, key
-        self._client = openai.AsyncOpenAI(
-            api_key=self._key, base_url=spec.base_url, max_retries=0, timeout=sdk_timeout()
-        )
+    def __init__(self, spec: ModelSpec, key: str, make_client: Callable[..., Any]) -> None:
+        self._spec, self._secrets = spec, secrets_of(spec, key)
+        self._client = make_client(max_retries=0, timeout=sdk_timeout(), default_headers=headers_of(spec))
 
     async def close(self) -> None:
         await self._client.close()
 
     async def complete(self, request: Request, max_output: int) -> Completion:
-        body = response_body(self._spec, request)
-        with provider_faults(self._key):
-            stream = await self._client.responses.create(
-                model=self._spec.id,
-                max_output_tokens=max_output,
-                stream=True,
-                extra_body=body,
-                timeout=sdk_timeout(for_a_stream=True),
-            )
+        with provider_faults(*self._secrets):
+            stream = await open_stream(self._client, "/responses", response_body(self._spec, request, max_output))
             with StreamReader(stream, _has_content, request.on_progress) as reader:
                 return _assemble(await reader.read(lambda event: event["type"] in _LAST_EVENTS), max_output)
 
+
+async def open_stream(client: Any, path: str, body: JsonObject) -> Any:
+    """`post` skips the SDK's typed walks over the history and the events, which cost more than all else."""
+    from openai import AsyncStream
+
+    return await client.post(
+        path,
+        body=body | {"stream": True},
+        cast_to=object,
+        stream=True,
+        stream_cls=AsyncStream[object],
+        options={"timeout": sdk_timeout(for_a_stream=True)},
+    )
+
+
+def for_another_company(make_client: Callable[..., Any], **arguments: object) -> Callable[..., Any]:
+    """Return a maker of clients that do not send the OpenAI organization and project that the environment names."""
+
+    def make(**more: object) -> Any:
+        client = make_client(**arguments, **more)
+        client.organization = client.project = None
+        return client
+
+    return make
+
+
+class _BatchingClient(ResponsesClient):
     async def send_batch(self, token: str, requests: BatchRequests) -> str:
         lines = []
         for index, (request, limit) in enumerate(requests):
-            body = response_body(self._spec, request) | {"model": self._spec.id, "max_output_tokens": limit}
+            body = response_body(self._spec, request, limit)
             del body["service_tier"]
             lines.append({"custom_id": f"{token}-{index}", "method": "POST", "url": "/v1/responses", "body": body})
-        with provider_faults(self._key):
+        with provider_faults(*self._secrets):
             file = await self._client.files.create(file=(f"{token}.jsonl", json_lines(lines).encode()), purpose="batch")
             made = await self._client.batches.create(
                 input_file_id=file.id, endpoint="/v1/responses", completion_window="24h", metadata={"erdos": token}
             )
-        return made.id
+        return str(made.id)
 
     async def find_batch(self, token: str, size: int, since: float) -> str | None:
-        with provider_faults(self._key):
+        with provider_faults(*self._secrets):
             async for batch in self._client.batches.list(limit=100):
                 if (batch.metadata or {}).get("erdos") == token:
-                    return batch.id
+                    return str(batch.id)
                 if batch.created_at < since - CLOCK_SKEW_SECONDS:
                     break
         return None
 
     async def batch_results(self, token: str, batch: str, requests: BatchRequests) -> list[BatchResult] | None:
-        with provider_faults(self._key):
+        with provider_faults(*self._secrets):
             found = await self._client.batches.retrieve(batch)
             if found.status == "failed":  # It did not pass validation, or the queue was full. Nothing ran.
                 return [needs_a_person(f"The batch was refused: {found.to_dict().get('errors')}")] * len(requests)
@@ -132,13 +155,13 @@ class _Client:
         from openai import NotFoundError
 
         try:
-            return (await self._client.files.content(file)).content
+            return bytes((await self._client.files.content(file)).content)
         except NotFoundError:  # It has expired, or someone has deleted it.
             return b""
 
     def _read(self, line: JsonObject, limit: int) -> BatchResult:
         try:
-            with provider_faults(self._key):
+            with provider_faults(*self._secrets):
                 if not (response := line.get("response")):
                     if (code := (line.get("error") or {}).get("code")) == "batch_cancelled":
                         raise needs_a_person(CANCELLED)
@@ -168,7 +191,7 @@ def _assemble(events: list[JsonObject], max_output: int) -> Completion:
     return read_response(response | {"output": max(items, response.get("output") or [], key=len)}, max_output)
 
 
-def response_body(spec: ModelSpec, request: Request) -> JsonObject:
+def response_body(spec: ModelSpec, request: Request, max_output: int) -> JsonObject:
     tools = [
         {
             "type": "function",
@@ -179,7 +202,10 @@ def response_body(spec: ModelSpec, request: Request) -> JsonObject:
         }
         for tool in request.tools
     ]
+    reasoning = {"effort": spec.reasoning_effort, "summary": "auto" if spec.reasoning_summaries else None}
     body = {
+        "model": spec.deployment or spec.id,
+        "max_output_tokens": max_output,
         "input": _items(request.entries),
         "instructions": request.system or None,
         "tools": tools or None,
@@ -187,10 +213,10 @@ def response_body(spec: ModelSpec, request: Request) -> JsonObject:
         "include": ["reasoning.encrypted_content"],
         "service_tier": "default" if spec.service_tier == STANDARD else spec.service_tier,
         "prompt_cache_key": request.cache_key or None,
-        "reasoning": {"effort": spec.reasoning_effort} if spec.reasoning_effort else None,
+        "reasoning": {name: value for name, value in reasoning.items() if value} or None,
         "temperature": spec.temperature,
     }
-    return {key: value for key, value in body.items() if value is not None}
+    return with_additions(body, spec.body)
 
 
 def _items(entries: Sequence[Entry]) -> list[JsonObject]:

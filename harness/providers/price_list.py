@@ -1,10 +1,10 @@
 """Looking prices up in the data that genai-prices ships."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from harness.records.model import GivenRates, WriteFactors
-from harness.records.prices import STANDARD, Prices, Rates
+from harness.records.prices import HALF_HOUR, OFF_PEAK, STANDARD, Prices, Rates
 
 
 def look_up(
@@ -30,8 +30,19 @@ def look_up(
     }
     if not tiers[STANDARD]:
         return None
+    midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
+    by_half_hour = [
+        _table(info.get_prices(midnight + timedelta(seconds=start), None), write_factors, unlisted_writes_are_free)
+        for start in range(0, 48 * HALF_HOUR, HALF_HOUR)
+    ]
+    cheapest, dearest = (pick(by_half_hour, key=lambda table: table[0].output) for pick in (min, max))
+    off_peak: tuple[int, ...] = ()
+    if cheapest != dearest:
+        tiers |= {STANDARD: dearest, OFF_PEAK: cheapest}
+        off_peak = tuple(index for index, table in enumerate(by_half_hour) if table == cheapest)
     source = f"genai-prices {genai_prices.__version__}, {info.id}, on {now:%Y-%m-%d}"
-    return Prices(source=source, tiers={tier: table for tier, table in tiers.items() if table}), info.context_window
+    tiers = {tier: table for tier, table in tiers.items() if table}
+    return Prices(source=source, tiers=tiers, off_peak=off_peak), info.context_window
 
 
 def _table(price: Any, write_factors: WriteFactors, unlisted_writes_are_free: bool) -> list[Rates]:

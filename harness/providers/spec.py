@@ -4,7 +4,9 @@ from pathlib import Path
 
 from harness.errors import BadInput
 from harness.interfaces.registries import PROVIDERS
+from harness.providers.families import family_of
 from harness.providers.hosted import HostedProvider
+from harness.records.budget import Budget
 from harness.records.model import GivenPrice, ModelFile, ModelSpec
 from harness.records.prices import BATCH, Prices
 from harness.settings import TomlFile
@@ -17,7 +19,7 @@ def resolve_model(
     argument: str, base_url: str | None = None, price: str | None = None, batch: bool = False
 ) -> ModelSpec:
     """Read `--model`. `base_url` and `price` are the command line's, and a model file's own come first."""
-    given = _read_model_file(Path(argument)) if argument.endswith(".toml") else ModelFile(model=argument)
+    given = _given(argument)
     provider = PROVIDERS.find(given.model.partition("/")[0])
     if provider is None:
         forms = ", ".join(each.form for each in PROVIDERS.all())
@@ -28,6 +30,34 @@ def resolve_model(
         able = " and ".join(f"{name}/" for name in PROVIDERS.names() if PROVIDERS.get(name).has_batches)
         raise BadInput(f"{given.name or given.model} has no batch API. Only {able} models do.")
     return provider.resolve(given, base_url, None if price is None else _price_flag(price))
+
+
+def under_budget(model: ModelSpec, budget: Budget) -> ModelSpec:
+    """Give a paid model the budget's reasoning effort and its model for helpers."""
+    if model.prices is None:
+        return model
+    helper = None
+    if budget.helper_model:
+        given = _given(budget.helper_model)
+        shares_a_server = given.model.partition("/")[0] == model.provider
+        helper = resolve_model(budget.helper_model, model.base_url if shares_a_server else None)
+        if helper.prices is None or helper.is_batched:
+            raise BadInput(f"helper_model: {helper.name} cannot help, since it cannot use tools turn by turn.")
+        helper = _with_effort(helper, budget)
+        if helper.name == model.name:
+            helper = helper.model_copy(update={"name": f"{helper.name} (helper)"})
+    return _with_effort(model, budget).model_copy(update={"helper": helper})
+
+
+def _with_effort(model: ModelSpec, budget: Budget) -> ModelSpec:
+    """A model file's own effort comes first, and an empty one means that none is sent."""
+    if model.reasoning_effort is not None or not family_of(model.id).takes_effort:
+        return model
+    return model.model_copy(update={"reasoning_effort": budget.reasoning_effort})
+
+
+def _given(argument: str) -> ModelFile:
+    return _read_model_file(Path(argument)) if argument.endswith(".toml") else ModelFile(model=argument)
 
 
 def _read_model_file(path: Path) -> ModelFile:

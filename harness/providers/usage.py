@@ -29,17 +29,23 @@ def cost_changes(prices: Prices, spec: ModelSpec, bills: Mapping[str, Sequence[B
     """Work out how much more each attempt's calls cost at `prices` than they were recorded at."""
 
     def change(bill: Bill) -> Decimal:
-        usage = usage_of(spec, bill)
+        usage = None if bill.helper_model else usage_of(spec, bill)
         return prices.cost(usage) - bill.usd if usage else Decimal(0)
 
     return {attempt: sum(map(change, each), Decimal(0)) for attempt, each in bills.items()}
 
 
-def worst_case_rates(spec: ModelSpec, prompt: int) -> tuple[Decimal, Decimal]:
+def worst_case(spec: ModelSpec, prompt: int, max_output: int, long_cache: bool = False) -> Decimal:
+    """Return the most that a call can cost, with a prompt of at most that size and that output limit."""
+    per_input, per_output = worst_case_rates(spec, prompt, long_cache)
+    return per_input * prompt + per_output * max(max_output, spec.output_bound)
+
+
+def worst_case_rates(spec: ModelSpec, prompt: int, long_cache: bool = False) -> tuple[Decimal, Decimal]:
     """Return the most that one token in and one token out can cost, in a prompt of at most that size."""
     if spec.prices is None:
         return Decimal(0), Decimal(0)
-    per_input, per_output = spec.prices.dearest(spec.service_tier, prompt)
+    per_input, per_output = spec.prices.dearest(spec.service_tier, prompt, long_cache)
     surcharge = provider.surcharge(spec) if (provider := PROVIDERS.find(spec.provider)) else 1
     return per_input * surcharge, per_output * surcharge
 

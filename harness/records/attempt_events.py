@@ -56,6 +56,10 @@ class Opened(InThread):
 
     KIND = "opened"
     opening: Blob = ""
+    beside: str = ""
+    """The conversation that goes on meanwhile, if this is a helper's that works in the background."""
+    inherited: Blob = ""
+    """The conversation so far, if it comes from an attempt that this one continues."""
 
 
 class MessageSent(InThread):
@@ -63,6 +67,10 @@ class MessageSent(InThread):
 
     KIND = "said"
     text: Blob = ""
+    gave_up: bool = False
+    """Whether it answers a reply that gave up, under a budget that persists."""
+    report_of: str = ""
+    """The conversation of the helper whose report this is."""
 
 
 class ToolUsed(InThread, WorkspaceChange):
@@ -93,6 +101,7 @@ class Reserved(Body):
     model: str = ""
     input_bound: int = 0
     max_output: int = 0
+    long_cache: bool = False
     thread: str = ""
     purpose: str = ""
 
@@ -121,6 +130,8 @@ class Bill(Body):
     """As the provider reported it."""
     tokens: Usage | None = None
     """As it was read, for an auditor who lacks the provider's plug-in."""
+    helper_model: str = ""
+    """The name of the model that was called, if it is not the attempt's own."""
     overrun: str = ""
     """A message, if the call cost more than was reserved."""
 
@@ -220,6 +231,8 @@ class Facts(Body):
     lemmas: int | None = None
     """How many lemmas of a failed attempt the kernel confirms. It is set to None if checking them met a limit."""
     flag: str = ""
+    give_ups: int = 0
+    """How often the model gave up and was told to go on."""
     symbolic: bool | None = None
     numeric: bool | None = None
 

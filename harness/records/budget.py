@@ -5,11 +5,19 @@ from typing import Any
 
 from pydantic import Field, model_validator
 
+from harness.records.model import ModelSpec
 from harness.settings import Record, Seconds, Size, Usd
+from harness.units import show_duration, show_usd
 
-DEFAULT_TOOLS = ("bash", "edit", "lean", "lookup", "papers", "self_check", "resources", "flag_statement", "submit")
+DEFAULT_TOOLS = (
+    *("bash", "wait", "edit", "lean", "lookup", "papers", "notes"),
+    *("self_check", "resources", "flag_statement", "submit"),
+)
 BUILT_IN_TOOLS = (*DEFAULT_TOOLS, "delegate")
 """A model is offered its tools in this order, with those of plug-ins last."""
+
+_SHARE_OF_WINDOW = 0.85
+_SHARE_OF_PRICE_STEP = 0.9
 
 
 class Budget(Record):
@@ -24,6 +32,10 @@ class Budget(Record):
     feedback: bool = True
     max_submissions: int | None = Field(default=None, ge=1)
     max_helpers: int = Field(default=4, ge=1, le=64)
+    helper_model: str | None = None
+    persist: bool = False
+    reasoning_effort: str | None = None
+    compact_at: int | None = Field(default=None, ge=1000)
     max_repeats: int = Field(default=25, ge=2)
     summary_usd: Usd = Decimal(0)
     retry_paused_after: Seconds | None = None
@@ -41,6 +53,25 @@ class Budget(Record):
         """How long a reply may make no progress. A model can think in silence for most of an hour."""
         shortest_clock = min(filter(None, (self.max_time, self.max_working_time)))
         return self.max_silence or max(60, min(3600, shortest_clock / 2))
+
+    def in_words(self) -> str:
+        """Say what an agent has, as it is told."""
+        clocks = {"working time": self.max_working_time, "wall time": self.max_time}
+        limits = [f"{show_duration(seconds)} of {name}" for name, seconds in clocks.items() if seconds]
+        return ", ".join([f"{show_usd(self.max_usd)} for your own tokens", *limits])
+
+    def compaction_point(self, model: ModelSpec) -> int:
+        """Return the size in tokens past which this model's conversation is replaced by its notes."""
+        points = [_SHARE_OF_WINDOW * (model.context_window - model.max_output), self.compact_at]
+        if model.prices and (step := model.prices.first_step):
+            points.append(_SHARE_OF_PRICE_STEP * step)
+        return int(min(point for point in points if point is not None))
+
+    @model_validator(mode="after")
+    def _has_helpers_for_their_model(self) -> "Budget":
+        if self.helper_model and "delegate" not in self.tools:
+            raise ValueError("helper_model needs `delegate` among the tools")
+        return self
 
     @model_validator(mode="after")
     def _has_a_clock(self) -> "Budget":

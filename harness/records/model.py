@@ -1,15 +1,31 @@
 """A model's settings, as a user writes them and as a campaign freezes them."""
 
+import re
 from decimal import Decimal
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, JsonValue, field_validator
 
 from harness.records.prices import BATCH, STANDARD, Prices, Rates
 from harness.settings import Record, Usd
 
 WriteFactors = tuple[Decimal, Decimal]
 """What a short-lived and a long-lived cache write cost, as multiples of the input rate."""
+
+Variable = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]
+"""The name of an environment variable."""
+HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
+
+_SET_BY_THE_HARNESS = {
+    *("model", "messages", "input", "system", "instructions", "tools", "stream", "stream_options"),
+    *("max_tokens", "max_completion_tokens", "max_output_tokens", "n_predict"),
+    *("service_tier", "speed", "inference_geo", "cache_control"),
+}
+_ADD_TO_THE_BILL = {
+    *("n", "best_of", "models", "fallbacks", "context_management", "compaction", "previous_response_id"),
+    *("conversation", "prompt", "plugins", "web_search_options", "search_parameters", "mcp_servers"),
+}
+_LOOKS_SECRET = re.compile(r"auth|api[-_]?key|(^|[-_])(key|token|secret|password)$|cookie", re.IGNORECASE)
 
 
 class GivenRates(Record):
@@ -52,8 +68,20 @@ class ModelSettings(Record):
     agent: str | None = None
     """The agent that works with this model. If none is given, the provider or the track chooses."""
     base_url: str | None = None
-    key_variable: str | None = Field(default=None, pattern=r"^[A-Za-z_]\w*$")
+    key_variable: Variable | None = None
+    region: str | None = Field(default=None, pattern=r"^[a-z0-9-]+$")
+    """Bedrock's or Vertex's."""
+    deployment: str | None = None
+    """Azure's name for the model, where that is not its id."""
     reasoning_effort: str | None = None
+    reasoning_summaries: bool | None = None
+    cache: Literal["auto", "5m", "1h"] = "auto"
+    """How long a prompt is cached, where the provider offers that choice."""
+    limit_field: Literal["max_tokens", "max_completion_tokens"] | None = None
+    """The name under which Chat Completions is sent the output limit."""
+    body: dict[str, JsonValue] = Field(default_factory=dict)
+    headers: dict[HeaderName, Annotated[str, Field(pattern=r"^[ -~]*$")]] = Field(default_factory=dict)
+    secret_headers: dict[HeaderName, Variable] = Field(default_factory=dict)
     thinking: bool = True
     """Anthropic's adaptive thinking. Older models refuse it."""
     temperature: float | None = Field(default=None, ge=0, le=2)
@@ -67,7 +95,27 @@ class ModelFile(ModelSettings):
     name: str | None = None
     max_output: int | None = Field(default=None, gt=0)
     context_window: int | None = Field(default=None, gt=0)
+    limit_bounds_reasoning: bool | None = None
     price: GivenPrice | None = None
+
+    @field_validator("body")
+    @classmethod
+    def _keeps_the_cost_bounded(cls, body: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        for name in body:
+            if name in _SET_BY_THE_HARNESS:
+                raise ValueError(f"{name!r} is set by the harness, so a model file cannot add it")
+            if name in _ADD_TO_THE_BILL:
+                raise ValueError(f"{name!r} could make a call cost more than is reserved for it")
+            if re.search(r"api[-_]?key|secret|password", name, re.IGNORECASE):
+                raise ValueError(f"{name!r} looks like a secret, and the body goes on the record")
+        return body
+
+    @field_validator("headers")
+    @classmethod
+    def _holds_no_secret(cls, headers: dict[str, str]) -> dict[str, str]:
+        if name := next(filter(_LOOKS_SECRET.search, headers), None):
+            raise ValueError(f"these go on the record, so name a variable for {name!r} under secret_headers")
+        return headers
 
 
 class ModelSpec(ModelSettings):
@@ -76,6 +124,12 @@ class ModelSpec(ModelSettings):
     name: str
     max_output: int = 0
     context_window: int = 0
+    output_bound: int = 0
+    """The most output that a call can be billed for whatever its limit, if the limit does not bound reasoning."""
+    assumed: tuple[str, ...] = ()
+    """Those of `context_window`, `max_output` and `cache_read` that were neither given nor known."""
+    helper: "ModelSpec | None" = None
+    """The model on which its helpers run, if that is another."""
     prices: Prices | None = None
     mode: str | None = None
     """Outside the Lean track: whether it is told to use code, told not to, or neither."""
@@ -85,6 +139,11 @@ class ModelSpec(ModelSettings):
     @property
     def is_batched(self) -> bool:
         return self.service_tier == BATCH
+
+    @property
+    def with_helper(self) -> list["ModelSpec"]:
+        """Every model that its attempts may call."""
+        return [self, self.helper] if self.helper else [self]
 
     @property
     def provider(self) -> str:

@@ -15,6 +15,8 @@ from harness.records.events import Body, Event, Wanted, of_kind
 from harness.records.model import ModelSpec
 from harness.records.problem import Problem
 from harness.records.setup import Setup
+from harness.records.user_prompt import UserPrompt
+from harness.settings import Usd
 
 RECORD_VERSION = 2
 """This is raised when the audit can ask more of a new campaign than of an older one. docs/formats.md lists them."""
@@ -36,6 +38,21 @@ class RegisteredSet(BaseModel):
     private: str = ""
 
 
+class Parent(BaseModel):
+    """An ended attempt, which one of a later campaign continues."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    attempt: str
+    head: str
+    """The hash of its last event."""
+    problem: str
+    model: str
+    cost_usd: Usd
+    """What it cost, together with every attempt that it continued."""
+    unconfirmed_usd: Usd
+
+
 class Settings(BaseModel):
     """All that a campaign freezes when it is registered."""
 
@@ -50,12 +67,18 @@ class Settings(BaseModel):
     budget: Budget | None
     setup: Setup = Field(default_factory=Setup)
     prompts: dict[str, str] = Field(default_factory=dict)
+    user_prompt: UserPrompt | None = None
+    parents: list[Parent] = Field(default_factory=list)
+    """What each planned attempt continues, in the plan's order, if the campaign is a continuation."""
     fingerprint: Fingerprint
 
     @property
     def toolbox(self) -> str | None:
         """The hash of the toolbox that the campaign began with, if it used one."""
         return str(found) if (found := self.fingerprint.get("toolbox")) else None
+
+    def parent_of(self, attempt: str) -> Parent | None:
+        return self.parents[int(attempt.rpartition("/")[2]) - 1] if self.parents else None
 
     def model(self, name: str) -> ModelSpec:
         return {model.name: model for model in self.models}[name]

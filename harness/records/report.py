@@ -66,6 +66,10 @@ class ModelFigures(Rate, Costs, Durations):
     topics: dict[str, Rate]
     after_cutoff: AfterCutoff | None
     other_campaigns: list[str]
+    reasoning_effort: str | None
+    helper_model: str | None
+    attempts_that_gave_up: int
+    """How many attempts were told to go on after they had given up."""
     track: TrackFigures
 
 
@@ -111,6 +115,27 @@ class Agreement(TypedDict):
     adjudicated: int
 
 
+class PromptSummary(TypedDict):
+    name: str
+    hash: str
+
+
+class Lineage(TypedDict):
+    """What one attempt of a continuation has cost, together with all that came before it."""
+
+    attempt: str
+    parent: str
+    earlier_cost_usd: str
+    cost_usd: str
+    unconfirmed_usd: str
+
+
+class Lineages(TypedDict):
+    cost_usd: str
+    unconfirmed_usd: str
+    attempts: list[Lineage]
+
+
 class Report(TypedDict):
     name: str
     track: str
@@ -124,6 +149,8 @@ class Report(TypedDict):
     harness: str
     budget: JsonObject | None
     """The `Budget`, as it was registered."""
+    prompt: PromptSummary | None
+    lineage: Lineages | None
     fingerprint: Fingerprint
     advisories: list[str]
     flags: list[Flag]

@@ -27,13 +27,15 @@ _UNGUESSABLE_BYTES = 256
 _NEVER_EXPORTED = ("private", "hidden", "members", WITHHELD)
 
 _MONEY = {"usd", "call", "model", "input_bound", "max_output", "usage", "tokens", "overrun", "fault"}
+_PRICING = {"long_cache", "helper_model"}
+_PERSISTENCE = {"gave_up", "give_ups"}
 _CONVERSATION = {"thread", "purpose", "version", "provider", "sampling", "tools", "is_error", "lost", "busy"}
 _SNAPSHOTS = {"stored", "unsaved"}
 _VERDICTS = {"verdict", "reason", "final", "verified", "correct", "symbolic", "numeric"}
 _ENDINGS = {"outcome", "kernels", "submissions", "reasons", "lemmas", "flag", "disrupted", "cause", "in_batch"}
 _TIMES = {"wall_seconds", "working_seconds", "checker_seconds", "seconds"}
 _RUNNERS = {"harness", "is_fault", "grace", "batch", "attempt", "id"}
-_SHOWN = _MONEY | _CONVERSATION | _SNAPSHOTS | _VERDICTS | _ENDINGS | _TIMES | _RUNNERS
+_SHOWN = _MONEY | _PRICING | _PERSISTENCE | _CONVERSATION | _SNAPSHOTS | _VERDICTS | _ENDINGS | _TIMES | _RUNNERS
 
 
 def is_hidden(problem: Problem) -> bool:

@@ -34,11 +34,18 @@ def headline(report: Report) -> Iterator[Block]:
         yield Note(
             f"Set {report['set']['name']} ({report['set']['size']} problems). {budget_in_words(report['budget'])}."
         )
+    if prompt := report["prompt"]:
+        yield Note(f"The prompts were changed by {prompt['name']} ({prompt['hash'][:12]}).")
     yield from (Note(f"Not a score: {reason}", "warning") for reason in report["not_a_score"])
     yield from (Note(f"For review, {flag['attempt']}: {flag['message']}", "warning") for flag in report["flags"][:20])
     columns = [headline_columns(track, model) for model in models]
     yield Table(list(columns[0]), [list(each.values()) for each in columns], range(1, len(columns[0])))
     yield Note("Costs include failed attempts.", "quiet")
+    if lineage := report["lineage"]:
+        unconfirmed = (
+            f", and {usd(lineage['unconfirmed_usd'])} is unconfirmed" if float(lineage["unconfirmed_usd"]) else ""
+        )
+        yield Note(f"With the attempts that these continue, the cost is {usd(lineage['cost_usd'])}{unconfirmed}.")
     yield from track_notes(track, report)
     for before in report["before_corrections"] or ():
         yield Note(
@@ -50,6 +57,10 @@ def headline(report: Report) -> Iterator[Block]:
         if abandoned := model["outcomes"].get(Outcome.ABANDONED):
             text = f"{abandoned} of {model['model']}'s attempts were abandoned by the operator, and count as unsolved."
             yield Note(text, "warning")
+        if helper := model["helper_model"]:
+            yield Note(f"The helpers of {model['model']} ran on {helper}, whose cost is included.")
+        if gave_up := model["attempts_that_gave_up"]:
+            yield Note(f"In {gave_up} of its attempts, {model['model']} gave up and was told to go on.")
         if others := model["other_campaigns"]:
             yield Note(
                 f"Other campaigns that ran {model['model']} on this set: {len(others)} ({', '.join(others[:10])})."
@@ -72,7 +83,15 @@ def details(report: Report, most_rows: int) -> Iterator[Block]:
     yield from track_details(track, report, most_rows)
     if track.judged_by == "kernel":
         yield from _solves(models, most_rows)
-    if has_one_rate(report):
+    if lineage := report["lineage"]:
+        lines = [
+            [each["attempt"], each["parent"], usd(each["earlier_cost_usd"]), usd(each["cost_usd"])]
+            for each in lineage["attempts"]
+        ]
+        yield from section(
+            "Lineage", Table(["Attempt", "Continues", "Cost before", "In all"], lines, (2, 3)), most_rows
+        )
+    elif has_one_rate(report):
         yield from _rates(report, most_rows)
     corrections = [[each["kind"], _subject(each), each["reason"]] for each in report["corrections"]]
     yield from section("Corrections", Table(["Kind", "What", "Why"], corrections), most_rows)

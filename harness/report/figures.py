@@ -96,6 +96,9 @@ def model_figures(campaign: Campaign, model: ModelSpec, rows: list[Row]) -> Mode
         "topics": _by_topic(rows, problems),
         "after_cutoff": _after_cutoff(rows, problems, model.training_cutoff),
         "other_campaigns": [name for name, ran in campaign.others.items() if {model.model, model.name} & set(ran)],
+        "reasoning_effort": model.reasoning_effort or None,
+        "helper_model": model.helper.name if model.helper else None,
+        "attempts_that_gave_up": sum(row.facts.give_ups > 0 for row in rows),
         "track": track_of(campaign).figures(campaign, model, rows),
     }
 

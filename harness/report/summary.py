@@ -15,6 +15,7 @@ from harness.records.rows import Campaign, Row
 from harness.report.agreement import agreement
 from harness.report.corrected import corrections, with_corrections
 from harness.report.figures import compare, costs, grouped, model_figures, rate, tally
+from harness.report.lineage import lineages
 from harness.report.reading import graded_rows, read_campaign, track_of
 
 _MOST_COMPARISONS = 45
@@ -50,6 +51,8 @@ def summary_of(campaign: Campaign) -> Report:
         "seal": registration.seal,
         "harness": settings.harness,
         "budget": settings.budget.model_dump(mode="json", exclude_unset=True) if settings.budget else None,
+        "prompt": {"name": prompt.name, "hash": prompt.hash} if (prompt := settings.user_prompt) else None,
+        "lineage": lineages(settings, rows),
         "fingerprint": settings.fingerprint,
         "advisories": _advisories(campaign, rows),
         "flags": _flags(campaign, rows),
@@ -81,6 +84,8 @@ def not_a_score(campaign: Campaign, corrected: Iterable[Row]) -> list[str]:
     reasons, registration, rows = [], campaign.registration, campaign.rows
     if source := campaign.settings.reported:
         reasons.append(f"These attempts are reported, not verified. Source: {source}.")
+    if parents := campaign.settings.parents:
+        reasons.append(f"It continues chosen attempts of {parents[0].attempt.rpartition('/')[0]} on a further budget.")
     attempted, size = len({row.problem for row in rows}), len(campaign.settings.set.problems)
     if attempted < size:
         reasons.append(f"It covers {attempted} of the set's {size} problems.")

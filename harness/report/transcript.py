@@ -70,11 +70,13 @@ def _describe(event: Event[Body], content: dict[str, bytes]) -> Iterator[tuple[s
     """Yield the role, title and text of each passage that the event makes."""
     texts = {key: value.decode() for key, value in content.items()}
     match event.body:
-        case Opened():
+        case Opened() as opened:
             opening = json.loads(texts["opening"])
             if opening["system"]:
                 yield "system", "system", opening["system"]
             yield "user", "task", opening["task"]
+            if opened.inherited:
+                yield "note", "takes up the conversation and the files of the attempt that it continues", ""
         case CallClosed() as call if call.reply:
             yield from _describe_reply(call, Reply.from_bytes(content["reply"]))
         case CallClosed() as call:
@@ -82,8 +84,8 @@ def _describe(event: Event[Body], content: dict[str, bytes]) -> Iterator[tuple[s
             yield "note", f"failed call ({cost})", call.why
         case ToolUsed() as used:
             yield "result", f"{used.name} {'failed' if used.is_error else 'result'}", texts["output"]
-        case MessageSent():
-            yield "user", "harness", texts["text"]
+        case MessageSent() as sent:
+            yield "user", "harness (the model gave up)" if sent.gave_up else "harness", texts["text"]
         case Checked() as checked:
             title = f"{'last check' if checked.final else 'submission'}: {checked.verdict}"
             yield (

@@ -15,9 +15,10 @@ from harness.interfaces.endings import Ended, Ending, Paused
 from harness.ledger import LeaseLost
 from harness.metering.clocks import Clocks
 from harness.records import disruptions
-from harness.records.attempt_events import Delayed, Facts, Settled
+from harness.records.attempt_events import Delayed, Facts, MessageSent, Settled
 from harness.records.outcomes import SOLVES, Cause, Outcome
 from harness.records.secrecy import is_secret
+from harness.records.user_prompt import UserPrompt
 from harness.runner.context import GRACE_AFTER_A_FAULT, Context
 from harness.runner.handle import RunningAttempt
 
@@ -31,13 +32,14 @@ _SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOM
 async def run_attempt(context: Context, attempt_id: str) -> Paused | None:
     """Take the attempt up where the ledger left it, and end it or pause it. Does nothing if it is not free."""
     record = context.ledger.attempt(attempt_id)
-    connection = context.connection(record.model)  # This is slow the first time, so it is not on the clock.
+    for for_helpers in (False, True):  # This is slow the first time, so it is not on the clock.
+        context.connection(record.model, for_helpers=for_helpers)
     journal = context.ledger.claim(
         attempt_id, context.lease_seconds, is_secret=is_secret(context.problems[record.problem])
     )
     if journal is None:
         return None
-    attempt = RunningAttempt(context, journal, connection)
+    attempt = RunningAttempt(context, journal)
     try:
         _record_lost_time(attempt)  # Every write stores the clocks, after which a kill would lose this.
         _end(attempt, await _watch(context, attempt, _work(context, attempt)))
@@ -78,6 +80,8 @@ def _end(attempt: RunningAttempt, ending: Ending) -> None:
     if disrupted == disruptions.LOST_TIME and _is_untouched(attempt):
         raise Paused(Cause.OUTAGE, "Its wall time ran out before the provider answered a single call.")
     facts = Facts(message=ending.message) | ending.facts
+    if attempt.budget.persist and (give_ups := sum(event.body.gave_up for event in attempt.events(MessageSent))):
+        facts |= Facts(give_ups=give_ups)
     journal.end(ending.outcome, facts | Facts(disrupted=disrupted) if disrupted else facts)
 
 
@@ -107,9 +111,22 @@ def _pause(attempt: RunningAttempt, pause: Paused) -> None:
 async def _work(context: Context, attempt: RunningAttempt) -> Ending:
     agent = context.components.agents[attempt.model.name]
     async with context.components.track.episode(attempt) as episode:
-        ending = episode.earlier_ending() or await _run_the_agent(agent, episode.task, attempt)
+        if (ending := episode.earlier_ending()) is None:
+            task = _with_the_users_prompt(episode.task, context.registration.settings.user_prompt, attempt)
+            ending = await _run_the_agent(agent, task, attempt)
         attempt.clocks.stop()
         return await _until_it_ends(episode.score(ending))
+
+
+def _with_the_users_prompt(task: Task, prompt: UserPrompt | None, attempt: RunningAttempt) -> Task:
+    if prompt is None:
+        return task
+    fields = {"statement": attempt.problem.statement, **task.fields}
+    for_one_reply = task.system_for_one_reply
+    if for_one_reply:  # It says how to answer, which the user's prompt cannot do without.
+        for_one_reply = f"{prompt.system_prompt('', fields)}\n\n{for_one_reply}".strip()
+    system, text = prompt.system_prompt(task.system, fields), prompt.task_prompt(task.prompt, fields)
+    return replace(task, system=system, prompt=text, system_for_one_reply=for_one_reply)
 
 
 async def _run_the_agent(agent: Agent, task: Task, attempt: RunningAttempt) -> Ending:
@@ -152,7 +169,7 @@ async def _watch(context: Context, attempt: RunningAttempt, work: Coroutine[Any,
     try:
         while not (await asyncio.wait([task], timeout=_TICK_SECONDS))[0]:
             attempt.clocks.notice_a_freeze()
-            calling = bool(attempt.meter and attempt.meter.in_flight)
+            calling = attempt.is_calling
             if not lost and time.monotonic() - renewed > context.lease_seconds / _RENEWALS_PER_LEASE:
                 renewed = time.monotonic()
                 try:

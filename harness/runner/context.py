@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -76,8 +77,8 @@ class Context:
         """Called with the number of attempts that are left, when other runners hold all of them."""
         self.time = Time()
         self.lease_seconds = limits.lease_seconds
-        self._slots = {model.base_url: asyncio.Semaphore(limits.calls) for model in config.models}
-        self._connections: dict[str, Connection | None] = {}
+        self._slots: dict[str | None, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(limits.calls))
+        self._connections: dict[tuple[str, bool], Connection | None] = {}
         self._has_secrets = any(map(is_secret, self.problems.values()))
         self._faults_in_a_row = 0
         self._held_before: dict[str, Cause] = {}
@@ -85,17 +86,15 @@ class Context:
         self._stopped_attempts: dict[str, Stop] = {}
         self._polled_at, self._events_seen = 0.0, 0
 
-    def connection(self, name: str) -> Connection | None:
+    def connection(self, name: str, *, for_helpers: bool = False) -> Connection | None:
         """A model is connected on first use, so a launcher that only hands out attempts needs no key."""
-        if name not in self._connections:
-            model = self.models[name]
-            client = PROVIDERS.get(model.provider).connect(model)
-            has_answered = self.ledger.has_reply(self.name, model=name)
-            slots = self._slots[model.base_url]
-            self._connections[name] = (
-                Connection(model, client, slots, self.limits.calls, has_answered) if client else None
-            )
-        return self._connections[name]
+        if (key := (name, for_helpers)) not in self._connections:
+            model, connection = self.models[name].helper if for_helpers else self.models[name], None
+            if model and (client := PROVIDERS.get(model.provider).connect(model)):
+                has_answered = not for_helpers and self.ledger.has_reply(self.name, model=name)
+                connection = Connection(model, client, self._slots[model.base_url], self.limits.calls, has_answered)
+            self._connections[key] = connection
+        return self._connections[key]
 
     def note_earlier_holds(self, attempts: Iterable[AttemptRecord]) -> None:
         """Remember which attempts a fault held before this runner began."""

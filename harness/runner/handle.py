@@ -1,6 +1,7 @@
 """An attempt that this process holds, and the part of it that an agent is given."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
@@ -12,7 +13,7 @@ from harness.interfaces.messages import MAIN, Reply, Request
 from harness.ledger import Journal
 from harness.ledger.blobs import Blobs, Packed
 from harness.metering.clocks import Clocks
-from harness.metering.meter import Call, Connection, Meter
+from harness.metering.meter import Call, Meter
 from harness.records.attempt_events import Compacted, InThread, MessageSent, Opened, ToolUsed
 from harness.records.events import Event, Wanted
 from harness.runner.context import Context
@@ -21,7 +22,7 @@ from harness.runner.context import Context
 class RunningAttempt:
     """This is the `Attempt` that a track sees. The runner also uses its journal and its meter."""
 
-    def __init__(self, context: Context, journal: Journal, connection: Connection | None) -> None:
+    def __init__(self, context: Context, journal: Journal) -> None:
         record = journal.record
         self.id, self.budget = record.id, context.config.budget
         self.problem, self.model = context.problems[record.problem], context.models[record.model]
@@ -29,8 +30,24 @@ class RunningAttempt:
         self.ledger, self.journal = context.ledger, journal
         self.clocks = Clocks(self.budget, record, context.time)
         journal.times = self.clocks.times
-        may_go_on = partial(context.may_go_on, record.id)
-        self.meter = Meter(self.ledger, journal, self.clocks, connection, may_go_on) if connection else None
+        self._parent = context.registration.settings.parent_of(record.id)
+
+        def meter(for_helpers: bool) -> Meter | None:
+            if (connection := context.connection(record.model, for_helpers=for_helpers)) is None:
+                return None
+            may_go_on = partial(self._may_go_on, context)
+            return Meter(self.ledger, journal, self.clocks, connection, may_go_on, is_for_helpers=for_helpers)
+
+        self.meter, self._helpers_meter = meter(for_helpers=False), meter(for_helpers=True)
+        self._meters = [each for each in (self.meter, self._helpers_meter) if each]
+
+    def _may_go_on(self, context: Context) -> None:
+        self.check_overrun()
+        context.may_go_on(self.id)
+
+    @property
+    def is_calling(self) -> bool:
+        return any(meter.in_flight for meter in self._meters)
 
     @property
     def remaining(self) -> Remaining:
@@ -44,11 +61,12 @@ class RunningAttempt:
         thread: str = MAIN,
         purpose: str = "",
         context: Callable[[Reply], str | None] | None = None,
+        by_a_helper: bool = False,
     ) -> Generation:
-        if self.meter is None:
+        if (meter := (self._helpers_meter if by_a_helper else None) or self.meter) is None:
             raise BadInput(f"{self.model.name} has no model for its agent to call.")
         cache_key = digest([self.id, self.journal.record.began, thread])[:32]
-        return await self.meter.call(Call(replace(request, cache_key=cache_key), thread, purpose, context))
+        return await meter.call(Call(replace(request, cache_key=cache_key), thread, purpose, context))
 
     def check_limits(self) -> None:
         self.check_overrun()
@@ -56,11 +74,17 @@ class RunningAttempt:
             self.clocks.check()
 
     def check_overrun(self) -> None:
-        if self.meter:
-            self.meter.check_overrun()
+        for meter in self._meters:
+            meter.check_overrun()
 
     def history(self) -> Sequence[Event[InThread]]:
         return self.events(InThread)
+
+    def earlier_history(self) -> Sequence[Event[InThread]]:
+        return self.earlier_events(InThread)
+
+    def for_helpers(self) -> AttemptHandle:
+        return _AgentsHandle(self).for_helpers()
 
     def read(self, keys: Iterable[str]) -> Mapping[str, bytes]:
         return self.ledger.blobs(keys)
@@ -70,6 +94,9 @@ class RunningAttempt:
 
     def events(self, *kinds: type[Wanted]) -> list[Event[Wanted]]:
         return self.ledger.events(self.id, *kinds)
+
+    def earlier_events(self, *kinds: type[Wanted]) -> list[Event[Wanted]]:
+        return self.ledger.events(self._parent.attempt, *kinds) if self._parent else []
 
     def blob(self, key: str) -> bytes:
         return self.ledger.blob(key)
@@ -81,8 +108,8 @@ class RunningAttempt:
         return self.journal.append(body, blobs)
 
     def hold_back(self, usd: Decimal) -> None:
-        if self.meter:
-            self.meter.held_back = usd
+        for meter in self._meters:
+            meter.held_back = usd
 
     def for_the_agent(self) -> AttemptHandle:
         return _AgentsHandle(self)
@@ -94,7 +121,7 @@ class _AgentsHandle:
     def __init__(self, attempt: RunningAttempt) -> None:
         self.id, self.model, self.budget = attempt.id, attempt.model, attempt.budget
         self.prompts, self.clocks = attempt.prompts, attempt.clocks
-        self.generate, self.check_limits = attempt.generate, attempt.check_limits
+        self.generate, self.check_limits = partial(attempt.generate), attempt.check_limits
         self._attempt = attempt
         self._named: set[str] = set()
 
@@ -103,7 +130,18 @@ class _AgentsHandle:
         return self._attempt.remaining
 
     def history(self) -> Sequence[Event[InThread]]:
-        events = self._attempt.history()
+        return self._naming(self._attempt.history())
+
+    def earlier_history(self) -> Sequence[Event[InThread]]:
+        return self._naming(self._attempt.earlier_history())
+
+    def for_helpers(self) -> AttemptHandle:
+        handle = copy(self)
+        handle.model = self._attempt.model.helper or self.model
+        handle.generate = partial(self._attempt.generate, by_a_helper=True)
+        return handle
+
+    def _naming(self, events: Sequence[Event[InThread]]) -> Sequence[Event[InThread]]:
         self._named.update(key for event in events for key in event.blobs.values())
         return events
 

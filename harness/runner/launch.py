@@ -135,4 +135,5 @@ async def carry_out(context: Context, run: Callable[[Context], Awaitable[dict[st
 
 def require_keys(models: Iterable[ModelSpec]) -> None:
     for model in models:
-        PROVIDERS.get(model.provider).key(model)
+        for each in model.with_helper:
+            PROVIDERS.get(each.provider).key(each)

@@ -1,8 +1,8 @@
 """A campaign before it starts: what will run, and the most that it can cost."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 
 import harness
@@ -12,17 +12,21 @@ from harness.interfaces.registries import TRACKS
 from harness.interfaces.track import CampaignConfig
 from harness.ledger import Ledger, Planned
 from harness.ledger.blobs import pack
+from harness.providers.usage import worst_case
 from harness.records.budget import Budget
 from harness.records.campaign_events import Resumed
 from harness.records.model import ModelSpec
 from harness.records.problem import ProblemSet
-from harness.records.registration import RECORD_VERSION, RegisteredSet, Registration, Settings
+from harness.records.registration import RECORD_VERSION, Parent, RegisteredSet, Registration, Settings
 from harness.records.rows import Outline
 from harness.records.secrecy import is_hidden, publishable_members
 from harness.records.setup import Setup
+from harness.records.user_prompt import UserPrompt
 from harness.runner.components import Components, agent_name
+from harness.units import show_usd
 
 MAX_ATTEMPTS = 1_000_000
+_SHORT_PROMPT = 10_000
 
 
 @dataclass(frozen=True)
@@ -35,37 +39,49 @@ class Plan:
     setup: Setup
     whole_set: ProblemSet
     screen: bool = False
+    user_prompt: UserPrompt | None = None
+    parents: Sequence[Parent] = ()
+    """If there are any, the plan is one attempt to continue each."""
 
     def __post_init__(self) -> None:
         if twice := [name for name, count in Counter(model.name for model in self.models).items() if count > 1]:
             raise BadInput(f"The model {twice[0]} is named twice. Use --attempts, or give each model file a `name`.")
         if len({model.is_batched for model in self.models}) > 1:
             raise BadInput("Either all of a campaign's models go through a batch API, or none. Run two campaigns.")
+        for model in self.models:
+            for each in model.with_helper:
+                _require_room_for_a_call(each, self.budget)
         if self.size > MAX_ATTEMPTS:
             raise BadInput(f"That is {self.size:,} attempts, and the limit for one campaign is {MAX_ATTEMPTS:,}.")
 
     @property
     def size(self) -> int:
-        return len(self.problems.problems) * len(self.models) * self.budget.attempts
+        return len(self.parents) or len(self.problems.problems) * len(self.models) * self.budget.attempts
 
     @property
     def worst_case(self) -> Decimal:
         paid = sum(model.prices is not None for model in self.models)
-        total = self.budget.max_usd * paid * len(self.problems.problems) * self.budget.attempts
+        total = self.budget.max_usd * (len(self.parents) or paid * len(self.problems.problems) * self.budget.attempts)
         return total if self.budget.max_total_usd is None else min(total, self.budget.max_total_usd)
 
     def config(self, max_lean: int) -> CampaignConfig:
         return CampaignConfig(self.problems, self.models, self.budget, self.setup, max_lean, self.screen)
 
+    def _attempts(self) -> Iterator[Planned]:
+        """Models take turns, so that a campaign cut short treats them alike."""
+        if self.parents:
+            counts: Counter[tuple[str, str]] = Counter()
+            for parent in self.parents:
+                counts[parent.problem, parent.model] += 1
+                yield Planned(parent.problem, parent.model, counts[parent.problem, parent.model])
+            return
+        for repetition in range(1, self.budget.attempts + 1):
+            for problem in self.problems.problems:
+                yield from (Planned(problem.id, model.name, repetition) for model in self.models)
+
     def register(self, ledger: Ledger, components: Components) -> str:
-        """Freeze it all on the ledger. Models take turns, so that a campaign cut short treats them alike."""
-        problems = self.problems.problems
-        attempts = [
-            Planned(problem.id, model.name, repetition)
-            for repetition in range(1, self.budget.attempts + 1)
-            for problem in problems
-            for model in self.models
-        ]
+        """Freeze it all on the ledger."""
+        problems, attempts = self.problems.problems, list(self._attempts())
         track, whole = TRACKS.get(self.problems.track), self.whole_set
         members = publishable_members(whole)
         settings = Settings(
@@ -76,6 +92,8 @@ class Plan:
             budget=self.budget,
             setup=self.setup,
             prompts=components.prompts,
+            user_prompt=self.user_prompt,
+            parents=list(self.parents),
             fingerprint=components.fingerprint(),
         )
         hidden = list(filter(is_hidden, problems))
@@ -103,17 +121,16 @@ class Plan:
         )
 
 
-def select(problems: ProblemSet, only: Sequence[str], split: str | None) -> ProblemSet:
-    known = {problem.id for problem in problems.problems}
-    if missing := [name for name in only if name not in known]:
-        raise BadInput(f"{problems.name} has no problem {missing[0]}.")
-    chosen = tuple(
-        p for p in problems.problems if not p.retired and (not only or p.id in only) and split in (None, p.split)
-    )
-    if not chosen:
-        where = f" in the split {split}" if split else ""
-        raise BadInput(f"{problems.name} has no such problem{where} that is not retired.")
-    return replace(problems, problems=chosen)
+def _require_room_for_a_call(model: ModelSpec, budget: Budget) -> None:
+    """Most calls can be made to fit by a lower output limit, but not where that limit does not bound reasoning."""
+    if not model.output_bound:
+        return
+    cap = budget.max_usd if budget.max_total_usd is None else min(budget.max_usd, budget.max_total_usd)
+    if (needed := worst_case(model, _SHORT_PROMPT, 1)) > cap:
+        raise BadInput(
+            f"The output limit of {model.name} does not bound its reasoning, so one call could cost "
+            f"{show_usd(needed)}, which is over the cap of {show_usd(cap)}. Raise the cap."
+        )
 
 
 def registered_config(registration: Registration, max_lean: int) -> CampaignConfig:

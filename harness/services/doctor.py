@@ -9,6 +9,7 @@ from typing import Literal
 
 from harness.errors import BadInput, ErdosError
 from harness.files import cache_folder
+from harness.interfaces.registries import PROVIDERS
 from harness.lean.checker import Checker, CheckLimits, challenge_sources
 from harness.lean.checker.advisories import open_advisories
 from harness.lean.checker.further import choose_kernels
@@ -16,6 +17,7 @@ from harness.lean.checker.program import Program
 from harness.lean.environment import Environment, load_environment
 from harness.lean.source import Sources, file_module
 from harness.ledger import Ledger
+from harness.providers.hosted import HostedProvider
 from harness.sandbox.choose import open_sandbox
 from harness.toolbox import find_toolbox
 from harness.units import show_duration, show_size
@@ -106,9 +108,9 @@ def _surroundings(results: str) -> Iterator[Finding]:
         yield Finding("note" if isinstance(error, BadInput) else "missing", "ledger", str(error))
     nearest = next(folder for folder in (cache_folder(), *cache_folder().parents) if folder.exists())
     yield Finding("ok", "disk", f"{show_size(shutil.disk_usage(nearest).free)} free for {cache_folder()}")
-    for provider in ("anthropic", "openai"):
-        variable = f"{provider.upper()}_API_KEY"
-        if os.environ.get(variable):
-            yield Finding("ok", provider, f"{variable} is set")
-        else:
-            yield Finding("note", provider, f"Set {variable} to use {provider}/ models.")
+    for name in PROVIDERS.names():
+        if isinstance(provider := PROVIDERS.get(name), HostedProvider) and provider.needs_a_key:
+            if os.environ.get(provider.key_variable):
+                yield Finding("ok", name, f"{provider.key_variable} is set")
+            else:
+                yield Finding("note", name, f"Set {provider.key_variable} to use {name}/ models.")

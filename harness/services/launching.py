@@ -2,19 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from harness.interfaces.registries import PROVIDERS
 from harness.ledger import Ledger
 from harness.metering.budgets import load_budget
+from harness.problems.choosing import select
 from harness.problems.sets import load_set
-from harness.providers.spec import in_modes, resolve_model
+from harness.providers.spec import in_modes, resolve_model, under_budget
 from harness.records.model import ModelSpec
 from harness.records.setup import Setup
 from harness.runner import launch
 from harness.runner.cluster import Cluster
 from harness.runner.context import Concurrency, Context
 from harness.runner.launch import Changes, Result, carry_out, start
-from harness.runner.plan import Plan, select
+from harness.runner.plan import Plan
+from harness.services.prompts import read_prompt
 
 __all__ = ["Changes", "Cluster", "Concurrency", "Context", "Plan", "Result", "carry_out", "start"]
 
@@ -38,6 +41,7 @@ class CampaignRequest:
     only: Sequence[str] = ()
     split: str | None = None
     screen: bool = False
+    prompt: Path | None = None
 
 
 def make_plan(request: CampaignRequest) -> Plan:
@@ -45,9 +49,10 @@ def make_plan(request: CampaignRequest) -> Plan:
     budget = load_budget(request.budget).model_copy(update=overrides)
     whole_set = load_set(request.problems).targeting(request.theorem)
     models = [resolve_model(each, request.base_url, request.price, request.batch) for each in request.models]
-    models = in_modes(models, list(request.modes))
+    models = in_modes([under_budget(model, budget) for model in models], list(request.modes))
     chosen = select(whole_set, request.only, request.split)
-    return Plan(request.name, chosen, models, budget, request.setup, whole_set, request.screen)
+    prompt = read_prompt(request.prompt) if request.prompt else None
+    return Plan(request.name, chosen, models, budget, request.setup, whole_set, request.screen, prompt)
 
 
 def is_free(model: ModelSpec) -> bool:

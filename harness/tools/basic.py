@@ -9,6 +9,7 @@ from harness.interfaces.tool import NoArguments, Tool, ToolContext, ToolOutput
 from harness.units import show_duration, show_usd
 
 _DEFAULT_SECONDS = 300
+_DEFAULT_WAIT, _LONGEST_WAIT = 3600, 24 * 3600
 
 
 class Bash(BaseModel):
@@ -28,6 +29,37 @@ def bash_tool(context: ToolContext) -> Tool[Bash]:
         "A job started with `COMMAND > log 2>&1 &` keeps running between calls."
     )
     return Tool("bash", description, Bash, run, repeatable=False)
+
+
+class Wait(BaseModel):
+    pid: int | None = Field(default=None, ge=1, description="The job's process id, `$!`. If left out, all jobs.")
+    timeout: float = Field(default=_DEFAULT_WAIT, gt=0, description=f"Seconds; {_DEFAULT_WAIT} if left out.")
+
+
+def wait_tool(context: ToolContext) -> Tool[Wait]:
+    async def run(arguments: Wait) -> ToolOutput:
+        seconds = min(arguments.timeout, _LONGEST_WAIT)
+        return await context.workspace.call("wait", {"pid": arguments.pid, "seconds": seconds}, seconds)
+
+    return Tool("wait", "Wait until a background job ends. This takes time but no tokens, unlike polling.", Wait, run)
+
+
+class Notes(BaseModel):
+    add: str | None = Field(default=None, description="Text to add to your notes.")
+    replace: str | None = Field(default=None, description="Text that replaces all of your notes.")
+    new_tasks: list[str] = Field(default_factory=list, description="Tasks to add to the list.")
+    done: list[int] = Field(default_factory=list, description="The numbers of tasks that are done.")
+
+
+def notes_tool(context: ToolContext) -> Tool[Notes]:
+    async def run(arguments: Notes) -> ToolOutput:
+        return await context.workspace.call("notes", arguments.model_dump())
+
+    description = (
+        "Keep notes and a task list, in NOTES.md and TASKS.md. They are shown to you again whenever your context is "
+        "replaced. With no arguments, this shows them."
+    )
+    return Tool("notes", description, Notes, run)
 
 
 class Edit(BaseModel):

@@ -51,20 +51,26 @@ async def open_workspace(
     starter: dict[str, str],
     essential: Callable[[Path], Collection[str]] = lambda _: (),
 ) -> AsyncIterator[SandboxedWorkspace]:
-    """Open the workspace as the ledger last saw it, or a new one holding `starter`.
+    """Open the workspace as the ledger last saw it, or a new one holding `starter` or its parent's files.
 
     Given the folder, `essential` lists the files that must be saved before any other.
     """
     budget = attempt.budget
     with scratch_folder() as folder:
         require_space(folder)
-        snapshots = Snapshots(folder, budget, attempt.pack, partial(essential, folder))
+        make_snapshots = partial(Snapshots, folder, budget, attempt.pack, partial(essential, folder))
+        snapshots = make_snapshots()
         if events := attempt.events(WorkspaceChange):
             with attempt.clocks.waiting():
                 await asyncio.to_thread(snapshots.restore, events, attempt.blob)
         else:
-            write_files(folder, starter)
-            first = snapshots.take()
+            with attempt.clocks.waiting():
+                if earlier := attempt.earlier_events(WorkspaceChange):
+                    # Its own snapshots start from nothing, so that this attempt's record stands alone.
+                    await asyncio.to_thread(make_snapshots().restore, earlier, attempt.blob)
+                else:
+                    write_files(folder, starter)
+                first = await asyncio.to_thread(snapshots.take)
             attempt.append(WorkspaceCreated(**first.change.to_data()), first.pieces)
         box = make_box(Limits(budget.memory, budget.processes, budget.disk))
         box = replace(

@@ -8,11 +8,8 @@ from harness.agents.thread import COMPACTION, Thread
 from harness.interfaces.attempt import AttemptHandle
 from harness.interfaces.messages import Entry, ProviderFault, Reply, Request, Stop, UserMessage
 from harness.metering.bounds import bound_of
-from harness.records.model import ModelSpec
 from harness.units import cut
 
-_SHARE_OF_WINDOW = 0.85
-_SHARE_OF_PRICE_STEP = 0.9
 _RECENT_CHARACTERS = 8000
 _LONGEST_ENTRY = 3000
 _LEAST_CHARACTERS = 500
@@ -20,20 +17,17 @@ _TRIES_WITHOUT_TOOLS = 2
 _GROWTH_BEFORE_ASKING_AGAIN = 1.05
 
 
-def is_due(thread: Thread, spec: ModelSpec) -> bool:
-    limit = _SHARE_OF_WINDOW * (spec.context_window - spec.max_output)
-    if spec.prices and (step := spec.prices.first_step):
-        limit = min(limit, _SHARE_OF_PRICE_STEP * step)
-    limit = max(limit, _GROWTH_BEFORE_ASKING_AGAIN * thread.bound_without_notes)
+def is_due(thread: Thread, attempt: AttemptHandle) -> bool:
+    limit = max(attempt.budget.compaction_point(attempt.model), _GROWTH_BEFORE_ASKING_AGAIN * thread.size_without_notes)
     # After a single exchange there is nothing to gain, and a small window would never get past its first step.
-    return thread.input_bound > limit and sum(isinstance(entry, Reply) for entry in thread.entries) > 1
+    return thread.size > limit and sum(isinstance(entry, Reply) for entry in thread.entries) > 1
 
 
-async def compact(thread: Thread, attempt: AttemptHandle, overflow: ProviderFault | None = None) -> None:
+async def compact(thread: Thread, attempt: AttemptHandle, kept: str, overflow: ProviderFault | None = None) -> None:
     """Replace the conversation by the model's notes. Without usable notes it stays as it is, for as long as it fits.
 
     The first request is the conversation itself, which is in the provider's cache. If that does not fit or brings no
-    notes, the model is shown the conversation as text, with no tools to call.
+    notes, the model is shown the conversation as text, with no tools to call. `kept` is added to the notes as it is.
     """
     if overflow and len(thread.entries) == 1:
         if len(thread.summary) < _LONGEST_ENTRY // 4:
@@ -46,7 +40,8 @@ async def compact(thread: Thread, attempt: AttemptHandle, overflow: ProviderFaul
     def context(reply: Reply) -> str | None:
         if not _are_usable_notes(reply):
             return None
-        return attempt.prompts["compacted"].format(summary=reply.text.strip(), recent=recent)
+        summary = "\n\n".join(filter(None, [reply.text.strip(), cut(kept, window // 4)]))
+        return attempt.prompts["compacted"].format(summary=summary, recent=recent)
 
     async def gives_notes(request: Request) -> bool | None:
         """Return None if the request does not fit in the context window."""

@@ -3,26 +3,20 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 
-from pydantic import BaseModel, Field
-
 from harness.agents import stalls
 from harness.agents.builtin import compaction
+from harness.agents.builtin.helpers import Helpers
 from harness.agents.builtin.prompts import AGENT_PROMPTS
 from harness.agents.failures import with_a_second_try
 from harness.agents.thread import Thread
 from harness.interfaces.agent import Task
 from harness.interfaces.attempt import AttemptHandle
-from harness.interfaces.endings import Ended, Ending
-from harness.interfaces.messages import ProviderFault, Reply, Stop, ToolCall, ToolResult
-from harness.interfaces.tool import Tool, ToolOutput
+from harness.interfaces.endings import Ending
+from harness.interfaces.messages import MAIN, ProviderFault, Reply, Stop, ToolCall, ToolResult
+from harness.interfaces.tool import ToolOutput
 from harness.records.attempt_events import InThread
 from harness.records.events import Event
-
-_ONLY_FOR_THE_LEAD = ("submit", "delegate")
-
-
-class Delegate(BaseModel):
-    tasks: list[str] = Field(min_length=1, description="One for each helper. It sees your task, and nothing since.")
+from harness.records.outcomes import Outcome
 
 
 class BuiltinAgent:
@@ -33,23 +27,49 @@ class BuiltinAgent:
 
     async def run(self, task: Task, attempt: AttemptHandle) -> Ending:
         history = attempt.history()
-        return await with_a_second_try(lambda name: _Loop(task, attempt, name, history, is_the_lead=True).run())
+        return await with_a_second_try(lambda name: _lead(task, attempt, name, history))
+
+
+async def _lead(task: Task, attempt: AttemptHandle, name: str, history: Sequence[Event[InThread]]) -> Ending:
+    loop, for_helpers = _Loop(task, attempt, name, history), attempt.for_helpers()
+    if name == MAIN and not loop.thread.entries and (earlier := attempt.earlier_history()):
+        loop.thread.inherit(Thread(attempt, MAIN, earlier))
+    if not task.tools or "delegate" not in attempt.budget.tools:
+        return await loop.run()
+    helpers = Helpers(loop.thread, task, attempt, history, lambda part, name: _Loop(part, for_helpers, name, history))
+    loop.take_on(helpers)
+    is_cancelled = False
+    try:
+        helpers.resume()
+        return await loop.run()
+    except asyncio.CancelledError:
+        is_cancelled = True
+        raise
+    finally:
+        await helpers.close(at_once=is_cancelled)
 
 
 class _Loop:
     """One conversation with a model. It picks up wherever the record says that it was."""
 
-    def __init__(
-        self, task: Task, attempt: AttemptHandle, name: str, history: Sequence[Event[InThread]], *, is_the_lead: bool
-    ) -> None:
-        self._task, self._attempt, self._prompts, self._history = task, attempt, attempt.prompts, history
+    def __init__(self, task: Task, attempt: AttemptHandle, name: str, history: Sequence[Event[InThread]]) -> None:
+        self._task, self._attempt, self._prompts = task, attempt, attempt.prompts
         self.thread = thread = Thread(attempt, name, history)
+        self.must_stop = False
+        self.is_asking = False
         news = {"restarted": thread.had_background_jobs, "unsaved": thread.had_unsaved_files}
         self._news_of_the_restart = [prompt for prompt, applies in news.items() if applies]
         self._tools = {tool.name: tool for tool in task.tools}
-        if is_the_lead and task.tools and "delegate" in attempt.budget.tools:
-            text = f"Start up to {attempt.budget.max_helpers} helpers at once, on your workspace and your budget."
-            self._tools["delegate"] = Tool("delegate", f"{text} Returns their reports.", Delegate, self._delegate)
+        self._helpers: Helpers | None = None
+        self._persists = attempt.budget.persist and not task.ends_with_a_reply
+
+    def take_on(self, helpers: Helpers) -> None:
+        self._helpers = helpers
+        self._tools |= {tool.name: tool for tool in helpers.tools}
+
+    def open(self, beside: str = "") -> None:
+        tools = [tool.declaration for tool in self._tools.values()]
+        self.thread.open(self._task.system, self._task.prompt, tools, beside=beside)
 
     async def run(self) -> Ending:
         """Work until the task is answered, the replies get nowhere, or a limit or a tool raises `Ended`."""
@@ -57,27 +77,67 @@ class _Loop:
         if thread.entries:
             await self._report_interruption()
         else:
-            thread.open(self._task.system, self._task.prompt, [tool.declaration for tool in self._tools.values()])
+            self.open()
         while True:
-            while thread.pending:
+            while thread.pending and not self.must_stop:
                 await self._use(thread.pending[0])
+            if thread.is_newly_inherited:
+                thread.say(self._prompts["continued"].format(budget=self._attempt.budget.in_words()))
             if self._task.ends_with_a_reply and (response := thread.response):
                 return Ending.answered(response)
-            if ending := stalls.ending_of(thread.entries, self._is_usable, self._attempt.budget.max_repeats):
+            if self.must_stop:
+                return Ending(Outcome.GAVE_UP, "You stopped it.")
+            has_a_report = await self._take_reports()
+            if not has_a_report and (ending := self._stall()):
                 return ending
+            self._remind()
             while self._news_of_the_restart:
                 thread.say(self._prompts[self._news_of_the_restart.pop(0)])
-            if reminder := self._reminder():
-                thread.say(self._prompts[reminder])
             await self._ask()
 
+    async def _take_reports(self) -> bool:
+        """Return whether a report came. A lead that calls no tool while its helpers work is waiting for them."""
+        count, response = len(self.thread.entries), self.thread.response
+        if self._helpers:
+            await self._helpers.deliver_reports(waits=response is not None and response.reply.stop is Stop.END)
+        return len(self.thread.entries) > count
+
+    def _stall(self) -> Ending | None:
+        """Under a budget that persists, only refusals end the work."""
+        own = self.thread.entries[self.thread.inherited :]
+        ending = stalls.ending_of(own, self._is_usable, self._attempt.budget.max_repeats)
+        return None if ending and self._persists and ending.outcome is not Outcome.REFUSED else ending
+
+    def _remind(self) -> None:
+        last, warn_at = self.thread.entries[-1], stalls.REPEATS_BEFORE_WARNING
+        if isinstance(last, Reply) and last.stop is Stop.LENGTH:
+            self.thread.say(self._prompts["cut_off"])
+        elif isinstance(last, Reply):
+            gave_up = self._persists and last.stop is Stop.END
+            self.thread.say(self._prompts["go_on" if self._persists else "no_call"], gave_up=gave_up)
+        elif isinstance(last, ToolResult) and (repeats := stalls.repeats(self.thread.entries, warn_at + 1)) >= warn_at:
+            if self._persists:
+                self.thread.say(self._prompts["change_course"])
+            elif repeats == warn_at:
+                self.thread.say(self._prompts["repeating"])
+
     async def _ask(self) -> None:
-        if compaction.is_due(self.thread, self._attempt.model):
-            await compaction.compact(self.thread, self._attempt)
+        self.is_asking = True
         try:
+            if compaction.is_due(self.thread, self._attempt):
+                await compaction.compact(self.thread, self._attempt, await self._kept())
             await self.thread.ask()
         except ProviderFault as overflow:
-            await compaction.compact(self.thread, self._attempt, overflow)
+            await compaction.compact(self.thread, self._attempt, await self._kept(), overflow)
+        finally:
+            self.is_asking = False
+
+    async def _kept(self) -> str:
+        """Return what outlives a compaction, whatever the model writes."""
+        parts = [self._helpers.in_words() if self._helpers else ""]
+        if "notes" in self._tools and self._task.workspace:
+            parts.append(self._prompts["kept"].format(notes=(await self._task.workspace.call("notes", {})).text))
+        return "\n\n".join(filter(None, parts))
 
     async def _use(self, call: ToolCall) -> None:
         self._attempt.check_limits()
@@ -97,14 +157,6 @@ class _Loop:
     def _is_usable(self, call: ToolCall) -> bool:
         return call.name in self._tools and not isinstance(self._tools[call.name].read(call), str)
 
-    def _reminder(self) -> str | None:
-        last = self.thread.entries[-1]
-        if isinstance(last, Reply):
-            return "cut_off" if last.stop is Stop.LENGTH else "no_call"
-        warn_at = stalls.REPEATS_BEFORE_WARNING
-        is_time = isinstance(last, ToolResult) and stalls.repeats(self.thread.entries, warn_at + 1) == warn_at
-        return "repeating" if is_time else None
-
     async def _report_interruption(self) -> None:
         """A command may be what brought the runner down, so the agent decides whether to run it again."""
         if not self.thread.pending:
@@ -115,33 +167,3 @@ class _Loop:
             await self.thread.add_result(first, ToolOutput(lost, True, was_lost=True), self._task.workspace)
             for call in rest:
                 await self.thread.add_result(call, ToolOutput(self._prompts["not_run"], True), self._task.workspace)
-
-    async def _delegate(self, arguments: Delegate) -> ToolOutput:
-        attempt, lead = self._attempt, self.thread
-        if len(arguments.tasks) > attempt.budget.max_helpers:
-            return ToolOutput(f"At most {attempt.budget.max_helpers} helpers can run at once.", True)
-        tools = [tool for name, tool in self._tools.items() if name not in _ONLY_FOR_THE_LEAD]
-        limits: list[Exception] = []
-
-        async def help_with(number: int, part: str) -> str:
-            # The name depends only on the lead's record, so a resumed lead finds the same helpers.
-            name = f"helper-{lead.last_reply}-{len(lead.pending)}-{number}"
-            prompt = self._prompts["helper"].format(task=lead.task, part=part)
-            task = Task(lead.system, prompt, tools, self._task.workspace, ends_with_a_reply=True)
-            try:
-                with attempt.clocks.helping():
-                    result = await _Loop(task, attempt, name, self._history, is_the_lead=False).run()
-            except Ended as ended:  # If it is the attempt's own limit, the lead meets it at its next step.
-                result = ended.ending
-            except Exception as error:  # The other helpers' calls are paid for: let them finish.
-                limits.append(error)
-                return ""
-            report = result.response.reply.text[:8000] if result.response else f"[Stopped: {result.message}]"
-            return f"Helper {number}: {report}"
-
-        with attempt.clocks.waiting():
-            async with asyncio.TaskGroup() as group:
-                helpers = [group.create_task(help_with(*numbered)) for numbered in enumerate(arguments.tasks, start=1)]
-        if limits:
-            raise limits[0]
-        return ToolOutput("\n\n".join(helper.result() for helper in helpers))

@@ -2,6 +2,17 @@
 
 AGENT_PROMPTS = {
     "no_call": "You called no tool. Go on with one. If you reply three times in a row without one, the attempt ends.",
+    "go_on": (
+        "The task is not settled and you still have budget, so keep working. Stopping saves nothing. If one approach "
+        "has failed, try another, prove a special case or a lemma, or look for a counterexample. "
+        "Go on with a tool call."
+    ),
+    "change_course": "You are repeating the same calls with the same results. Try something else.",
+    "continued": (
+        "Your budget ran out, and you have been given a further one: {budget}. Your files are as you left them. "
+        "Background jobs and helpers have ended, and build output is gone. Go on."
+    ),
+    "kept": "What you keep with the `notes` tool:\n{notes}",
     "cut_off": "Your reply reached the output limit and was cut off. Go on in smaller steps.",
     "repeating": "You are repeating the same calls with the same results. If that goes on, the attempt ends.",
     "lost": (

@@ -19,6 +19,7 @@ from typing import IO, Any
 SHOWN = 16_000
 KEPT = 16 * 2**20
 SAVED_OUTPUTS = 50
+NOTES, TASKS = Path("/workspace/NOTES.md"), Path("/workspace/TASKS.md")
 _LONGEST_ARGUMENT = 100_000
 _answering = threading.Lock()
 
@@ -140,17 +141,79 @@ def _numbered(content: str, first: int, last: int | None) -> str:
     return "\n".join(shown) or f"[The file has {len(lines)} lines.]"
 
 
-def _has_other_processes() -> bool:
-    return any(path.name.isdigit() and int(path.name) not in (1, os.getpid()) for path in Path("/proc").iterdir())
+def notes(
+    add: str | None = None, replace: str | None = None, new_tasks: Sequence[str] = (), done: Sequence[int] = ()
+) -> tuple[str, bool]:
+    """Change the notes and the task list. If there is no change to make, show them."""
+    text, tasks = _content(NOTES), [line for line in _content(TASKS).splitlines() if line.strip()]
+    if add is None and replace is None and not new_tasks and not done:
+        return f"Notes:\n{shorten(text) or '(none)'}\n\nTasks:\n{shorten(_task_list(tasks)) or '(none)'}", False
+    text = "\n\n".join(filter(None, [text if replace is None else replace.strip(), (add or "").strip()]))
+    tasks += [f"- [ ] {' '.join(task.split())}" for task in new_tasks]
+    for number in done:
+        if not 1 <= number <= len(tasks):
+            raise Refused(f"There is no task {number}, so nothing was changed. The list has {len(tasks)}.")
+        tasks[number - 1] = "- [x] " + tasks[number - 1].removeprefix("- [ ] ").removeprefix("- [x] ")
+    if (add or replace) and len(text) > SHOWN:
+        raise Refused(
+            f"The notes would be over {SHOWN:,} characters, so nothing was changed. Shorten them with `replace`."
+        )
+    for file, content in ((NOTES, text), (TASKS, "\n".join(tasks))):
+        if content or file.exists():
+            file.write_text(f"{content}\n")
+    return f"Saved.\n{shorten(_task_list(tasks))}" if new_tasks or done else "Saved.", False
+
+
+def _content(file: Path) -> str:
+    if file.exists() and (not file.is_file() or file.stat().st_size > KEPT):
+        raise Refused(f"{file.name} is not a regular file of up to {KEPT // 2**20} MB.")
+    return file.read_text(errors="replace").strip() if file.exists() else ""
+
+
+def _task_list(tasks: Sequence[str]) -> str:
+    return "\n".join(f"{number}. {task.removeprefix('- ')}" for number, task in enumerate(tasks, start=1))
+
+
+def wait(pid: int | None, seconds: float) -> tuple[str, bool]:
+    def is_running() -> bool:
+        return pid in _other_processes() if pid else bool(_other_processes())
+
+    if not is_running():
+        return f"Process {pid} is not running." if pid else "No job is running.", False
+    started = time.monotonic()
+    while is_running():
+        if (waited := time.monotonic() - started) >= seconds:
+            return f"Still running after {seconds:g} s: {', '.join(map(str, _other_processes()[:20]))}.", False
+        time.sleep(min(0.05 + waited / 100, 2, seconds - waited))
+    return f"{f'Process {pid} has' if pid else 'All jobs have'} ended, after {time.monotonic() - started:.0f} s.", False
+
+
+def _other_processes() -> list[int]:
+    pids = (int(path.name) for path in Path("/proc").iterdir() if path.name.isdigit())
+    return sorted(pid for pid in pids if pid not in (1, os.getpid()) and _is_alive(pid))
+
+
+def _is_alive(pid: int) -> bool:
+    """A process that has ended stays listed, as a zombie, until its parent collects it."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[0] != b"Z"
+    except (OSError, IndexError):
+        return False
+
+
+def shortened(text: str) -> tuple[str, bool]:
+    return shorten(text), False
 
 
 def _serve(request: dict[str, Any]) -> None:
     try:
-        operation: Any = {"bash": bash, "edit": edit}[request["operation"]]
+        operation: Any = {"bash": bash, "wait": wait, "edit": edit, "notes": notes, "shorten": shortened}[
+            request["operation"]
+        ]
         text, is_error = operation(**request["arguments"])
     except Exception as error:  # Whatever happens, the host is waiting for an answer.
         text, is_error = str(error) or type(error).__name__, True
-    answer = {"id": request["id"], "text": text, "is_error": is_error, "busy": _has_other_processes()}
+    answer = {"id": request["id"], "text": text, "is_error": is_error, "busy": bool(_other_processes())}
     with _answering:
         print(json.dumps(answer), flush=True)
 

@@ -25,7 +25,7 @@ async def close(attempt: Attempt, checker: Checker, challenge: Challenge, source
     """Return no facts if the model never replied, or else a count of lemmas, which is None at a limit."""
     history = attempt.history()
     main, own = Thread(attempt, MAIN, history), Thread(attempt, _THREAD, history)
-    if not (main.last_reply or main.summary):
+    if not (main.last_reply or main.summary or main.inherited):
         return Facts()
     async with attempt.clocks.queue_for(checker.slots):
         with attempt.clocks.checking():

@@ -24,7 +24,6 @@ from harness.tracks.lean.scratch import run_lean
 from harness.tracks.lean.starter import Starter
 from harness.tracks.lean.submissions import Submissions
 from harness.tracks.lean.task import LeanTask
-from harness.units import show_duration, show_usd
 
 _RUNS_LEAN = re.compile(r"(?<![\w.-])(lean|lake)(?![\w./-])")
 _MOST_FOR_A_SUMMARY = 20  # A twentieth of the cap, should --max-usd lower that.
@@ -51,12 +50,14 @@ class LeanEpisode:
 
     @property
     def task(self) -> Task:
+        prompts, fields = self.attempt.prompts, self._fields()
         return LeanTask(
-            self._system(),
-            self._task(),
+            prompts["system"].format_map(fields),
+            prompts["task"].format_map(fields),
             self._tools(),
             self.workspace,
-            system_for_one_reply=self.attempt.prompts["command"],
+            system_for_one_reply=prompts["command"],
+            fields=fields,
             starter=self.starter,
             run_lean=self._run_lean,
             submit=self._submit_text,
@@ -148,27 +149,21 @@ class LeanEpisode:
 
         return replace(bash, run=run)
 
-    def _system(self) -> str:
-        budget, prompts = self.attempt.budget, self.attempt.prompts
-        clocks = {"working time": budget.max_working_time, "wall time": budget.max_time}
-        limits = [f"{show_duration(seconds)} of {name}" for name, seconds in clocks.items() if seconds]
-        return prompts["system"].format(
-            lean=self.checker.environment.toolchain.version,
-            toolbox=self.toolbox,
-            axioms=", ".join(self.starter.challenge.axioms),
-            submitting=prompts["submitting"] if "submit" in budget.tools else "",
-            budget=", ".join([f"{show_usd(budget.max_usd)} for your own tokens", *limits]),
-        )
-
-    def _task(self) -> str:
-        problem, sources = self.attempt.problem, self.starter.challenge.sources
-        return self.attempt.prompts["task"].format(
-            theorem=self.starter.theorem.name,
-            informal=f" In words: {problem.informal}" if problem.informal else "",
-            file=sources.root_file,
-            statement=sources.text.strip(),
-            starter=self.starter.text.strip(),
-        )
+    def _fields(self) -> dict[str, str]:
+        """Return what the prompts name in braces."""
+        problem, budget, challenge = self.attempt.problem, self.attempt.budget, self.starter.challenge
+        return {
+            "lean": self.checker.environment.toolchain.version,
+            "toolbox": self.toolbox,
+            "axioms": ", ".join(challenge.axioms),
+            "submitting": self.attempt.prompts["submitting"] if "submit" in budget.tools else "",
+            "budget": budget.in_words(),
+            "theorem": self.starter.theorem.name,
+            "informal": f" In words: {problem.informal}" if problem.informal else "",
+            "file": challenge.sources.root_file,
+            "statement": challenge.sources.text.strip(),
+            "starter": self.starter.text.strip(),
+        }
 
     async def _run_lean(self, text: str, seconds: float) -> str:
         async with self.attempt.clocks.queue_for(self.checker.slots):

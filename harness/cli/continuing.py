@@ -1,0 +1,45 @@
+"""`erdos continue`."""
+
+from typing import Annotated
+
+import typer
+
+from harness.cli import options
+
+
+def continue_attempts(
+    attempts: Annotated[list[str], typer.Argument(metavar="ATTEMPT...", help="Ended attempts of one campaign.")],
+    name: Annotated[str, typer.Option(help="A new name for the campaign.")],
+    max_usd: Annotated[str, typer.Option(metavar="X", help="Further dollars for each attempt.")],
+    yes: options.Yes = False,
+    max_total_usd: options.MaxTotalUsd = None,
+    max_time: options.MaxTime = None,
+    max_working_time: options.MaxWorkingTime = None,
+    jobs: options.Jobs = None,
+    max_calls: options.MaxCalls = 32,
+    max_lean: options.MaxLean = None,
+    lease: options.Lease = "60s",
+    ray: options.Ray = None,
+    attempt_cores: options.AttemptCores = 2,
+    attempt_memory: options.AttemptMemory = "10GB",
+    detach: options.Detach = False,
+    results: options.Results = "results",
+    as_json: options.Json = False,
+) -> None:
+    """Take failed attempts on with more money or time.
+
+    They go on from their files and conversations, as a new campaign that is never a score. The clocks start afresh,
+    with the earlier limits unless others are given.
+
+    Example: erdos continue first/3 first/7 --name second --max-usd 700
+    """
+    from harness.cli.running import TerminalOptions, cluster_of, limits_of, run_plan
+    from harness.ledger import Ledger
+    from harness.services.continuing import plan_continuation
+
+    budget = options.budget_limits(max_usd, max_total_usd, max_time, max_working_time)
+    with Ledger(results) as ledger:
+        plan = plan_continuation(ledger, name, attempts, budget)
+    limits = limits_of(jobs, max_calls, max_lean, lease, on_ray=bool(ray))
+    cluster = cluster_of(ray, results, attempt_cores, attempt_memory)
+    run_plan(plan, TerminalOptions(results, limits, as_json, yes, detach, cluster))

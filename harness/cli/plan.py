@@ -1,0 +1,68 @@
+"""What a campaign will do, as it is shown before any money is spent."""
+
+from collections.abc import Iterator
+
+from harness.records.budget import Budget
+from harness.records.model import ModelSpec
+from harness.records.prices import OFF_PEAK, STANDARD
+from harness.report.blocks import Block, Heading, Note
+from harness.report.document import budget_in_words
+from harness.services.launching import Plan, is_free
+from harness.units import show_usd
+
+_MOST_PARENTS = 10
+
+
+def describe(plan: Plan) -> Iterator[Block]:
+    yield Heading(f"Campaign {plan.name}")
+    problems = len(plan.problems.problems)
+    if plan.parents:
+        names = [parent.attempt for parent in plan.parents]
+        yield _line("continues", ", ".join(names[:_MOST_PARENTS]) + (", …" if len(names) > _MOST_PARENTS else ""))
+    else:
+        yield _line("problems", f"{problems} from {plan.problems.name} (version {plan.whole_set.digest[:12]})")
+    for model in plan.models:
+        yield from _describe_model("model", model, plan.budget)
+        if model.helper:
+            yield from _describe_model("helpers", model.helper, plan.budget)
+    if prompt := plan.user_prompt:
+        yield _line("prompt", f"{prompt.name} ({prompt.hash[:12]})")
+    yield _line("budget", budget_in_words(plan.budget.model_dump(mode="json")))
+    if plan.budget.persist:
+        yield _line("", "a model that gives up on a proof is told to go on")
+    yield _line("attempts", str(plan.size))
+    yield _line("worst case", f"{show_usd(plan.worst_case)} in all")
+    for model in plan.models:
+        for each in model.with_helper:
+            yield from (Note(f"Note, {each.name}: {text}", "warning") for text in _assumptions(each))
+
+
+def _line(label: str, text: str) -> Note:
+    return Note(f"  {label:<12}{text}")
+
+
+def _describe_model(label: str, model: ModelSpec, budget: Budget) -> Iterator[Note]:
+    if model.prices is None:
+        yield _line(label, f"{model.name}: {'free' if is_free(model) else 'not metered'}")
+        return
+    tiers = model.prices.tiers
+    rates = tiers.get(model.service_tier, tiers[STANDARD])[0]
+    price = f"{show_usd(rates.input)} in, {show_usd(rates.output)} out per million tokens"
+    yield _line(label, f"{model.name}: {price}{', and less off peak' if OFF_PEAK in tiers else ''}")
+    effort = model.reasoning_effort or "the provider's default"
+    yield _line("", f"effort {effort}; output limit {model.max_output:,} tokens")
+    yield _line("", f"window {model.context_window:,} tokens; compaction at {budget.compaction_point(model):,}")
+
+
+def _assumptions(model: ModelSpec) -> Iterator[str]:
+    if "context_window" in model.assumed:
+        size = f"{model.context_window:,} tokens"
+        yield f"its context window is not known, so it is taken as {size}. A model file can set context_window."
+    if "max_output" in model.assumed:
+        yield "its own output limit is not known. A model file can set max_output."
+    if "cache_read" in model.assumed:
+        yield "cache reads are charged at the full input rate. A model file can set price.cache_read."
+    if model.output_bound:
+        yield f"its output limit does not bound reasoning, so each call reserves for {model.output_bound:,} tokens."
+    if model.provider == "azure" and model.prices and model.prices.source != "given":
+        yield "the price is that of a global deployment. For any other, give the price in a model file."

@@ -1,0 +1,35 @@
+"""Choosing some of a set's problems."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from os.path import isfile
+from pathlib import Path
+
+from harness.errors import BadInput
+from harness.records.problem import ProblemSet
+from harness.text_files import read_text
+
+
+def select(problems: ProblemSet, only: Sequence[str], split: str | None) -> ProblemSet:
+    """Each of `only` is an id, a glob, or a file with one of those on each line."""
+    known = {problem.id for problem in problems.problems}
+    wanted = {name for each in only for name in _named_by(each, known, problems.name)} if only else known
+    chosen = tuple(p for p in problems.problems if not p.retired and p.id in wanted and split in (None, p.split))
+    if not chosen:
+        where = f" in the split {split}" if split else ""
+        raise BadInput(f"{problems.name} has no such problem{where} that is not retired.")
+    return replace(problems, problems=chosen)
+
+
+def _named_by(argument: str, known: Collection[str], set_name: str) -> Iterator[str]:
+    patterns = {"": argument}
+    if argument not in known and isfile(argument):  # noqa: PTH113 - `Path.is_file` raises for a long name
+        lines = enumerate(map(str.strip, read_text(Path(argument)).split("\n")), start=1)
+        patterns = {f"{argument}:{number}: ": line for number, line in lines if line and not line.startswith("#")}
+        if not patterns:
+            raise BadInput(f"{argument} lists no problem.")
+    for where, pattern in patterns.items():
+        if not (found := [pattern] if pattern in known else [name for name in known if fnmatchcase(name, pattern)]):
+            raise BadInput(f"{where}{set_name} has no problem {pattern[:200]}.")
+        yield from found

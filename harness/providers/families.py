@@ -1,0 +1,44 @@
+"""What models allow, which the price list does not say. A model is known by its id, whoever serves it."""
+
+import re
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Family:
+    max_output: int | None = None
+    takes_effort: bool = True
+    """Whether it takes a reasoning effort and gives summaries. Models that do not will refuse a request for them."""
+    limit_bounds_reasoning: bool = True
+    context_window: int | None = None
+    """This is for models whose window the price list leaves out."""
+
+
+_FAMILIES = {  # The first pattern that matches counts. Dots in an id are read as dashes.
+    r"claude-3-(opus|sonnet|haiku)": Family(4096, takes_effort=False),
+    r"claude-3-5": Family(8192, takes_effort=False),
+    r"claude-opus-4(-[01]\b|-\d{8}|$|@)": Family(32_000, takes_effort=False),
+    r"claude-(3-7|haiku-4|opus-4-5|sonnet-4(-[05]\b|-\d{8}|$|@))": Family(64_000, takes_effort=False),
+    r"claude-": Family(128_000),
+    r"gpt-.*chat|gpt-4o|gpt-4-5": Family(16_384, takes_effort=False),
+    r"gpt-4-1\b": Family(32_768, takes_effort=False),
+    r"gpt-[34]": Family(4096, takes_effort=False),
+    r"gpt-[5-9]": Family(128_000),
+    r"(^|/)o[134]\b": Family(100_000),
+    r"gemini-(1|2-0)": Family(8192, takes_effort=False),
+    r"gemini-": Family(65_536, context_window=2**20),
+    r"deepseek-(flash|v[4-9])": Family(393_216),
+    r"deepseek-chat": Family(8192, takes_effort=False),
+    # xAI states no ceiling, and 128,000 is its default. Its limit bounds neither reasoning nor tool calls.
+    r"grok-(3-mini|4-[3-9]\b|[5-9])": Family(128_000, limit_bounds_reasoning=False),
+    r"grok-": Family(128_000, takes_effort=False, limit_bounds_reasoning=False),
+}
+
+
+def family_of(model: str) -> Family:
+    name = model.lower().replace(".", "-")
+    return next((family for pattern, family in _FAMILIES.items() if re.search(pattern, name)), Family())
+
+
+def is_claude(model: str) -> bool:
+    return "claude-" in model.lower()

@@ -1,0 +1,162 @@
+"""An attempt can use its whole budget: persistence, waiting, limits, effort, compaction and the cache."""
+
+from decimal import Decimal
+
+import pytest
+from expiring_cache import bills
+from helpers import PROOF
+from scripted import MODELS, Turn, bash, call, in_order, one_by_one, write
+
+from harness.metering.budgets import load_budget
+from harness.providers.spec import resolve_model, under_budget
+
+SUBMIT = call("submit")
+
+
+def frontier(lab, server, *more, api="anthropic", **options):
+    arguments = ["--name", "test", "--budget", "frontier", "--no-screen", "--yes", *server.arguments(api), *more]
+    return lab.erdos("run", lab.problems, *arguments, **options)
+
+
+def test_a_model_that_keeps_despairing_spends_over_95_percent_of_a_frontier_budget(lab, serve):
+    server = serve(lambda seen: Turn("I cannot settle it.", output=120_000))
+    done = frontier(lab, server)
+    attempt = lab.ledger.attempt("test/1")
+    assert attempt.outcome == "cost_limit"
+    assert 285 < server.bill == attempt.spend.total <= 300
+    assert attempt.facts.give_ups == sum(event.body.gave_up for event in lab.events("said")) > 200
+    assert "gave up and was told to go on" in done.stdout
+    assert "ends" not in server.seen[1].last, "the reminder says how to quit"
+    assert lab.json("audit", "test")["ok"]
+
+
+@pytest.mark.parametrize(
+    "turn", [Turn("And then", stop="length"), Turn(calls=[("browse", {})]), bash("true")], ids=["cut", "bad", "same"]
+)
+def test_with_persistence_no_stall_ends_an_attempt(small, serve, turn):
+    server = serve(one_by_one(*[turn] * 9, write(PROOF), SUBMIT))
+    assert small.run(server, persist=True, max_repeats=3).outcome == "correct"
+    assert not any("attempt ends" in text for text in server.seen[-1].said)
+
+
+def test_with_persistence_refusals_still_end_it(small, serve):
+    assert small.run(serve(lambda seen: Turn("No.", stop="refusal")), persist=True).outcome == "refused"
+
+
+def test_polling_a_live_job_is_not_stuck(small, serve):
+    polls = [bash("cat log")] * 8
+    server = serve(one_by_one(bash("sleep 600 > log 2>&1 &"), *polls, write(PROOF), SUBMIT))
+    assert small.run(server, max_repeats=3).outcome == "correct"
+    assert server.seen[-1].said[1:] == []
+
+
+def test_a_job_is_waited_for_with_one_call(small, serve):
+    def script(seen):
+        start = bash("sleep 600 & (until [ -e go ]; do sleep 0.05; done; sleep 0.3; echo built > log) & echo $!")
+        if seen.step == 2:
+            wait = ("wait", {"pid": int(seen.results[0])})
+            return Turn(calls=[("bash", {"command": "touch go"}), wait, ("bash", {"command": "cat log"}), wait])
+        return in_order(start, call("wait", timeout=0.2))(seen)
+
+    server = serve(script)
+    small.run(server)
+    _, early, _, ended, log, again = server.seen[3].results
+    assert early.startswith("Still running after 0.2 s")
+    assert "has ended" in ended or "is not running" in ended
+    assert (log, "is not running" in again) == ("built", True)
+
+
+@pytest.mark.parametrize(
+    ("model", "max_output", "effort", "compaction"),
+    [
+        ("anthropic/claude-opus-5-5", 128_000, "high", 300_000),
+        ("anthropic/claude-haiku-4-5", 64_000, None, 115_600),
+        ("openai/gpt-6.2-sol", 128_000, "high", 244_800),
+        ("openai/gpt-4o", 16_384, None, 94_873),
+        ("google/gemini-4-argon", 65_536, "high", 300_000),
+        ("google/gemini-3.1-pro-preview", 65_536, "high", 180_000),
+        ("deepseek/deepseek-v4-pro", 333_333, "high", 300_000),
+        ("xai/grok-4.7", 128_000, "high", 179_999),
+    ],
+)
+def test_what_frontier_gives_each_model(model, max_output, effort, compaction):
+    budget = load_budget("frontier")
+    spec = under_budget(resolve_model(model), budget)
+    assert (spec.max_output, spec.reasoning_effort, budget.compaction_point(spec)) == (max_output, effort, compaction)
+
+
+@pytest.mark.parametrize(
+    ("line", "effort"), [("", "high"), ('reasoning_effort = "low"', "low"), ('reasoning_effort = ""', None)]
+)
+@pytest.mark.parametrize("api", ["anthropic", "openai"])
+def test_effort_and_summaries_are_asked_for(small, serve, api, line, effort):
+    server = serve(in_order(write(PROOF), SUBMIT))
+    model = small.file("m.toml", f'model = "{MODELS[api]}"\n{line}\n')
+    options = ["--budget", "frontier", "--model", model, "--base-url", server.url(api), "--yes"]
+    small.erdos("run", small.problems, "--name", "test", *options)
+    body = server.seen[0].body
+    if api == "anthropic":
+        assert (body.get("output_config", {}).get("effort"), body["thinking"]["display"]) == (effort, "summarized")
+    else:
+        assert (body["reasoning"].get("effort"), body["reasoning"]["summary"]) == (effort, "auto")
+    assert server.seen[0].max_output == 128_000
+
+
+def test_the_plan_shows_the_limits_and_what_is_assumed(small, serve):
+    server = serve(in_order())
+    arguments = ["run", small.problems, "--name", "test", "--budget", "frontier"]
+    known = " ".join(small.erdos(*arguments, *server.arguments("anthropic"), status=2).stderr.split())
+    assert "effort high; output limit 128,000 tokens window 1,000,000 tokens; compaction at 300,000" in known
+    assert "Note" not in known
+    priced = " ".join(small.erdos(*arguments, *server.arguments(), status=2).stderr.split())
+    assert "taken as 128,000 tokens" in priced
+    assert "cache reads are charged at the full input rate" in priced
+    assert server.requests == 0
+
+
+def test_compaction_is_decided_from_reported_usage(small, serve):
+    """The long call is 40,000 bytes, which the server counts as 10,000 tokens."""
+
+    def script(seen):
+        if "Your context is nearly full" in seen.last:
+            return Turn("My summary.")
+        if "My summary." in seen.task:
+            return in_order(write(PROOF), SUBMIT)(seen)
+        return Turn(calls=[("resources", {"padding": f"{seen.step}" * 40_000})], output=10_000)
+
+    server = serve(script)
+    assert small.run(server, compact_at=35_000, model={"context_window": 10**6}).outcome == "correct"
+    assert [seen.step for seen in server.seen if "nearly full" in seen.last] == [4]
+
+
+def test_notes_and_tasks_outlive_compaction_and_a_restart(small, serve):
+    def script(seen):
+        if "Your context is nearly full" in seen.last:
+            return Turn("My summary.")
+        if "My summary." in seen.task:
+            return in_order(call("notes", done=[7]), call("notes"), write(PROOF), SUBMIT)(seen)
+        if seen.step == 2 and not small.events("paused"):
+            return Turn(status=401)
+        first = call("notes", add="Try induction on {n}.", new_tasks=["base case", "the\nstep"])
+        return in_order(first, call("notes", add="Parity fails.", done=[1]), Turn("Hm.", extra_input=2000))(seen)
+
+    server = serve(script)
+    assert small.run(server, compact_at=2500).outcome is None
+    assert small.resume().outcome == "correct"
+    kept = "Notes:\nTry induction on {n}.\n\nParity fails.\n\nTasks:\n1. [x] base case\n2. [ ] the step"
+    assert kept in server.seen[-1].task
+    assert server.seen[-1].results[:2] == ["There is no task 7, so nothing was changed. The list has 2.", kept]
+
+
+@pytest.mark.parametrize(("pauses", "better"), [("quick", "5m"), ("ordinary", "1h")])
+def test_the_cache_costs_within_15_percent_of_the_better_fixed_choice(small, pauses, better):
+    found = bills(small, pauses, steps=50)
+    assert found[better] == min(found["5m"], found["1h"])
+    assert found["auto"] <= Decimal("1.15") * found[better]
+    assert small.json("audit", f"{pauses}-0-auto")["ok"]
+
+
+def test_the_long_cache_is_reserved_for(small, serve):
+    small.run(serve(in_order()), api="anthropic", model={"cache": "1h"})
+    reserved = small.events("reserved")[0].body
+    assert reserved.usd == Decimal(4 * reserved.input_bound + 10 * reserved.max_output) / 10**6
