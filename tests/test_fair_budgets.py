@@ -18,6 +18,7 @@ def frontier(lab, server, *more, api="anthropic", **options):
     return lab.erdos("run", lab.problems, *arguments, **options)
 
 
+@pytest.mark.slow
 def test_a_model_that_keeps_despairing_spends_over_95_percent_of_a_frontier_budget(lab, serve):
     server = serve(lambda seen: Turn("I cannot settle it.", output=120_000))
     done = frontier(lab, server)
@@ -148,6 +149,7 @@ def test_notes_and_tasks_outlive_compaction_and_a_restart(small, serve):
     assert server.seen[-1].results[:2] == ["There is no task 7, so nothing was changed. The list has 2.", kept]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("pauses", "better"), [("quick", "5m"), ("ordinary", "1h")])
 def test_the_cache_costs_within_15_percent_of_the_better_fixed_choice(small, pauses, better):
     found = bills(small, pauses, steps=50)

@@ -106,7 +106,7 @@ def _calls(seen, turn):
         yield f"call_{seen.step}_{index}", name, arguments if isinstance(arguments, str) else json.dumps(arguments)
 
 
-def _halves(text):
+def pieces(text):
     return [text[: len(text) // 2], text[len(text) // 2 :]]
 
 
@@ -163,13 +163,13 @@ def _anthropic(seen, turn, tokens):
     usage |= {"output_tokens": 1, "service_tier": "standard", "cache_creation": None} | turn.more_usage
     message = {"id": "msg_1", "type": "message", "role": "assistant", "model": seen.body["model"], "content": []}
     yield {"type": "message_start", "message": message | {"stop_reason": None, "usage": usage}}
-    thinking = [{"type": "thinking_delta", "thinking": half} for half in _halves("Let me think.")]
+    thinking = [{"type": "thinking_delta", "thinking": half} for half in pieces("Let me think.")]
     thinking.append({"type": "signature_delta", "signature": "signed"})
     blocks = [({"type": "thinking", "thinking": "", "signature": ""}, thinking)]
     if turn.text:
-        blocks.append(({"type": "text", "text": ""}, [{"type": "text_delta", "text": h} for h in _halves(turn.text)]))
+        blocks.append(({"type": "text", "text": ""}, [{"type": "text_delta", "text": h} for h in pieces(turn.text)]))
     for key, name, arguments in _calls(seen, turn):
-        deltas = [{"type": "input_json_delta", "partial_json": half} for half in _halves(arguments)]
+        deltas = [{"type": "input_json_delta", "partial_json": half} for half in pieces(arguments)]
         blocks.append(({"type": "tool_use", "id": key, "name": name, "input": {}}, deltas))
     for index, (block, deltas) in enumerate(blocks):
         yield {"type": "content_block_start", "index": index, "content_block": block}
@@ -200,6 +200,14 @@ def _responses(seen, turn, tokens):
     yield {"type": "response.created", "response": response | {"status": "in_progress", "output": []}}
     for index, item in enumerate(items):
         yield {"type": "response.output_item.added", "output_index": index, "item": item | {"encrypted_content": None}}
+        if item["type"] == "message":
+            place = {
+                "type": "response.output_text.delta",
+                "item_id": "msg_1",
+                "output_index": index,
+                "content_index": 0,
+            }
+            yield from (place | {"delta": piece, "logprobs": []} for piece in pieces(turn.text))
         yield {"type": "response.output_item.done", "output_index": index, "item": item}
     status = "incomplete" if turn.stop == "length" else "completed"
     response |= {
@@ -219,11 +227,11 @@ def _chat(seen, turn, tokens):
     chunk = {"id": "chat_1", "object": "chat.completion.chunk", "created": 1, "model": seen.body["model"]}
     deltas = [
         {"role": "assistant", "reasoning_content": "Let me think."},
-        *({"content": h} for h in _halves(turn.text)),
+        *({"content": h} for h in pieces(turn.text)),
     ]
     for index, (key, name, arguments) in enumerate(_calls(seen, turn)):
         deltas.append({"tool_calls": [{"index": index, "id": key, "type": "function", "function": {"name": name}}]})
-        deltas += [{"tool_calls": [{"index": index, "function": {"arguments": half}}]} for half in _halves(arguments)]
+        deltas += [{"tool_calls": [{"index": index, "function": {"arguments": half}}]} for half in pieces(arguments)]
     yield from (chunk | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]} for delta in deltas)
     yield chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": _finish(turn)}]}
     if seen.body.get("stream_options", {}).get("include_usage"):
