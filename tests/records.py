@@ -7,12 +7,13 @@ from harness.files import canonical
 from harness.interfaces.messages import Reply
 from harness.lean.checker.challenge import STANDARD_AXIOMS, challenge_digest, challenge_sources
 from harness.lean.source import Sources
+from harness.problems.choosing import select
 from harness.providers.spec import resolve_model
 from harness.records.attempt_events import Checked, Facts, Reserved, Settled
 from harness.records.budget import Budget
 from harness.records.problem import Problem, ProblemSet
 from harness.records.setup import Setup
-from harness.runner.plan import Plan, select
+from harness.runner.plan import Plan
 
 TRACK = SimpleNamespace(prompts={}, fingerprint=lambda: {"lean": "4.33.0", "environment": "e", "prelude": "p"})
 
