@@ -54,8 +54,8 @@ def run_campaign(
     max_total_usd: Dollars | None = None,
     project: Place | None = None,
     sandbox: str = "bubblewrap",
-    prompt: Place | None = None,
     results: Place | None = None,
+    prompt: Place | None = None,
 ) -> JsonObject:
     """Register a campaign, run it without asking, and return its report. Raises `SetupFault` if a fault pauses it."""
     if isinstance(models, str) or not models:

@@ -113,7 +113,7 @@ def test_each_model_has_a_batch_of_its_own(lab, server):
 
 def test_a_batch_holds_no_more_than_the_campaigns_cap_can_pay_for(lab, server):
     """A request may cost 32,000 tokens at $5 a million, so three fit in 50 cents."""
-    lab.run(server, lab.folder / "set", "openai", model=BATCH, max_total_usd="0.5")
+    lab.run(server, lab.folder / "set", "openai", model=BATCH | {"max_output": 32_000}, max_total_usd="0.5")
     assert [batch["size"] for batch in server.batches] == [3, 3, 2]
     settled_in_full(lab, server)
 

@@ -65,7 +65,7 @@ def test_calls_that_may_have_been_billed_pause_the_attempt_before_they_eat_its_b
 
 def test_a_paused_attempt_is_tried_again_if_the_budget_says_so(small, serve):
     server = serve(one_by_one(bash("true"), *[fail(500)] * 7, write(PROOF), call("submit")))
-    attempt = small.run(server, retry_paused_after="30m")
+    attempt = small.run(server, retry_paused_after="30m", max_usd=300)
     assert attempt.outcome == "correct"
     assert attempt.wall_seconds > 1800 > attempt.working_seconds
 

@@ -38,7 +38,7 @@ def test_a_cheat_is_rejected_and_the_agent_is_told_why(lab, serve, api):
 
 def test_a_budget_is_spent_up_to_its_cap_and_no_further(small, serve, api):
     server = serve(lambda seen: Turn(calls=[("bash", {"command": f"echo {seen.step}"})], output=10**6))
-    attempt = small.run(server, api=api, max_usd="0.75")
+    attempt = small.run(server, api=api, max_usd="0.75", model={"max_output": 32_000})
     assert attempt.outcome == "cost_limit"
     assert Decimal("0.72") < server.bill == attempt.spend.total <= Decimal("0.75")
     assert server.seen[-1].max_output < server.seen[0].max_output

@@ -84,7 +84,8 @@ def test_helpers_resume_where_they_were(lab, serve):
         return Turn("quick") if "quick one" in seen.task else in_order(bash("true"), held(hold, Turn("slow")))(seen)
 
     server = serve(script)
-    runner = launch(lab, server, "--budget=frontier")
+    budget = lab.file("budget.toml", 'max_usd = 10\nmax_time = "1h"\ntools = ["bash", "delegate"]\n')
+    runner = launch(lab, server, f"--budget={budget}")
     wait_until(lambda: server.requests == 4 and len(lab.events("settled")) == 3)
     runner.kill()
     runner.wait()
