@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -49,6 +49,11 @@ class Environment:
         return digest([self.toolchain.digest, [hash_compiled(each.compiled) for each in self.libraries], self.options])
 
     @property
+    def view_digest(self) -> str:
+        """This also tells the parts of one environment apart, which `digest` does not."""
+        return digest([self.digest, [str(library.compiled) for library in self.libraries]])
+
+    @property
     def project_name(self) -> str:
         """The name by which another Lake project requires this one."""
         assert self.project
@@ -70,6 +75,11 @@ class Environment:
         path = [*search, *(mount.target for mount in libraries), f"{self.toolchain.mount}/lib/lean"]
         env = {"PATH": self.toolchain.path, "LEAN_PATH": ":".join(path)}
         return Box([*self.toolchain.mounts, *libraries, *mounts], env, cwd, limits)
+
+
+def lean_flags(options: Mapping[str, str]) -> list[str]:
+    """`weak` lets through an option that only a library declares."""
+    return [f"-Dweak.{name}={value}" for name, value in options.items()]
 
 
 def load_environment(toolbox: Toolbox, project: Path | None, *, own_modules: bool = True) -> Environment:

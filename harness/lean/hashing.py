@@ -13,8 +13,14 @@ _COMPILED = (".olean", ".olean.private", ".olean.server", ".ir", ".so")
 
 def hash_compiled(folder: Path) -> str:
     """Return a hash of the names and contents of the compiled files under `folder`, the same on any machine."""
-    stamps = _stamps(str(folder), "")
+    stamps: dict[str, str] = {}
+    _collect_stamps(str(folder), "", stamps)
     memo = cache_folder() / "hashes" / f"{digest(str(folder.resolve()))[:32]}.json"
+    of_stamps = digest("\0".join([*stamps, *stamps.values()]).encode(errors="surrogateescape"))
+    with suppress(OSError, ValueError):  # This spares reading each file's record, where no file has changed.
+        last_stamps, last_hash = memo.with_suffix(".last").read_text().split()
+        if last_stamps == of_stamps:
+            return last_hash
     known: dict[str, list[str]] = {}
     with suppress(OSError, ValueError):
         known = json.loads(memo.read_bytes())
@@ -22,21 +28,21 @@ def hash_compiled(folder: Path) -> str:
         name: known[name] if known.get(name, [""])[0] == stamp else [stamp, _hash_file(folder / name)]
         for name, stamp in stamps.items()
     }
-    if current != known:
+    whole = digest({name: content for name, (_, content) in current.items()})
+    with suppress(OSError):
         replace_file(memo, json.dumps(current).encode())
-    return digest({name: content for name, (_, content) in current.items()})
+        replace_file(memo.with_suffix(".last"), f"{of_stamps} {whole}".encode())
+    return whole
 
 
-def _stamps(folder: str, prefix: str) -> dict[str, str]:
-    stamps: dict[str, str] = {}
+def _collect_stamps(folder: str, prefix: str, stamps: dict[str, str]) -> None:
     with os.scandir(folder) as entries:
         for entry in entries:
             if entry.is_dir():
-                stamps |= _stamps(entry.path, f"{prefix}{entry.name}/")
+                _collect_stamps(entry.path, f"{prefix}{entry.name}/", stamps)
             elif entry.name.endswith(_COMPILED):
                 status = entry.stat()
                 stamps[prefix + entry.name] = f"{status.st_size} {status.st_ino} {status.st_ctime_ns}"
-    return stamps
 
 
 def _hash_file(path: Path) -> str:

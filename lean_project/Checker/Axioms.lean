@@ -14,7 +14,11 @@ structure Use where
   name : Name
   chain : List Name
 
-def axiomsOf (env : Kernel.Environment) (roots : Array Name) : Except Failure (Array Use) := do
+/--
+`known` gives a constant's axioms where no chain to any of them will be shown. Such a constant is not looked into.
+-/
+def axiomsOf (env : Kernel.Environment) (roots : Array Name) (known : Name → Option (Array Name) := fun _ => none) :
+    Except Failure (Array Use) := do
   let mut usedBy : Std.HashMap Name (Option Name) := roots.foldl (·.insert · none) {}
   let mut queue := roots
   let mut next := 0
@@ -29,7 +33,8 @@ def axiomsOf (env : Kernel.Environment) (roots : Array Name) : Except Failure (A
         let some (some user) := usedBy[chain.headD name]? | break
         chain := user :: chain
       uses := uses.push { name, chain }
-    for dependency in dependenciesOf info do
+    let remembered := if info matches .axiomInfo _ then none else known name
+    for dependency in remembered.getD (dependenciesOf info) do
       unless usedBy.contains dependency do
         usedBy := usedBy.insert dependency (some name)
         queue := queue.push dependency

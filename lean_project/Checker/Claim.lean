@@ -15,6 +15,8 @@ structure Rules where
   /-- Whether the challenge's own constants are in the environment, because the submission imports them. -/
   shared : Bool
   permitted : Array Name
+  /-- The axioms of library constants, as far as they are remembered. -/
+  remembered : Std.HashMap Name (Array Name)
 
 /-- An accepted proof or disproof. `claim` is our own theorem, which `env` holds. -/
 structure Accepted where
@@ -47,7 +49,8 @@ where
 /-- Fails unless every axiom under `roots` is permitted, and returns them. -/
 def checkAxioms (sides : Sides) (rules : Rules) (env : Kernel.Environment) (roots : Array Name) :
     Except Failure (Array Name) := do
-  let uses ← axiomsOf env roots
+  let uses ← axiomsOf env roots fun name =>
+    rules.remembered[name]?.filter (·.all fun each => rules.permitted.contains each && !isNative each)
   for use in uses do
     -- A submission that declares a permitted name gets to choose its type, unless the challenge has chosen it.
     let invented := sides.submitted.contains use.name && !(sides.challenge[use.name]? matches some (.axiomInfo _))

@@ -1,6 +1,6 @@
 import Checker.Axioms
 import Checker.Closure
-import Checker.Modules
+import Checker.Library
 
 /-! What the harness needs to know of a compiled challenge. -/
 
@@ -19,11 +19,11 @@ private def decides? (info : ConstantInfo) : Option Name :=
   let goal := info.type.getForallBody
   if [``Decidable, ``DecidablePred, ``DecidableRel].any goal.isAppOf then goal.appArg!.getAppFn.constName? else none
 
-/-- `localModules` are the challenge and those of its imports that are not in the library. -/
-def describe (module : String) (localModules : Array String) : Check Json := do
-  let locals ← localModules.flatMapM (readConstants ·.toName)
+def describe (module : String) (imports : Imports) : Check Json := do
+  let locals ← imports.challenge.flatMapM (readConstants ·.toName)
   let decided := locals.filterMap decides?
-  let env ← load #[module]
+  let { env, memory, .. } ← openLibrary imports
+  let withoutSorry (name : Name) := memory.axioms[name]?.filter (!·.contains ``sorryAx)
   let constants ← readConstants module.toName
   let own := byName constants
   -- A name such as `proof_2` is Lean's own only under another declaration's name.
@@ -33,7 +33,7 @@ def describe (module : String) (localModules : Array String) : Check Json := do
   let theorems ← (written.filter (· matches .thmInfo _)).mapM fun info => do
     let unfinished := isUnfinished own info
     let mentioned := constantsOf #[info.type]
-    let uses ← if unfinished then liftExcept (axiomsOf env mentioned) else pure #[]
+    let uses ← if unfinished then liftExcept (axiomsOf env mentioned withoutSorry) else pure #[]
     let sorryChain := (uses.find? (·.name == ``sorryAx)).map (·.chain.map (toString ∘ userName))
     let definitions := (closure (byName locals).get? mentioned).flatten.filter fun used =>
       let name := userName used.name

@@ -15,8 +15,8 @@ def exportLemmas (modules names : Array String) : IO Unit := do
   write (← IO.getStdout) (closure (byName constants).get? (lemmas.map (·.name)))
 
 /-- Replays an export over the library, and gives the type of each of `names` that rests on `axioms` alone. -/
-def confirmLemmas (imports axioms names : Array String) (file : String) : Check Json := do
-  let library ← load (#["Init"] ++ imports)
+def confirmLemmas (imports : Imports) (axioms names : Array String) (file : String) : Check Json := do
+  let library := (← openLibrary imports).env
   let submission ← liftExcept (Export.parse (← IO.FS.readBinFile file))
   liftExcept (screen library submission)
   let (env, added) ← replay library submission.declarations

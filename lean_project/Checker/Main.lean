@@ -1,4 +1,5 @@
 import Checker.Describe
+import Checker.Learn
 import Checker.Lemmas
 
 /-!
@@ -32,18 +33,22 @@ private def answer (check : Check Json) : IO Unit := do
 
 /-- When certifying, the findings come on a line of their own, so that they outlive a limit. -/
 private def verifyAndCertify (request : Request) : Check Json := do
-  let (findings, env, roots) ← verify request
+  let (findings, library, env, roots) ← verify request
   unless request.certify do return findings
   say findings
-  certify env roots request.closureFile
+  certify library env roots request.closureFile
 
 def run (command : String) (request : Json) : IO Unit := do
   let field {α : Type} [FromJson α] (key : String) : IO α := IO.ofExcept (request.getObjValAs? α key)
   match command with
-  | "describe" => answer (describe (← field "module") (← field "local"))
+  | "describe" => answer (describe (← field "module") (← field "imports"))
   | "export" => exportAnswers (← field "modules") (← field "theorems") (← field "holes")
   | "verify" => answer (verifyAndCertify (← IO.ofExcept (fromJson? request)))
   | "replay" => answer (replayFile (← field "file"))
+  | "store" =>
+    storeLibrary (← field "modules") (← field "folder")
+    say (json% { stored: true })
+  | "learn" => answer (learn (← field "folder") (← field "out") (← field "names") (← field "replays"))
   | "export-lemmas" => exportLemmas (← field "modules") (← field "names")
   | "lemmas" => answer (confirmLemmas (← field "imports") (← field "axioms") (← field "names") (← field "file"))
   | _ => throw (.userError s!"unknown command {command}")

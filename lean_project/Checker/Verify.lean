@@ -1,5 +1,5 @@
 import Checker.Claim
-import Checker.Modules
+import Checker.Library
 import Checker.Parse
 import Checker.Write
 
@@ -8,10 +8,10 @@ import Checker.Write
 namespace Checker
 open Lean
 
-/-- Written by the harness. `imports` are all in the trusted library, or are the challenge. -/
+/-- Written by the harness. -/
 structure Request where
   challenge : String
-  imports : Array String
+  imports : Imports
   theorems : Array String
   holes : Array String
   axioms : Array String
@@ -58,29 +58,44 @@ private def primitives : Array Name := #[
   ``Nat.lor, ``Nat.xor, ``Nat.shiftLeft, ``Nat.shiftRight, `String.ofList, ``Char.ofNat, ``List, `eagerReduce,
   ``Quot.sound, ``propext, ``Classical.choice]
 
-def certify (env : Kernel.Environment) (roots : Array Name) (closureFile : Option String) : Check Json := do
-  let blocks := closure env.find? roots
-  let replayed ← tryCatchThe Failure (replayFromNothing (blocks.filterMap Block.toDeclaration?)) fun failure =>
+/-- Below this, learning what a check had to look into costs more than it would save. -/
+private def worthLearning := 300
+
+/-- The library's constants in `blocks`, if a warm library would do well to learn them. -/
+private def toLearn (library : Library) (blocks : Array Block) : Array String :=
+  let names := (blocks.filterMap (·[0]?.map (·.name))).filter (library.base.find? · |>.isSome)
+  if library.isWarm && names.size ≥ worthLearning then names.map toString else #[]
+
+/-- Replays all that `roots` rest on, but for the library's constants that an earlier process replayed from nothing. -/
+def certify (library : Library) (env : Kernel.Environment) (roots : Array Name) (closureFile : Option String) :
+    Check Json := do
+  let blocks := closure (fun name => if library.hasReplayed name then none else env.find? name) roots
+  let start ← match library.memory.replayed with | some start => pure start | none => load #[]
+  let (replayed, _) ← tryCatchThe Failure (replay start (blocks.filterMap Block.toDeclaration?)) fun failure =>
     -- The submission's own declarations have passed already, so it is not at fault.
     throw (if failure.reason.endsWith "_limit" then failure else { failure with reason := "kernels_disagree" })
   if let some root := roots.find? (replayed.find? · |>.isNone) then
     fail "checker_fault" s!"Replaying from an empty environment did not reach {root}."
   if let some file := closureFile then
     write (.ofHandle (← IO.FS.Handle.mk file .write)) (closure env.find? (roots ++ primitives))
-  return json% { replayed: $(blocks.size) }
+  let used := if library.memory.replayed.isSome then blocks.flatten.flatMap dependenciesOf else #[]
+  let remembered := Std.HashSet.ofArray (used.filter library.hasReplayed)
+  return json% { replayed: $(blocks.size), remembered: $(remembered.size), learn: $(toLearn library blocks) }
 
-/-- The findings, and the environment and the constants in it that certifying must reach. -/
-def verify (request : Request) : Check (Json × Kernel.Environment × Array Name) := do
+/-- The findings, the library, and the environment and the constants in it that certifying must reach. -/
+def verify (request : Request) : Check (Json × Library × Kernel.Environment × Array Name) := do
   let bytes ← IO.FS.readBinFile request.exportFile
   let parsing := Task.spawn (prio := .dedicated) fun _ => Export.parse bytes
-  let library ← load (#["Init"] ++ request.imports)
+  let library ← openLibrary request.imports
   let challenge := byName (← readConstants request.challenge.toName)
   let submission ← liftExcept parsing.get
-  liftExcept (screen library submission)
-  let (env, added) ← replay library submission.declarations
+  liftExcept (screen library.env submission)
+  let (env, added) ← replay library.env submission.declarations
   let mut sides : Sides := { challenge, env, holes := request.holes.map (·.toName), submitted := .ofArray added }
-  let rules : Rules :=
-    { shared := request.imports.contains request.challenge, permitted := request.axioms.map (·.toName) }
+  let rules : Rules := {
+    shared := request.imports.challenge.contains request.challenge
+    permitted := request.axioms.map (·.toName)
+    remembered := library.memory.axioms }
   let mut results := #[]
   for name in request.theorems do
     let some target := challenge.valuesArray.find? (userName ·.name == name.toName)
@@ -88,11 +103,15 @@ def verify (request : Request) : Check (Json × Kernel.Environment × Array Name
     let accepted ← liftExcept (settle sides rules request.disproofs target)
     sides := { sides with env := accepted.env }
     results := results.push accepted
+  let roots := results.map (·.claim) ++ added.filter (sides.holes.contains ∘ userName)
+  let unknown (name : Name) := if library.memory.axioms.contains name then none else sides.env.find? name
   let findings := json% {
+    replayed: $(submission.declarations.size),
+    learn: $(if library.isWarm && !request.certify then toLearn library (closure unknown roots) else #[]),
     refutes: $(results.any (·.refutes)),
     candidates: $(results.map (toString <| userName ·.candidate)),
     levels: $(results.map (·.levels.map (·.getOffset))),
     axioms: $((results.flatMap (·.axioms)).toList.eraseDups.map toString) }
-  return (findings, sides.env, results.map (·.claim) ++ added.filter (sides.holes.contains ∘ userName))
+  return (findings, library, sides.env, roots)
 
 end Checker

@@ -3,26 +3,32 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-from harness.errors import SetupFault
-from harness.files import scratch_folder
-from harness.lean.checker.challenge import Challenge, compile_challenge
+from harness.files import cache_folder, scratch_folder
+from harness.lean.checker.build_memory import BuildMemory
+from harness.lean.checker.challenge import Challenge
 from harness.lean.checker.further import Case, Kernel, consult
 from harness.lean.checker.program import Program, ensure_program
 from harness.lean.checker.receipt import CheckLimits, NotAccepted, Reason, Receipt
+from harness.lean.checker.statements import StatementCompiler
 from harness.lean.checker.steps import CLOSURE, Steps
+from harness.lean.checker.warm import AT_ONCE, WHEN_REPEATED, Imports, Warm
+from harness.lean.checker.warm_cache import WarmCache
 from harness.lean.environment import Environment
-from harness.lean.source import Sources
+from harness.lean.headers import PlainHeader
+from harness.lean.source import Sources, read_header
 from harness.sandbox import Limit, Sandbox
 from harness.sandbox.protocol import cores
-from harness.units import show_duration
 
 Submission = Sources | Callable[[], Sources]
 """Files, or a reader of them whose refusal becomes the verdict."""
 
 _GRACE_SECONDS = 2
+_MOST_SNAPSHOTS = 4
 
 
 @dataclass
@@ -35,81 +41,151 @@ class Checker:
     """Further checkers that certifying consults."""
     slots: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(cores()))
     """Callers take one for each check or other run of Lean."""
+    own_cache: Path | None = None
+    """With this, compiled statements and warm libraries are kept there, and none is taken from another process."""
 
     @classmethod
     async def open(
         cls, sandbox: Sandbox, environment: Environment, limits: CheckLimits, kernels: Sequence[Kernel] = ()
     ) -> "Checker":
-        return cls(sandbox, environment, await ensure_program(sandbox, environment.toolchain), limits, kernels)
+        checker = cls(sandbox, environment, await ensure_program(sandbox, environment.toolchain), limits, kernels)
+        if (cache := checker.warm.cache).limit:
+            cache.trim()
+        return checker
+
+    @property
+    def warm(self) -> Warm:
+        return Warm(WarmCache.under(self.own_cache), self.sandbox, self.environment, self.program)
 
     async def prepare(self, sources: Sources, origin: str) -> Challenge:
         """Compile a problem. A fault in it raises `BadInput`. Pick its target with `Challenge.targeting`."""
         seconds = max(self.limits.seconds, CheckLimits.seconds)  # A short limit is meant for submissions.
         limits = CheckLimits(seconds=seconds, memory=max(self.limits.memory, CheckLimits.memory))
+        async with self.slots:
+            compiler = StatementCompiler(self.warm, limits, self.slots, sources, origin)
+            return await compiler.kept((self.own_cache or cache_folder()) / "challenges")
+
+    async def snapshot_for(self, text: str, challenge: Challenge, held: AsyncExitStack) -> tuple[str, Path] | None:
+        """Return the plain header of a file and its snapshot, which lasts as long as `held`, if it can have one."""
+        if (header := PlainHeader.of(text)) is None:
+            return None
+        warm, imports = self.warm, read_header(header.text).imports
+        is_expected = challenge.is_trusted and self.own_cache is None
+        if warm.can_load(header.text) and challenge.sources.imports().keys().isdisjoint(imports):
+            is_the_statements = (stated := PlainHeader.of(challenge.sources.text)) and stated.text == header.text
+            entry = warm.header(header.text, after=AT_ONCE if is_expected and is_the_statements else WHEN_REPEATED)
+        elif is_expected and imports == (challenge.sources.root,) and challenge.imports.library:
+            # Without a library, a snapshot for each problem would cost more than it saves.
+            entry = warm.header(header.text, after=AT_ONCE, statement=challenge.folder / "lib")
+        else:
+            return None
+        return (header.text, folder) if (folder := await held.enter_async_context(entry)) else None
+
+    async def check(
+        self, challenge: Challenge, submission: Submission, *, certify: bool = False, memory: BuildMemory | None = None
+    ) -> Receipt:
+        """Judge a submission. Whatever it holds or does, the answer is a receipt.
+
+        With `memory`, unchanged modules are not compiled again. A proof is certified only as built from nothing, since
+        that is how its recorded files will be checked by anyone else.
+        """
+        steps = self.steps(challenge)
         try:
-            async with self.slots, asyncio.timeout(seconds):
-                return await compile_challenge(
-                    self.sandbox, self.environment, self.program, sources, origin, limits, self.slots
-                )
-        except TimeoutError:
-            raise SetupFault(f"{origin} did not compile within {show_duration(seconds)}.") from None
-
-    async def check(self, challenge: Challenge, submission: Submission, *, certify: bool = False) -> Receipt:
-        """Judge a submission. Whatever it holds or does, the answer is a receipt."""
-
-        async def work(steps: Steps, scratch: Path) -> None:
             sources = submission() if callable(submission) else submission
             steps.receipt.hashes["submission"] = sources.digest
-            imports, export = steps.imports(sources), scratch / "export.ndjson"
-            closure = scratch / "out" if certify and self.kernels else None
-            if closure:
-                closure.mkdir()
-            await steps.compile_and_export(sources, export, with_kernel=False)
-            try:
-                await steps.verify(export, imports, certify=certify, closure=closure)
-            except NotAccepted as failure:
-                if failure.reason is not Reason.KERNEL_ERROR:
-                    raise
-                # An honest proof may count on the kernel to refuse a first try, as in `first | decide +kernel | …`.
-                await steps.compile_and_export(sources, export, with_kernel=True)
-                await steps.verify(export, imports, certify=certify, closure=closure)
-            if closure:
-                with steps.step("further_kernels", "consulting further kernels"):
-                    await consult(self.kernels, Case(steps, sources, closure / CLOSURE))
-            steps.receipt.certified = certify
+            imports = steps.imports(sources)
+        except NotAccepted as failure:
+            steps.receipt.seconds["total"] = 0
+            return _refused(steps.receipt, failure)
+        async with AsyncExitStack() as held:
+            await self._warm_up(steps, sources, imports, held)
+            if memory is None or memory.is_in_use:
+                memory = None
+            else:
+                memory.is_in_use = True
+                held.callback(setattr, memory, "is_in_use", False)
+            receipt = await self._judge(steps, partial(self._work, steps, sources, imports, certify, memory))
+            if memory and receipt.reason in (Reason.BAD_EXPORT, Reason.DISK_LIMIT, Reason.CHECKER_FAULT):
+                memory.forget()
+            if steps.library and steps.to_learn:
+                await self.warm.learn(steps.library, steps.to_learn, replays=certify, seconds=self.limits.seconds)
+        return receipt
 
-        return await self._judge(challenge, work)
+    async def _warm_up(self, steps: Steps, sources: Sources, imports: Imports, held: AsyncExitStack) -> None:
+        """This is the library's cost and not the submission's, so it comes before the check's clock starts."""
+        challenge = steps.challenge
+        texts = {header.text for text in sources.files.values() if (header := PlainHeader.of(text))}
+        for text in sorted(texts):
+            if len(steps.snapshots) < _MOST_SNAPSHOTS and (found := await self.snapshot_for(text, challenge, held)):
+                steps.snapshots[text] = found[1]
+        is_expected = challenge.is_trusted and imports.library == challenge.imports.library
+        entry = self.warm.library(imports.library, after=AT_ONCE if is_expected else WHEN_REPEATED)
+        steps.library = await held.enter_async_context(entry)
+
+    async def _work(
+        self, steps: Steps, sources: Sources, imports: Imports, certify: bool, memory: BuildMemory | None, scratch: Path
+    ) -> None:
+        export = scratch / "export.ndjson"
+        closure = scratch / "out" if certify and self.kernels else None
+        if closure:
+            closure.mkdir()
+
+        async def build_and_verify(*, with_kernel: bool, memory: BuildMemory | None) -> None:
+            await steps.compile_and_export(sources, export, with_kernel=with_kernel, memory=memory)
+            if certify and steps.has_reused_modules:
+                await steps.verify(export, imports, certify=False, closure=None)
+                steps.start_again()
+                await steps.compile_and_export(sources, export, with_kernel=with_kernel)
+            await steps.verify(export, imports, certify=certify, closure=closure)
+
+        try:
+            await build_and_verify(with_kernel=False, memory=memory)
+        except NotAccepted as failure:
+            if failure.reason is not Reason.KERNEL_ERROR:
+                raise
+            # An honest proof may count on the kernel to refuse a first try, as in `first | decide +kernel | …`.
+            await build_and_verify(with_kernel=True, memory=None)
+        if closure:
+            with steps.step("further_kernels", "consulting further kernels"):
+                await consult(self.kernels, Case(steps, sources, closure / CLOSURE))
+        steps.receipt.certified = certify
 
     async def check_export(self, challenge: Challenge, export: Path, imports: list[str]) -> Receipt:
         """Judge declarations that were exported elsewhere, over the modules `imports`."""
+        steps = self.steps(challenge)
 
-        async def work(steps: Steps, _scratch: Path) -> None:
+        async def work(_scratch: Path) -> None:
             if export.stat().st_size > self.limits.export:
                 raise steps.export_too_large()
             header = Sources("Solution", {"Solution.lean": "".join(f"import {module}\n" for module in imports)})
             await steps.verify(export, steps.imports(header), certify=False, closure=None)
 
-        return await self._judge(challenge, work)
+        return await self._judge(steps, work)
 
-    async def _judge(self, challenge: Challenge, work: Callable[[Steps, Path], Awaitable[None]]) -> Receipt:
-        started = time.monotonic()
+    def steps(self, challenge: Challenge) -> Steps:
         hashes = {"statement": challenge.digest, "environment": self.environment.digest}
         receipt = Receipt(theorems=list(challenge.theorems), hashes=hashes)
-        deadline = started + self.limits.seconds
-        steps = Steps(
-            self.sandbox, self.environment, self.program, self.limits, self.slots, challenge, receipt, deadline
-        )
+        return Steps(self.sandbox, self.environment, self.program, self.limits, self.slots, challenge, receipt, 0)
+
+    async def _judge(self, steps: Steps, work: Callable[[Path], Awaitable[None]]) -> Receipt:
+        started, receipt = time.monotonic(), steps.receipt
+        steps.deadline = started + self.limits.seconds
         try:
             try:
                 with scratch_folder() as scratch:
                     # `verify` keeps the deadline itself, so that it can tell how far it came.
                     async with asyncio.timeout(self.limits.seconds + min(_GRACE_SECONDS, self.limits.seconds / 20)):
-                        await work(steps, scratch)
+                        await work(scratch)
             except TimeoutError:
                 raise self.limits.exceeded(Limit.TIME, steps.doing) from None
             except OSError as error:
                 raise NotAccepted(Reason.CHECKER_FAULT, f"The checker failed while {steps.doing}: {error}.") from None
         except NotAccepted as failure:
-            receipt.verdict, receipt.reason, receipt.message = failure.reason.verdict, failure.reason, str(failure)
+            _refused(receipt, failure)
         receipt.seconds["total"] = round(time.monotonic() - started, 3)
         return receipt
+
+
+def _refused(receipt: Receipt, failure: NotAccepted) -> Receipt:
+    receipt.verdict, receipt.reason, receipt.message = failure.reason.verdict, failure.reason, str(failure)
+    return receipt

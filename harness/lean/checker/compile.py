@@ -3,67 +3,96 @@
 import asyncio
 import json
 from collections import deque
-from collections.abc import Callable, Collection, Coroutine, Mapping
+from collections.abc import Callable, Collection, Coroutine, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
 
 from harness.files import scratch_folder, write_files
 from harness.lean.checker.receipt import CheckLimits, NotAccepted, Reason
-from harness.lean.environment import Environment
+from harness.lean.checker.warm import CHALLENGE_LIBRARY, SNAPSHOT, WARM, shared_options, warm_mounts
+from harness.lean.environment import Environment, lean_flags
+from harness.lean.headers import PlainHeader
 from harness.lean.source import Sources, module_file
 from harness.sandbox import Completed, Mount, Sandbox, run
 
+CRASHES = {132, 134, 135, 136, 137, 139}
 _MAX_MESSAGE = 6000
-_CRASHES = {132, 134, 135, 136, 137, 139}
+# The host makes no folder in `/build`, where an earlier module's code may have left a link.
+_MAKE_FOLDER_AND_RUN = 'mkdir -p "$0" && exec "$@"'
 
 
-def lean_flags(options: Mapping[str, str]) -> list[str]:
-    """`weak` lets through an option that only a library declares."""
-    return [f"-Dweak.{name}={value}" for name, value in options.items()]
+@dataclass(frozen=True)
+class Compiler:
+    """The caller holds one of `slots`. Each further module that compiles at the same time takes another."""
 
+    sandbox: Sandbox
+    environment: Environment
+    limits: CheckLimits
+    slots: asyncio.Semaphore
+    mounts: Sequence[Mount] = ()
+    """These hold the compiled challenge, if the modules may import one."""
+    snapshots: Mapping[str, Path] = field(default_factory=dict)
+    """The warm entry for each plain header that has one."""
 
-async def compile_modules(
-    sandbox: Sandbox,
-    environment: Environment,
-    sources: Sources,
-    build: Path,
-    *,
-    options: Mapping[str, str],
-    limits: CheckLimits,
-    slots: asyncio.Semaphore,
-    done: Collection[str] = (),
-) -> int:
-    """Compile all but the modules in `done` into `build`, and return the peak memory of any one.
+    async def compile(
+        self,
+        sources: Sources,
+        build: Path,
+        options: Mapping[str, str],
+        done: Collection[str] = (),
+        on_compiled: Callable[[str], None] = lambda _: None,
+    ) -> int:
+        """Compile all but the modules in `done` into `build`, and return the peak memory of any one.
 
-    The caller holds one of `slots`. Each further module that compiles at the same time takes another.
-    Compiling runs the modules' code. From then on, the host must not read or write in `build` unless it trusts them.
-    """
-    imports = {module: needs for module, needs in sources.imports().items() if module not in done}
-    for path in sources.files:
-        (build / path).parent.mkdir(parents=True, exist_ok=True)
-    with scratch_folder() as source:
-        write_files(source, sources.files)
-        mounts = [Mount(source, "/source"), Mount(build, "/build", writable=True)]
-        box = environment.box(mounts, ["/build"], limits.sandbox, "/source")
-        flags = lean_flags({**environment.options, **options})
+        `options` must be Lean's own. Compiling runs the modules' code. From then on, the host must not read or write
+        in `build` unless it trusts them.
+        """
+        imports = {module: needs for module, needs in sources.imports().items() if module not in done}
+        build.mkdir(exist_ok=True)
         peaks = [0]
 
         async def compile_one(module: str) -> None:
-            path = module_file(module)
-            argv = ["lean", "--json", *flags, "-o", f"/build/{module_file(module, '.olean')}", f"./{path}"]
-            result = await run(sandbox, box, argv)
-            peaks.append(result.peak_memory)
-            if result.exceeded:
-                raise limits.exceeded(result.exceeded, f"compiling {path}")
-            if result.status in _CRASHES:
-                said = result.stderr.strip()[-500:]
-                raise NotAccepted(Reason.CHECKER_FAULT, f"Lean crashed on {path} (status {result.status}). {said}")
-            if result.status != 0:
-                raise NotAccepted(Reason.COMPILE_ERROR, _errors(result, str(path)))
+            peaks.append(await self._compile_one(module, sources, build, options))
+            on_compiled(module)
 
-        await _in_order({module: imports.keys() & needs for module, needs in imports.items()}, compile_one, slots)
-    return max(peaks)
+        await _in_order({module: imports.keys() & needs for module, needs in imports.items()}, compile_one, self.slots)
+        return max(peaks)
+
+    async def _compile_one(self, module: str, sources: Sources, build: Path, options: Mapping[str, str]) -> int:
+        path = module_file(module) or ""
+        header = PlainHeader.of(sources.files[path]) if self.snapshots else None
+        result = None
+        if header and (snapshot := self.snapshots.get(header.text)):
+            result = await self._run_lean(
+                path, sources.files | {path: header.source(options)}, build, options, snapshot
+            )
+        if result is None or (result.status in CRASHES and not result.exceeded):  # Snapshots are experimental in Lean.
+            header, result = None, await self._run_lean(path, sources.files, build, options, None)
+        if result.exceeded:
+            raise self.limits.exceeded(result.exceeded, f"compiling {path}")
+        if result.status in CRASHES:
+            said = result.stderr.strip()[-500:]
+            raise NotAccepted(Reason.CHECKER_FAULT, f"Lean crashed on {path} (status {result.status}). {said}")
+        if result.status != 0:
+            raise NotAccepted(Reason.COMPILE_ERROR, _errors(result, path, header, options))
+        return result.peak_memory
+
+    async def _run_lean(
+        self, path: str, files: dict[str, str], build: Path, options: Mapping[str, str], snapshot: Path | None
+    ) -> Completed:
+        output = Path("/build", path).with_suffix(".olean")
+        flags = lean_flags({**shared_options(self.environment), **options})
+        if snapshot:
+            flags.append(f"--incr-load={WARM}/{SNAPSHOT}")
+        lean = ["lean", "--json", *flags, "-o", str(output), f"./{path}"]
+        with scratch_folder() as source:
+            write_files(source, files)
+            mounts = [Mount(source, "/source"), Mount(build, "/build", writable=True), *warm_mounts(snapshot)]
+            box = self.environment.box([*mounts, *self.mounts], ["/build", CHALLENGE_LIBRARY], self.limits.sandbox)
+            argv = ["bash", "-c", _MAKE_FOLDER_AND_RUN, str(output.parent), *lean]
+            return await run(self.sandbox, replace(box, cwd="/source"), argv)
 
 
 async def _in_order(
@@ -101,14 +130,16 @@ async def _in_order(
                 slots.release()
 
 
-def _errors(result: Completed, path: str) -> str:
+def _errors(result: Completed, path: str, header: PlainHeader | None, options: Mapping[str, str]) -> str:
     """Lean's errors with their places. This is the submitter's output: it is shown, and no verdict rests on it."""
     errors = []
     for line in result.stdout.split("\n"):
         try:
             message = json.loads(line)
             if message["severity"] == "error":
-                errors.append(f"{path}:{message['pos']['line']}:{message['pos']['column']}: error: {message['data']}")
+                number, column = message["pos"]["line"], message["pos"]["column"]
+                column = header.original_column(number, column, options) if header else column
+                errors.append(f"{path}:{number}:{column}: error: {message['data']}")
         except (ValueError, LookupError, TypeError, RecursionError):
             continue
     text = "\n".join(errors) or f"{path}: Lean ended with status {result.status}. {result.stderr.strip()}"

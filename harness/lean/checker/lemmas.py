@@ -3,17 +3,15 @@
 import asyncio
 import json
 import re
-import shutil
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
 from harness.files import scratch_folder
+from harness.lean.checker.build_memory import BuildMemory
 from harness.lean.checker.challenge import Challenge
 from harness.lean.checker.check import Checker
-from harness.lean.checker.compile import compile_modules
-from harness.lean.checker.receipt import NotAccepted, Reason, Receipt
-from harness.lean.checker.steps import Steps
+from harness.lean.checker.receipt import NotAccepted, Reason
 from harness.lean.commands import THEOREMS, Command, full_name, split_commands, statement_span
 from harness.lean.source import Sources, blank_comments, split_name
 from harness.sandbox import Mount, run
@@ -66,7 +64,7 @@ async def _confirmed(
 ) -> dict[str, str]:
     """Return the type of each of `names` that holds."""
     sandbox, environment, program, limits = checker.sandbox, checker.environment, checker.program, checker.limits
-    imports = Steps(sandbox, environment, program, limits, checker.slots, challenge, Receipt(), 0).imports(sources)
+    imports = checker.steps(challenge).imports(sources).request(None)
     export = build.with_name("export.ndjson")
     box = environment.box([program.mount, Mount(build, "/build")], ["/build"], limits.sandbox)
     with export.open("wb") as file:
@@ -82,19 +80,12 @@ async def _confirmed(
 
 async def _built(checker: Checker, challenge: Challenge, sources: Sources, scratch: Path) -> tuple[Path, Sources]:
     """Lean writes no module that has an error, so each command that has one is taken out, until none is left."""
-    options = {"debug.skipKernelTC": "false", "linter.deprecated": "false"}
-    for number in range(_MOST_ROUNDS):
-        build = shutil.copytree(challenge.folder / "lib", scratch / str(number))
+    options = {"debug.skipKernelTC": "false"}
+    steps, memory = checker.steps(challenge), BuildMemory(scratch / "build")
+    steps.start_build(sources, memory.folder)
+    for _ in range(_MOST_ROUNDS):
         try:
-            await compile_modules(
-                checker.sandbox,
-                checker.environment,
-                sources,
-                build,
-                options=options,
-                limits=checker.limits,
-                slots=checker.slots,
-            )
+            await steps.compiler.compile(sources, memory.folder, options, memory.start(sources), memory.note_compiled)
         except NotAccepted as failure:
             errors = [(path, int(line)) for path, line in _ERROR.findall(str(failure))]
             files = {path: _without(text, [n for p, n in errors if p == path]) for path, text in sources.files.items()}
@@ -102,7 +93,7 @@ async def _built(checker: Checker, challenge: Challenge, sources: Sources, scrat
                 raise
             sources = Sources(sources.root, files)
         else:
-            return Path(build), sources
+            return memory.folder, sources
     raise TimeoutError
 
 

@@ -6,6 +6,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 from pathlib import Path
 
+from harness.lean.checker.build_memory import BuildMemory
 from harness.lean.checker.challenge import Challenge, challenge_sources
 from harness.lean.checker.check import Checker, Submission
 from harness.lean.checker.further import choose_kernels
@@ -40,12 +41,13 @@ class ProblemChecker:
         image: str | None = None,
         registered_toolbox: str | None = None,
         own_modules: bool = True,
+        own_cache: Path | None = None,
     ) -> "ProblemChecker":
         """A proof sees the project's modules that its statement imports and those in `expose`, or with None, all."""
         isolation, tools = await open_sandbox(sandbox, toolbox, image, registered_toolbox)
         environment = load_environment(tools, Path(project) if project else None, own_modules=own_modules)
         whole = await Checker.open(isolation, environment, limits, choose_kernels(certify_with, environment, tools))
-        whole.slots = asyncio.Semaphore(slots or cores())
+        whole.slots, whole.own_cache = asyncio.Semaphore(slots or cores()), own_cache
         return cls(whole, tools, expose)
 
     async def challenge(self, problem: StatesATheorem, origin: str) -> Challenge:
@@ -58,9 +60,11 @@ class ProblemChecker:
 
     def in_view_of(self, challenge: Challenge) -> Checker:
         """Return a checker over what an attempt may see, lest a proof import an answer that its author cannot read."""
+        return self.in_view_of_imports(tuple(challenge.sources.outside_imports()))
+
+    def in_view_of_imports(self, imports: tuple[str, ...]) -> Checker:
         if self._expose is None:
             return self.whole
-        imports = tuple(challenge.sources.outside_imports())
         if imports not in self._views:
             self._views[imports] = visible_part(self.whole.environment, imports, self._expose)
         return replace(self.whole, environment=self._views[imports])
@@ -72,11 +76,12 @@ class ProblemChecker:
         *,
         certify: bool,
         slot: AbstractAsyncContextManager[None] | None = None,
+        memory: BuildMemory | None = None,
     ) -> Receipt:
         """Wait for a slot, and judge the submission. A caller that times its wait passes its own way to take one."""
         checker = self.in_view_of(challenge)
         async with slot or checker.slots:
-            receipt = await checker.check(challenge, submission, certify=certify)
+            receipt = await checker.check(challenge, submission, certify=certify, memory=memory)
         if not receipt.verdict.accepted:  # A library that has gone would look like a bad import.
             checker.environment.box([], [], checker.limits.sandbox).require_mounts()
         return receipt

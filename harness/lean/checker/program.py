@@ -13,6 +13,8 @@ from harness.lean.toolchain import Toolchain
 from harness.sandbox import Limits, Mount, Sandbox, run
 
 _TARGET = "/opt/checker"
+_REGIONS, _NO_REGIONS = "Checker/Regions.lean", "Checker/NoRegions.lean"
+_COLD_MARK = "cold"
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,11 @@ class Program:
     @property
     def mount(self) -> Mount:
         return Mount(self.folder, _TARGET)
+
+    @property
+    def can_be_warm(self) -> bool:
+        """Whether its toolchain can save a loaded library."""
+        return not (self.folder / _COLD_MARK).exists()
 
     def argv(self, command: str, request: dict[str, Any]) -> list[str]:
         return [f"{_TARGET}/checker", command, json.dumps(request, ensure_ascii=False)]
@@ -45,9 +52,14 @@ async def ensure_program(sandbox: Sandbox, toolchain: Toolchain) -> Program:
     async with async_drafting(program.folder) as draft:
         if draft:
             print(f"Building the checker for Lean {toolchain.version}, once (one to three minutes).", file=sys.stderr)
-            write_files(draft / "build", _sources())
+            sources = _sources()
+            write_files(draft / "build", sources)
             box = Environment(toolchain).box([Mount(draft / "build", "/build", True)], [], Limits(), "/build")
             built = await run(sandbox, box, ["lake", "build", "checker"], seconds=3600)
+            if not built.ok and not built.exceeded:
+                (draft / "build" / _REGIONS).unlink()
+                write_files(draft, {f"build/{_REGIONS}": sources[_NO_REGIONS], _COLD_MARK: ""})
+                built = await run(sandbox, box, ["lake", "build", "checker"], seconds=3600)
             if not built.ok:
                 errors = [line for line in (built.stdout + built.stderr).splitlines() if "error" in line][:5]
                 raise SetupFault(

@@ -33,11 +33,13 @@ class Reason(StrEnum):
     CHECKER_FAULT = "checker_fault"
     KERNELS_DISAGREE = "kernels_disagree"
     INCONSISTENT = "inconsistent"
+    # In a batch, the row or its statement cannot be used.
+    BAD_INPUT = "bad_input"
 
     @property
     def verdict(self) -> Verdict:
-        ours = self.endswith("_limit") or self in (Reason.CHECKER_FAULT, Reason.KERNELS_DISAGREE, Reason.INCONSISTENT)
-        return Verdict.UNDECIDED if ours else Verdict.REJECTED
+        others = (Reason.CHECKER_FAULT, Reason.KERNELS_DISAGREE, Reason.INCONSISTENT, Reason.BAD_INPUT)
+        return Verdict.UNDECIDED if self.endswith("_limit") or self in others else Verdict.REJECTED
 
 
 class NotAccepted(Exception):
@@ -107,6 +109,10 @@ class Receipt:
     kernels: list[Opinion] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)
     peak_memory: int = 0
+    replayed: int = 0
+    """How many declarations of an accepted proof the kernel replayed in this check."""
+    remembered: int = 0
+    """How many library constants those use that an earlier process replayed from nothing, with all below them."""
 
     @property
     def certifying_kernels(self) -> list[tuple[str, str]]:

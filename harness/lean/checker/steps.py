@@ -6,18 +6,20 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from harness.files import scratch_folder
 from harness.lean.checker.advisories import open_advisories
+from harness.lean.checker.build_memory import BuildMemory
 from harness.lean.checker.challenge import Challenge
-from harness.lean.checker.compile import compile_modules
+from harness.lean.checker.compile import CRASHES, Compiler
 from harness.lean.checker.program import Program
 from harness.lean.checker.receipt import CheckLimits, NotAccepted, Opinion, Reason, Receipt
+from harness.lean.checker.warm import CHALLENGE_LIBRARY, Imports, warm_mounts
 from harness.lean.environment import Environment
-from harness.lean.source import Sources
+from harness.lean.source import Sources, split_name
 from harness.records.outcomes import Verdict
 from harness.sandbox import Completed, Limit, Mount, Sandbox, run
 from harness.units import show_size
@@ -39,6 +41,13 @@ class Steps:
     receipt: Receipt
     deadline: float
     doing: str = "starting"
+    snapshots: dict[str, Path] = field(default_factory=dict)
+    """The warm entry for each plain header that has one."""
+    library: Path | None = None
+    """The warm entry for what `verify` loads."""
+    to_learn: list[str] = field(default_factory=list)
+    """The library's constants that `verify` had to look into."""
+    has_reused_modules: bool = False
 
     @contextmanager
     def step(self, name: str, doing: str) -> Iterator[None]:
@@ -48,7 +57,7 @@ class Steps:
         finally:
             self.receipt.seconds[name] = round(self.receipt.seconds.get(name, 0) + time.monotonic() - started, 3)
 
-    def imports(self, submission: Sources) -> list[str]:
+    def imports(self, submission: Sources) -> Imports:
         """Return what `verify` loads.
 
         A restated submission gets the challenge's imports too, so both see one library.
@@ -64,24 +73,36 @@ class Steps:
                     f"The submission imports {module}, which is neither in the environment nor one of its own files "
                     "under Solution/.",
                 )
-        return sorted({*imports, *trusted[self.challenge.sources.root]})
+        pending, seen = [*imports, *trusted[self.challenge.sources.root]], set()
+        while pending:
+            if (module := pending.pop()) not in seen:
+                seen.add(module)
+                pending += trusted.get(module, ())
+        return Imports(tuple(sorted(seen - trusted.keys())), tuple(sorted(seen & trusted.keys())))
 
-    async def compile_and_export(self, submission: Sources, export: Path, *, with_kernel: bool) -> None:
+    @property
+    def compiler(self) -> Compiler:
+        return Compiler(self.sandbox, self.environment, self.limits, self.slots, [self.challenge.mount], self.snapshots)
+
+    def start_build(self, submission: Sources, build: Path) -> None:
+        """Lean looks for all modules of one root in one folder, so a shared root needs the challenge's there."""
+        roots = [{split_name(module)[0] for module in each.imports()} for each in (submission, self.challenge.sources)]
+        if self.challenge.is_trusted and roots[0] & roots[1] and not build.exists():
+            shutil.copytree(self.challenge.folder / "lib", build)
+
+    async def compile_and_export(
+        self, submission: Sources, export: Path, *, with_kernel: bool, memory: BuildMemory | None = None
+    ) -> None:
         """Untrusted. The kernel's work would be done again in `verify`, so it is skipped unless `with_kernel`."""
-        options = {"debug.skipKernelTC": "false" if with_kernel else "true", "linter.deprecated": "false"}
+        options = {"debug.skipKernelTC": "false" if with_kernel else "true"}
         request = {"modules": list(submission.imports()), "theorems": self.challenge.theorems}
         with scratch_folder() as scratch:
-            build = shutil.copytree(self.challenge.folder / "lib", scratch / "build")
+            memory = memory or BuildMemory(scratch / "build")
+            build, done = memory.folder, memory.start(submission)
+            self.has_reused_modules = bool(done)
+            self.start_build(submission, build)
             with self.step("compile", "compiling"):
-                peak = await compile_modules(
-                    self.sandbox,
-                    self.environment,
-                    submission,
-                    build,
-                    options=options,
-                    limits=self.limits,
-                    slots=self.slots,
-                )
+                peak = await self.compiler.compile(submission, build, options, done, memory.note_compiled)
                 self.receipt.peak_memory = max(self.receipt.peak_memory, peak)
             box = self.environment.box([self.program.mount, Mount(build, "/build")], ["/build"], self.limits.sandbox)
             argv = self.program.argv("export", request | {"holes": self.challenge.holes})
@@ -97,12 +118,20 @@ class Steps:
     def export_too_large(self) -> NotAccepted:
         return NotAccepted(Reason.SIZE_LIMIT, f"The proof term is over the limit of {show_size(self.limits.export)}.")
 
-    async def verify(self, export: Path, imports: list[str], *, certify: bool, closure: Path | None) -> None:
+    async def verify(self, export: Path, imports: Imports, *, certify: bool, closure: Path | None) -> None:
         """Trusted: this sandbox holds nothing of the submitter's but the export. Writes `CLOSURE` into `closure`."""
+        with self.step("verify", "replaying the proof in the kernel"):
+            result = await self._run_verifier(export, imports, certify, closure)
+            if self.library and result.status in CRASHES and not result.exceeded:
+                self.library = None
+                result = await self._run_verifier(export, imports, certify, closure)
+        self._read_verdict(result, certify)
+
+    async def _run_verifier(self, export: Path, imports: Imports, certify: bool, closure: Path | None) -> Completed:
         challenge = self.challenge
         request = {
             "challenge": challenge.sources.root,
-            "imports": imports,
+            "imports": imports.request(self.library),
             "theorems": challenge.theorems,
             "holes": challenge.holes,
             "axioms": challenge.axioms,
@@ -111,12 +140,13 @@ class Steps:
             "certify": certify,
             "closureFile": f"/out/{CLOSURE}" if closure else None,
         }
-        mounts = [self.program.mount, challenge.mount, Mount(export, "/export.ndjson")]
+        mounts = [self.program.mount, challenge.mount, Mount(export, "/export.ndjson"), *warm_mounts(self.library)]
         mounts += [Mount(closure, "/out", writable=True)] if closure else []
-        box = self.environment.box(mounts, ["/challenge/lib"], self.limits.sandbox)
-        with self.step("verify", "replaying the proof in the kernel"):
-            argv = self.program.argv("verify", request)
-            result = await run(self.sandbox, box, argv, seconds=self.deadline - time.monotonic())
+        box = self.environment.box(mounts, [CHALLENGE_LIBRARY], self.limits.sandbox)
+        argv = self.program.argv("verify", request)
+        return await run(self.sandbox, box, argv, seconds=self.deadline - time.monotonic())
+
+    def _read_verdict(self, result: Completed, certify: bool) -> None:
         answers = [json.loads(line) for line in result.stdout.split("\n")[:-1]]
         if answers and "refutes" in answers[0]:
             self._record(answers[0])
@@ -127,6 +157,8 @@ class Steps:
             raise NotAccepted(Reason.CHECKER_FAULT, f"The checker gave no answer. {result.stderr.strip()[:500]}")
         if certify:
             self.receipt.kernels.append(self._own_opinion("closure"))
+            self.receipt.remembered = answers[-1]["remembered"]
+        self.receipt.replayed, self.to_learn = answers[-1]["replayed"], answers[-1]["learn"]
         self.receipt.verdict = Verdict.DISPROVED if answers[0]["refutes"] else Verdict.PROVED
 
     def _record(self, findings: dict[str, Any]) -> None:
@@ -135,6 +167,11 @@ class Steps:
         self.receipt.axioms = sorted(findings["axioms"])
         self.receipt.needs_review = list(self.challenge.holes)
         self.receipt.kernels.append(self._own_opinion("submission"))
+
+    def start_again(self) -> None:
+        """Drop what a passed check found, so that only the one that follows counts."""
+        receipt = self.receipt
+        receipt.verdict, receipt.answers, receipt.kernels, receipt.axioms = Verdict.UNDECIDED, [], [], []
 
     def _own_opinion(self, scope: str) -> Opinion:
         version = self.environment.toolchain.version

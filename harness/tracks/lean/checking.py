@@ -1,5 +1,7 @@
 """Opening the checker as a campaign's set-up and budget ask, for the campaign itself or for checking it again."""
 
+from pathlib import Path
+
 from harness.lean.checker import CheckLimits
 from harness.lean.checker.problem_checker import ProblemChecker
 from harness.records.budget import Budget
@@ -11,7 +13,11 @@ def limits_under(budget: Budget) -> CheckLimits:
 
 
 async def open_problem_checker(
-    setup: Setup, limits: CheckLimits, slots: int | None = None, registered_toolbox: str | None = None
+    setup: Setup,
+    limits: CheckLimits,
+    slots: int | None = None,
+    registered_toolbox: str | None = None,
+    own_cache: Path | None = None,
 ) -> ProblemChecker:
     return await ProblemChecker.open(
         sandbox=setup.sandbox,
@@ -23,4 +29,5 @@ async def open_problem_checker(
         toolbox=setup.toolbox,
         image=setup.image,
         registered_toolbox=registered_toolbox,
+        own_cache=own_cache,
     )

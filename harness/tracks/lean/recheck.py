@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from harness.errors import BadInput
+from harness.files import scratch_folder
 from harness.interfaces.track import RecheckRequest, RecheckResult
 from harness.lean.checker import CheckLimits, Receipt
 from harness.lean.checker.submission import sources_from
@@ -39,15 +40,18 @@ async def recheck(
     setup = here.model_copy(update={"expose": registered.expose, "project": registered.project and here.project})
     limits = limits_under(registration.budget)
     limits = replace(limits, seconds=seconds or max(limits.seconds, CheckLimits.seconds))
-    checker = await open_problem_checker(setup, limits, registered_toolbox=settings.toolbox)
-    if same_environment and checker.whole.environment.digest != settings.fingerprint["environment"]:
-        raise BadInput("This is not the environment that the campaign ran in. For a newer kernel, use --certify-with.")
 
     async def one(problem: Problem, files: bytes) -> Receipt:
         challenge = await checker.challenge(problem, problem.id)
         return await checker.check(challenge, lambda: sources_from(json.loads(files), limits), certify=True)
 
-    return dict(zip(cases, await asyncio.gather(*(one(*case) for case in cases.values())), strict=True))
+    with scratch_folder() as cache:  # Nothing is remembered from another process.
+        checker = await open_problem_checker(setup, limits, registered_toolbox=settings.toolbox, own_cache=cache)
+        if same_environment and checker.whole.environment.digest != settings.fingerprint["environment"]:
+            raise BadInput(
+                "This is not the environment that the campaign ran in. For a newer kernel, use --certify-with."
+            )
+        return dict(zip(cases, await asyncio.gather(*(one(*case) for case in cases.values())), strict=True))
 
 
 async def recheck_solves(request: RecheckRequest) -> RecheckResult:

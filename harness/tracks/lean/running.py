@@ -2,23 +2,25 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.errors import BadInput
+from harness.files import scratch_folder
 from harness.interfaces.attempt import Attempt
 from harness.interfaces.registries import PROVIDERS
 from harness.interfaces.track import CampaignConfig, Episode
 from harness.lean.checker import Challenge, CheckLimits, read_submission
+from harness.lean.checker.build_memory import BuildMemory
 from harness.lean.checker.challenge import prelude_digest
-from harness.lean.checker.compile import lean_flags
 from harness.lean.checker.problem_checker import ProblemChecker
 from harness.lean.checker.receipt import NotAccepted
 from harness.lean.checker.submission import SOLUTION
-from harness.lean.environment import Environment
+from harness.lean.checker.warm import WARM, shared_options
+from harness.lean.environment import Environment, lean_flags
 from harness.lean.view import source_mounts
 from harness.records.campaign_events import Fingerprint
 from harness.records.model import ModelSpec
@@ -89,22 +91,29 @@ class OpenLeanTrack:
 
     @asynccontextmanager
     async def episode(self, attempt: Attempt) -> AsyncIterator[Episode]:
-        with attempt.clocks.waiting():
-            challenge = await self.challenge(attempt.problem)
-        starter, checker = Starter(challenge), self._checker.in_view_of(challenge)
-        make_box = partial(self._box, checker.environment, challenge)
-        async with (
-            open_workspace(attempt, checker.sandbox, make_box, {SOLUTION: starter.text}, _proof_files) as space,
-            aclosing(LiveLean(attempt, checker, space)) as live,
-        ):
-            submissions = Submissions(attempt, self._checker, challenge, space.folder)
+        async with AsyncExitStack() as held:
+            with attempt.clocks.waiting():
+                challenge = await self.challenge(attempt.problem)
+                starter, checker = Starter(challenge), self._checker.in_view_of(challenge)
+                async with checker.slots:
+                    snapshots = [
+                        await checker.snapshot_for(text, challenge, held)
+                        for text in (starter.text, challenge.sources.text)
+                    ]
+            make_box = partial(self._box, checker.environment, challenge, dict(filter(None, snapshots)))
+            opening = open_workspace(attempt, checker.sandbox, make_box, {SOLUTION: starter.text}, _proof_files)
+            space = await held.enter_async_context(opening)
+            live = await held.enter_async_context(aclosing(LiveLean(attempt, checker, space)))
+            memory = BuildMemory(held.enter_context(scratch_folder()) / "build")
+            submissions = Submissions(attempt, self._checker, challenge, space.folder, memory)
             tools = [*live.tools(), *([self._papers.tool()] if self._papers else [])]
             sources = f"Library sources are under {space.box.env['LEAN_SRC_PATH'].replace(':', ', ')}."
             yield LeanEpisode(attempt, checker, starter, space, submissions, f"{self._installed}\n{sources}", tools)
 
-    def _box(self, environment: Environment, challenge: Challenge, limits: Limits) -> Box:
+    def _box(self, environment: Environment, challenge: Challenge, snapshots: dict[str, Path], limits: Limits) -> Box:
         sources = source_mounts(environment)
         mounts = [challenge.mount, *sources, Mount(Path(__file__).with_name("inside"), LEAN_INSIDE)]
+        mounts += [Mount(folder, f"{WARM}/{index}") for index, folder in enumerate(snapshots.values())]
         if self._papers:
             mounts.append(self._papers.mount)
         box = environment.box(mounts, ["/challenge/lib", f"{WORKSPACE}/.lake/build"], limits)
@@ -113,7 +122,7 @@ class OpenLeanTrack:
             "PATH": f"{LEAN_INSIDE}/bin:{box.env['PATH']}",
             "LEAN_SRC_PATH": ":".join(dict.fromkeys([*folders, "/challenge/source"])),
             "ERDOS_LEAN": f"{environment.toolchain.mount}/bin/lean",
-            "ERDOS_LEAN_FLAGS": " ".join(lean_flags({**environment.options, "linter.deprecated": "false"})),
+            "ERDOS_LEAN_FLAGS": " ".join(lean_flags(shared_options(environment))),
         }
         return replace(box, env={**box.env, **env})
 

@@ -2,7 +2,8 @@
 
 from harness.files import scratch_folder, write_files
 from harness.lean.checker import Challenge, Checker
-from harness.lean.checker.compile import lean_flags
+from harness.lean.checker.warm import shared_options
+from harness.lean.environment import lean_flags
 from harness.sandbox import Limits, Mount, run
 
 _LIMITS = Limits(memory=4 * 2**30)
@@ -14,6 +15,6 @@ async def run_lean(checker: Checker, challenge: Challenge, text: str, seconds: f
         write_files(folder, {"Solution.lean": text})
         environment = checker.environment
         box = environment.box([challenge.mount, Mount(folder, "/source")], ["/challenge/lib"], _LIMITS, "/source")
-        flags = lean_flags({**environment.options, "linter.deprecated": "false"})
+        flags = lean_flags(shared_options(environment))
         result = await run(checker.sandbox, box, ["lean", "--json", *flags, "Solution.lean"], seconds=seconds)
     return result.stdout

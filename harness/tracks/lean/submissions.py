@@ -13,6 +13,7 @@ from harness.files import canonical, require_space
 from harness.interfaces.attempt import Attempt
 from harness.interfaces.endings import Ending
 from harness.lean.checker import Challenge, Reason, Receipt, Verdict, read_submission
+from harness.lean.checker.build_memory import BuildMemory
 from harness.lean.checker.problem_checker import ProblemChecker
 from harness.lean.checker.receipt import NotAccepted
 from harness.lean.checker.submission import SOLUTION
@@ -28,6 +29,7 @@ class Submissions:
     checker: ProblemChecker
     challenge: Challenge
     folder: Path
+    memory: BuildMemory
     checked: list[Checked] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -63,7 +65,8 @@ class Submissions:
                 raise sources
             return sources
 
-        receipt = await self.checker.check(self.challenge, submission, certify=certify, slot=self._timed_slot())
+        slot = self._timed_slot()
+        receipt = await self.checker.check(self.challenge, submission, certify=certify, slot=slot, memory=self.memory)
         if not receipt.verdict.accepted:
             require_space(self.folder)  # A full disk would look like the proof's fault.
         return receipt

@@ -1,0 +1,147 @@
+"""Compiling a problem's file. A trusted one is compiled once and kept."""
+
+import asyncio
+import json
+import re
+import shutil
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from harness.errors import BadInput, SetupFault
+from harness.files import digest, remove_tree, scratch_folder, write_files
+from harness.lean.checker.challenge import Challenge, Theorem, is_stated_disproof
+from harness.lean.checker.compile import Compiler
+from harness.lean.checker.receipt import CheckLimits, NotAccepted, Reason
+from harness.lean.checker.warm import AT_ONCE, CHALLENGE_LIBRARY, WHEN_REPEATED, Warm, warm_mounts
+from harness.lean.environment import Environment
+from harness.lean.headers import PlainHeader
+from harness.lean.source import Sources, blank_comments, join_name, read_header, split_name
+from harness.sandbox import Mount, run
+from harness.units import show_duration
+
+_STATED_DISPROOF = re.compile(
+    r"(?:@\[[^\]]*\]\s*)*(?:(?:private|protected|public)\s+)*(?:theorem|lemma)\s+\S+\.disproof\b.*?\bsorry\b", re.DOTALL
+)
+_LAYOUT = 1
+
+
+@dataclass(frozen=True)
+class StatementCompiler:
+    """The caller holds one of `slots`. `origin` is the file's name in messages."""
+
+    warm: Warm
+    limits: CheckLimits
+    slots: asyncio.Semaphore
+    sources: Sources
+    origin: str
+
+    async def kept(self, cache: Path) -> Challenge:
+        """Compile a trusted statement into the cache, or find it there."""
+        key = digest([_LAYOUT, self.warm.environment.digest, self.warm.program.folder.name, self.sources.digest])
+        folder = cache / key[:32]
+        if not folder.is_dir():
+            with scratch_folder() as draft:
+                await self._build(draft, is_trusted=True, is_imported=True)
+                folder.parent.mkdir(parents=True, exist_ok=True)
+                try:
+                    draft.rename(folder)
+                except OSError:
+                    if not folder.is_dir():  # Otherwise another process was quicker.
+                        raise
+        return self._read(folder)
+
+    async def untrusted(self, folder: Path, *, is_imported: bool) -> Challenge:
+        """Compile a stranger's statement into a folder of its own. `is_imported` says if a proof will import it."""
+        await self._build(folder, is_trusted=False, is_imported=is_imported)
+        return replace(self._read(folder), is_trusted=False)
+
+    def _read(self, folder: Path) -> Challenge:
+        facts = json.loads((folder / "facts.json").read_bytes())
+        declared = {each["name"]: Theorem(**each) for each in sorted(facts["theorems"], key=lambda each: each["name"])}
+        return Challenge(self.sources, folder, declared, facts["definitions"], facts["private_definitions"])
+
+    async def _build(self, folder: Path, *, is_trusted: bool, is_imported: bool) -> None:
+        sources, environment, after = self.sources, self.warm.environment, AT_ONCE if is_trusted else WHEN_REPEATED
+        _refuse_unusable(environment, sources, self.origin)
+        write_files(folder / "source", sources.files)
+        async with AsyncExitStack() as held:
+            snapshots = {}
+            header = PlainHeader.of(sources.text) if len(sources.files) == 1 else None
+            if header and (snapshot := await held.enter_async_context(self.warm.header(header.text, after=after))):
+                snapshots[header.text] = snapshot
+            library = await held.enter_async_context(self.warm.library(sources.outside_imports(), after=after))
+            compiler = Compiler(self.warm.sandbox, environment, self.limits, self.slots, snapshots=snapshots)
+            try:
+                async with asyncio.timeout(self.limits.seconds):
+                    await compiler.compile(sources, folder / "lib", self._options)
+                    await self._describe(folder, library)
+                    if is_imported:
+                        await self._hide_targets(compiler, folder, is_trusted)
+            except TimeoutError:
+                raise SetupFault(
+                    f"{self.origin} did not compile within {show_duration(self.limits.seconds)}."
+                ) from None
+            except NotAccepted as failure:
+                if failure.reason is not Reason.COMPILE_ERROR:
+                    raise SetupFault(f"{self.origin} could not be compiled. {failure}") from None
+                errors = re.sub(rf"(?m)^{re.escape(sources.root_file)}:", lambda _: f"{self.origin}:", str(failure))
+                raise BadInput(f"The statement does not compile:\n{errors}") from None
+
+    @property
+    def _options(self) -> dict[str, str]:
+        return {} if self.warm.environment.project else {"autoImplicit": "false"}
+
+    async def _describe(self, folder: Path, library: Path | None) -> None:
+        warm, imports = self.warm, Challenge(self.sources, folder, {}, [], []).imports
+        mounts = [warm.program.mount, Mount(folder / "lib", CHALLENGE_LIBRARY), *warm_mounts(library)]
+        argv = warm.program.argv("describe", {"module": self.sources.root, "imports": imports.request(library)})
+        described = await run(
+            warm.sandbox, warm.environment.box(mounts, [CHALLENGE_LIBRARY], self.limits.sandbox), argv
+        )
+        if not described.ok or "theorems" not in json.loads(described.stdout):
+            raise NotAccepted(Reason.CHECKER_FAULT, f"{described.stdout}{described.stderr}{described.exceeded or ''}")
+        (folder / "facts.json").write_text(described.stdout, encoding="utf-8")
+
+    async def _hide_targets(self, compiler: Compiler, folder: Path, is_trusted: bool) -> None:
+        """A file whose later proofs need the attributes stays as it was: a proof that then uses `sorry` is rejected."""
+        sources = self.sources
+        unfinished = [theorem.name for theorem in self._read(folder).declared.values() if theorem.unfinished]
+        hidden = replace(sources, files=sources.files | {sources.root_file: _hide(sources.text, unfinished)})
+        with scratch_folder() as second, suppress(NotAccepted):
+            done: set[str] = set()
+            if is_trusted:
+                shutil.copytree(folder / "lib", second / "lib")
+                done = sources.imports().keys() - {sources.root}
+            await compiler.compile(hidden, second / "lib", self._options, done)
+            remove_tree(folder / "lib")
+            (second / "lib").rename(folder / "lib")
+
+
+def _refuse_unusable(environment: Environment, sources: Sources, origin: str) -> None:
+    if read_header(sources.text).is_prelude:
+        raise BadInput(f"{origin} starts with `prelude`. Statements must rest on Lean's own `Init`.")
+    for module in sources.outside_imports():
+        if not environment.provides(module):
+            hint = (
+                f"Build it in {environment.project}" if environment.project else "Give its Lake project with --project"
+            )
+            raise BadInput(f"{origin} imports {module}, which is not in the environment. {hint}.")
+
+
+def _hide(text: str, theorems: list[str]) -> str:
+    """Keep `exact?`, `simp` and `grind` from closing a goal with the unproved theorem itself."""
+    if any(is_stated_disproof(name, theorems) for name in theorems):  # The name must be free for the answer.
+        theorems = [name for name in theorems if not is_stated_disproof(name, theorems)]
+        text = blank_comments(text, keep_strings=True)  # A docstring cannot be left without its theorem.
+        text = _STATED_DISPROOF.sub("", text)
+    for name in theorems:
+        last = rf"(?:\S+\.)?«?{re.escape(split_name(name)[-1])}»?(?![\w'.!?])"
+        declared = rf"@\[([^\]]*)\](?=\s*(?:(?:private|protected|public|nonrec)\s+)*(?:theorem|lemma)\s+{last})"
+        for found in reversed(list(re.finditer(declared, blank_comments(text)))):
+            listed = text[found.start(1) : found.end(1)].split(",")
+            kept = ",".join(entry for entry in listed if not re.match(r"\s*(simp|grind)\b", entry))
+            text = text[: found.start()] + (f"@[{kept}]" if kept else "") + text[found.end() :]
+        text = re.sub(rf"(?m)^attribute\s*\[\s*(?:simp|grind)\b[^\],]*\]\s*{last}[ \t]*$", "", text)
+    note = 'deprecated "This is the unproved statement: a proof cannot use it." (since := "")'
+    return text + "".join(f"\nattribute [{note}] _root_.{join_name(split_name(name))}\n" for name in theorems)

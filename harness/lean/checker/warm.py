@@ -1,0 +1,112 @@
+"""Loading a library once, for many checks. docs/checking.md says what is shared and why that is sound.
+
+All of it is made by Lean or by our own program, in a sandbox that holds the library and no submission. Every other
+sandbox gets it read-only.
+"""
+
+import json
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.files import JsonObject, digest, scratch_folder, write_files
+from harness.lean.checker.program import Program
+from harness.lean.checker.warm_cache import Make, WarmCache
+from harness.lean.environment import Environment, lean_flags
+from harness.lean.source import read_header
+from harness.sandbox import Limits, Mount, Sandbox, run
+
+WARM = "/opt/warm"
+"""Where a sandbox sees an entry."""
+SNAPSHOT, HEADER = "snapshot", "Header.lean"
+CHALLENGE_LIBRARY = "/challenge/lib"
+AT_ONCE, WHEN_REPEATED = 1, 3
+"""After how many requests an entry is made."""
+
+_LIMITS = Limits(memory=32 * 2**30, disk=16 * 2**30)
+_SECONDS = 1800
+
+
+@dataclass(frozen=True)
+class Imports:
+    """What a trusted process loads."""
+
+    library: tuple[str, ...]
+    challenge: tuple[str, ...] = ()
+    """The challenge's own modules among them, and all of its modules that those import."""
+
+    def request(self, warm: Path | None) -> JsonObject:
+        return {"library": self.library, "challenge": self.challenge, "warm": WARM if warm else None}
+
+
+def warm_mounts(folder: Path | None) -> list[Mount]:
+    return [Mount(folder, WARM)] if folder else []
+
+
+def shared_options(environment: Environment) -> dict[str, str]:
+    """Return the options with which every header is loaded."""
+    return {**environment.options, "linter.deprecated": "false"}
+
+
+@dataclass(frozen=True)
+class Warm:
+    """One view's warm state."""
+
+    cache: WarmCache
+    sandbox: Sandbox
+    environment: Environment
+    program: Program
+
+    def header(
+        self, text: str, *, after: int, statement: Path | None = None
+    ) -> AbstractAsyncContextManager[Path | None]:
+        """Hold a snapshot of Lean after the header `text`, which imports the library or a trusted `statement`."""
+        options = shared_options(self.environment)
+        # Compiling need not give the same bytes twice, and a snapshot points into these very files.
+        files = sorted(statement.rglob("*.olean*")) if statement else []
+        compiled = [digest(file.read_bytes()) for file in files]
+
+        async def make(folder: Path) -> bool:
+            write_files(folder, {HEADER: text})
+            mounts = [Mount(folder, WARM, writable=True), *([Mount(statement, CHALLENGE_LIBRARY)] if statement else [])]
+            box = self.environment.box(mounts, [CHALLENGE_LIBRARY], _LIMITS, WARM)
+            argv = ["lean", *lean_flags(options), f"--incr-header-save={WARM}/{SNAPSHOT}", HEADER]
+            return (await run(self.sandbox, box, argv, seconds=_SECONDS)).ok
+
+        return self._entry(["header", text, options, compiled], make, after)
+
+    def library(self, modules: Collection[str], *, after: int) -> AbstractAsyncContextManager[Path | None]:
+        """Hold the verifier's table of the constants that `modules` import."""
+
+        async def make(folder: Path) -> bool:
+            request = {"modules": sorted(modules), "folder": WARM}
+            return await self._run([Mount(folder, WARM, writable=True)], "store", request, _SECONDS)
+
+        return self._entry(["library", self.program.folder.name, sorted(modules)], make, after)
+
+    async def learn(self, library: Path, names: Sequence[str], *, replays: bool, seconds: float) -> None:
+        """Remember the axioms of these library constants, and with `replays`, that they replay from nothing."""
+        with suppress(OSError), scratch_folder() as out:
+            (out / "names").write_text("\n".join(names), errors="replace")
+            request = {"folder": WARM, "out": "/out", "names": "/out/names", "replays": replays}
+            if await self._run([*warm_mounts(library), Mount(out, "/out", writable=True)], "learn", request, seconds):
+                (out / "memory").replace(library / "memory")  # Of two that learn at once, one's work is lost.
+                self.cache.trim()
+
+    def can_load(self, text: str) -> bool:
+        """Return whether this header imports nothing but the view's libraries."""
+        return all(map(self.environment.provides, read_header(text).imports))
+
+    @asynccontextmanager
+    async def _entry(self, key: list[object], make: Make, after: int) -> AsyncIterator[Path | None]:
+        if not self.program.can_be_warm:
+            yield None
+            return
+        async with self.cache.entry(digest([self.environment.view_digest, key])[:32], make, after=after) as folder:
+            yield folder
+
+    async def _run(self, mounts: list[Mount], command: str, request: Mapping[str, object], seconds: float) -> bool:
+        box = self.environment.box([self.program.mount, *mounts], [], _LIMITS)
+        result = await run(self.sandbox, box, self.program.argv(command, dict(request)), seconds=seconds)
+        return result.ok and "reason" not in json.loads(result.stdout)
