@@ -1,6 +1,7 @@
 """Budgeted, kernel-checked attempts on open problems.
 
-The names in `__all__` are the public API, which docs/python.md describes. The modules below are not.
+The names in `__all__` are the public API, which docs/python.md describes. So is `harness.inspect_ai`, and no
+other module.
 """
 
 from importlib import import_module
@@ -8,7 +9,9 @@ from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 __all__ = [
+    "AsyncChecker",
     "BadInput",
+    "Checker",
     "ErdosError",
     "Grade",
     "Receipt",
@@ -23,6 +26,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from harness.api import audit_campaign, check_proof, grade_response, report_campaign, resume_campaign, run_campaign
+    from harness.checkers import AsyncChecker, Checker
     from harness.errors import BadInput, ErdosError, SetupFault
     from harness.grading import Grade
     from harness.lean.checker import Receipt
@@ -32,6 +36,5 @@ else:
         """Imported on first use, since every command starts by importing this package."""
         if name not in __all__:
             raise AttributeError(f"module 'harness' has no attribute {name!r}")
-        return getattr(
-            import_module("harness.errors" if name.endswith(("Input", "Error", "Fault")) else "harness.api"), name
-        )
+        module = "errors" if name.endswith(("Input", "Error", "Fault")) else "checkers" if "Checker" in name else "api"
+        return getattr(import_module(f"harness.{module}"), name)

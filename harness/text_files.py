@@ -1,11 +1,13 @@
 """Reading users' text, JSON and TOML files, as editors and spreadsheets save them."""
 
+import io
 import json
 import re
 import tomllib
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, cast
 
 import webencodings
 
@@ -49,6 +51,33 @@ def read_text(path: Path, *, legacy: bool = False) -> str:
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise BadInput(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+
+
+def read_lines(path: Path) -> Iterator[tuple[str | None, int]]:
+    """Yield each line of a file of any size, with the bytes read so far. One that is over the limit comes as None.
+
+    Bytes that are not text come as U+FFFD, so that they spoil one line and not the rest.
+    """
+    done = 0
+
+    def chunks(file: BinaryIO) -> Iterator[bytes]:
+        nonlocal done
+        while chunk := file.readline(2**16):
+            done += len(chunk)
+            yield chunk
+
+    try:
+        with path.open("rb") as file:
+            line, size = io.StringIO(), 0
+            for text in chain(cast(Iterator[str], webencodings.iter_decode(chunks(file), webencodings.UTF8)[0]), "\n"):
+                for index, part in enumerate(text.split("\n")):
+                    if index:
+                        yield line.getvalue() if size <= MAX_TEXT_BYTES else None, done
+                        line, size = io.StringIO(), 0
+                    if (size := size + len(part)) <= MAX_TEXT_BYTES:
+                        line.write(part)
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def read_json_rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -1,6 +1,10 @@
 """Each folder in cases/ is one way to be honest or to cheat, with the verdict and the reason that it must get."""
 
+import asyncio
+import json
+import random
 import tomllib
+from collections import defaultdict
 from dataclasses import replace
 from functools import partial
 
@@ -29,3 +33,48 @@ def test_case(folder, checker, loop):
         assert words in receipt.message
     if folder.name == "process_left_behind":
         assert running("sleep\x00987654") == []
+
+
+def alike(receipt):
+    """Return all of a receipt but its times, its memory and its counts of what was replayed when."""
+    unlike = ("seconds", "peak_memory", "replayed", "remembered", "id", "line")
+    return {key: value for key, value in json.loads(json.dumps(receipt)).items() if key not in unlike}
+
+
+def row_of(folder):
+    expected = tomllib.loads((folder / "expected.toml").read_text())
+    helpers = {str(file.relative_to(folder)): read_text(file) for file in folder.glob("Solution/**/*.lean")}
+    texts = {"statement": read_text(folder / "Challenge.lean"), "proof": read_text(folder / "Solution.lean")}
+    return {"id": folder.name, **texts, "helpers": helpers, "axioms": expected.get("axioms", [])}
+
+
+@pytest.mark.slow
+def test_every_case_has_the_same_receipt_warm_cold_and_in_a_batch(lab, checker, loop, monkeypatch):
+    """A batch has one set of limits, so each case that brings its own goes in a batch of its own."""
+    flags = {"seconds": "--timeout", "memory": "--max-memory", "export": "--max-export", "source": "--max-source"}
+    groups = defaultdict(list)
+    for folder in random.Random(0).sample(sorted(CASES.iterdir()), len(list(CASES.iterdir()))):
+        expected = tomllib.loads((folder / "expected.toml").read_text())
+        groups[tuple((key, expected[key]) for key in flags if key in expected)].append(folder)
+
+    async def check(folder, limits):
+        row = row_of(folder)
+        compiled = await checker.prepare(challenge_sources(row["statement"]), folder.name)
+        challenge = compiled.targeting(None, folder.name, tuple(row["axioms"]))
+        async with checker.slots:
+            receipt = await replace(checker, limits=limits).check(challenge, partial(read_submission, folder, limits))
+        return folder.name, alike(receipt.to_json())
+
+    async def check_all(folders, limits):
+        return dict(await asyncio.gather(*(check(folder, limits) for folder in folders)))
+
+    monkeypatch.setattr("harness.lean.checker.check.WHEN_REPEATED", 1)  # Every header that can be warm then is.
+    for limits, folders in groups.items():
+        warm = loop.run(check_all(folders, CheckLimits(**dict(limits))))
+        rows = lab.file("rows.jsonl", "".join(json.dumps(row_of(folder)) + "\n" for folder in folders))
+        options = [f"{flags[key]}={value}" for key, value in limits]
+        lines = lab.erdos("check", "--batch", rows, "--json", *options, status=3).stdout.splitlines()
+        with monkeypatch.context() as patch:
+            patch.setenv("ERDOS_WARM_LIMIT", "0")
+            assert loop.run(check_all(folders, CheckLimits(**dict(limits)))) == warm
+        assert {row["id"]: alike(row) for row in map(json.loads, lines)} == warm

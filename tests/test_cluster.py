@@ -177,3 +177,15 @@ def test_a_worker_whose_tools_are_not_the_campaigns_spends_nothing(lab, serve):
     lab.plan(server).register(lab.ledger, records.TRACK)
     cause, message = work(lab.results, "test", "test/1", Concurrency(), __version__)
     assert (cause, "its environment, prelude is not the campaign's" in message, server.requests) == ("halt", True, 0)
+
+
+def test_a_batch_is_checked_on_the_workers(lab, nodes):
+    nodes.worker()
+    rows = [
+        {"id": n, "statement": f"theorem foo : {n} < 2 := sorry", "proof": f"theorem foo : {n} < 2 := by decide"}
+        for n in range(3)
+    ]
+    file = lab.file("rows.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+    done = lab.erdos("check", "--batch", file, "--ray", nodes.address, "--json", env=RAY, status=1)
+    verdicts = {row["id"]: row["verdict"] for row in map(json.loads, done.stdout.splitlines())}
+    assert verdicts == {0: "proved", 1: "proved", 2: "rejected"}

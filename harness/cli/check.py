@@ -31,6 +31,10 @@ def check(
     comparator: Annotated[
         Path | None, typer.Option(metavar="CONFIG.json", help="Check a Comparator project instead. Certifies.")
     ] = None,
+    batch: Annotated[
+        Path | None, typer.Option(metavar="FILE.jsonl", help="Check rows, each with its own statement and proof.")
+    ] = None,
+    ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Check a batch on this Ray cluster.")] = None,
     permit_axiom: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Permit an axiom of the problem or its library.")
     ] = None,
@@ -63,6 +67,14 @@ def check(
     )
     certify |= was_typed(context, "certify_with")
     options = CheckOptions(project, sandbox, limits, certify, tuple(certify_with or ()), write_comparator)
+    if batch:
+        if problem or theorem or permit_axiom or comparator or write_comparator:
+            raise BadInput("With --batch, each row gives its own statement, proof, theorem and axioms.")
+        from harness.cli.check_batch import run_batch
+
+        raise typer.Exit(asyncio.run(run_batch(batch, options, ray, as_json=as_json)))
+    if ray:
+        raise BadInput("--ray is for --batch.")
     if comparator:
         if problem or theorem or permit_axiom:
             raise BadInput("With --comparator, the configuration names the problem, the theorems and the axioms.")
@@ -70,7 +82,9 @@ def check(
     elif problem and solution:
         receipts = asyncio.run(check_files(problem, theorem, permit_axiom or (), solution, options))
     else:
-        raise BadInput("Give a problem and a solution, or --comparator CONFIG.json. See erdos check --help.")
+        raise BadInput(
+            "Give a problem and a solution, --batch FILE.jsonl or --comparator CONFIG.json. See erdos check --help."
+        )
     if as_json:
         many = [{"submission": name, **receipt.to_json()} for name, receipt in receipts.items()]
         print_json(receipts[""].to_json() if "" in receipts else many)
@@ -93,6 +107,9 @@ def describe(receipt: "Receipt", submission: str = "") -> str:
             known = f"; {len(kernel.advisories)} known advisories" if kernel.advisories else ""
             said = f"replayed {what}{known}" if kernel.accepted else f"could not be run: {kernel.message}"
             rows.append(("kernel", f"{kernel.name} {kernel.version} {said}"))
+    if receipt.remembered:
+        earlier = f"{receipt.remembered:,} library constants that they use were replayed by an earlier check"
+        rows.append(("remembered", f"{receipt.replayed:,} declarations were replayed now; {earlier}"))
     rows += [(name, value[:16]) for name, value in receipt.hashes.items()]
     rows.append(("used", f"{show_duration(receipt.seconds['total'])}, {show_size(receipt.peak_memory)}"))
     title = f"{head}{' and certified' if receipt.certified else ''}: {', '.join(receipt.theorems)}"

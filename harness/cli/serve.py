@@ -1,5 +1,6 @@
 """`erdos serve` and `erdos mcp`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +12,8 @@ from harness.units import parse_day, parse_duration
 
 if TYPE_CHECKING:
     from harness.ledger import Ledger
+    from harness.records.setup import Setup
+    from harness.services.refusals import Quotas
     from harness.services.submissions import SubmissionQueue
 
 Sets = Annotated[
@@ -32,6 +35,12 @@ def serve(
     timeout: Timeout = "600",
     max_queue: Annotated[int, typer.Option(min=1, metavar="N", help="Submissions waiting.")] = 32,
     max_rate: Annotated[int, typer.Option(min=1, metavar="N", help="Posts a minute from one address.")] = 60,
+    allow_statements: Annotated[
+        bool, typer.Option("--allow-statements", help="Take batches with statements of the caller's own.")
+    ] = False,
+    expose: Annotated[
+        list[str] | None, typer.Option(metavar="MODULE", help="Let every proof see this part of the project too.")
+    ] = None,
     results: options.Results = "results",
 ) -> None:
     """Show campaigns and take proofs, in a browser and over a JSON API.
@@ -41,13 +50,15 @@ def serve(
     import asyncio
 
     from harness.ledger import Ledger
+    from harness.services.refusals import Quotas
     from harness.web import app
     from harness.web.guard import Access
 
     access = Access(token or None, [host, *(allow_host or ())])
     app.require_token(host, access)
     with Ledger(results, create=True) as ledger:
-        queue = _queue(ledger, problems, project, sandbox, certify_with, timeout, queue=max_queue, per_minute=max_rate)
+        quotas = Quotas(queue=max_queue, per_minute=max_rate, takes_statements=allow_statements)
+        queue = _queue(ledger, problems, _setup(project, sandbox, certify_with, expose), quotas, timeout)
         asyncio.run(app.serve(queue, access, host, port))
 
 
@@ -69,29 +80,27 @@ def mcp(
 
     from harness.ledger import Ledger
     from harness.papers.corpus import Corpus
+    from harness.services.refusals import Quotas
     from harness.web.mcp import serve_mcp
 
     corpus = Corpus(papers, parsed("--cutoff", cutoff, parse_day)) if papers else None
     with Ledger(results, create=True) as ledger:
-        asyncio.run(serve_mcp(_queue(ledger, problems, project, sandbox, certify_with, timeout), corpus))
+        queue = _queue(ledger, problems, _setup(project, sandbox, certify_with), Quotas(), timeout)
+        asyncio.run(serve_mcp(queue, corpus))
+
+
+def _setup(project: Path | None, sandbox: str, kernels: list[str] | None, expose: list[str] | None = None) -> "Setup":
+    from harness.records.setup import Setup
+
+    place = str(project.resolve()) if project else None
+    return Setup(project=place, sandbox=sandbox, certify_with=tuple(kernels or ()), expose=tuple(expose or ()))
 
 
 def _queue(
-    ledger: "Ledger",
-    sets: list[str] | None,
-    project: Path | None,
-    sandbox: str,
-    kernels: list[str] | None,
-    timeout: str,
-    **quotas: int,
+    ledger: "Ledger", sets: list[str] | None, setup: "Setup", quotas: "Quotas", timeout: str
 ) -> "SubmissionQueue":
     from harness.problems.sets import load_set
-    from harness.records.setup import Setup
-    from harness.services.refusals import Quotas
     from harness.services.submissions import SubmissionQueue
 
-    setup = Setup(
-        project=str(project.resolve()) if project else None, sandbox=sandbox, certify_with=tuple(kernels or ())
-    )
-    limits = Quotas(**quotas, seconds=parsed("--timeout", timeout, parse_duration) or 0)
-    return SubmissionQueue(ledger, [load_set(name) for name in sets or ("open", "calibration")], setup, limits)
+    quotas = replace(quotas, seconds=parsed("--timeout", timeout, parse_duration) or 0)
+    return SubmissionQueue(ledger, [load_set(name) for name in sets or ("open", "calibration")], setup, quotas)

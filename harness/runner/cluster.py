@@ -38,17 +38,23 @@ class Cluster:
 
     def connect(self) -> None:
         """This comes before a campaign is registered, so that a wrong address costs nothing."""
-        try:
-            import ray
-        except ImportError:
-            raise SetupFault("--ray needs the extra `cluster`: pip install '.[cluster]'") from None
-        try:
-            ray.init(address=self.address, logging_level=logging.ERROR, log_to_driver=False, ignore_reinit_error=True)
-        except Exception as error:  # Ray has no one class for these.
-            raise SetupFault(f"Cannot reach Ray at {self.address}: {error}") from None
+        connect_to_ray(self.address)
 
     async def run(self, context: Context) -> dict[str, Paused]:
         return await _Launcher(self, context).run()
+
+
+def connect_to_ray(address: str) -> Any:
+    """Return the module `ray`, connected."""
+    try:
+        import ray
+    except ImportError:
+        raise SetupFault("--ray needs the extra `cluster`: pip install '.[cluster]'") from None
+    try:
+        ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False, ignore_reinit_error=True)
+    except Exception as error:  # Ray has no one class for these.
+        raise SetupFault(f"Cannot reach Ray at {address}: {error}") from None
+    return ray
 
 
 def work(results: str, name: str, attempt: str, limits: Concurrency, version: str) -> tuple[Cause, str] | None:

@@ -14,7 +14,8 @@ from harness.report.responses import Responses, StoredResponse
 
 
 def export_formats() -> list[str]:
-    return ["bundle", "inspect", "responses", *(form for track in TRACKS.all() for form in track.export_formats)]
+    of_tracks = dict.fromkeys(form for track in TRACKS.all() for form in track.export_formats)
+    return ["bundle", "inspect", "responses", *of_tracks]
 
 
 @dataclass(frozen=True)

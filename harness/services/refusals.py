@@ -5,6 +5,9 @@ from dataclasses import dataclass
 MAX_BODY = 4 * 2**20
 MAX_UNPACKED = 16 * 2**20
 MAX_FILES = 1000
+MAX_ROWS = 100
+MAX_BATCHES = 2
+"""At once."""
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,8 @@ class Quotas:
     """Posts from one address."""
     seconds: float = 600
     """For each check."""
+    takes_statements: bool = False
+    """Whether callers may send batches with statements of their own."""
 
 
 class Refusal(Exception):

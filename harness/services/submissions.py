@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 
 from harness.errors import BadInput, DiskFull, ErdosError
 from harness.files import JsonObject, canonical
@@ -12,14 +13,17 @@ from harness.interfaces.track import track_named
 from harness.lean.checker import CheckLimits, Reason, Receipt
 from harness.lean.checker.problem_checker import ProblemChecker
 from harness.lean.checker.receipt import NotAccepted
+from harness.lean.checker.rows import id_of
 from harness.lean.checker.submission import sources_from
+from harness.lean.checker.texts import TextChecker
 from harness.ledger import Ledger
 from harness.ledger.inbox import Inbox
 from harness.records.problem import Problem, ProblemSet
 from harness.records.secrecy import shown
 from harness.records.setup import Setup
 from harness.sandbox.protocol import cores
-from harness.services.refusals import MAX_FILES, MAX_UNPACKED, Quotas, Refusal, not_found
+from harness.services.bulk import Answer, check_row
+from harness.services.refusals import MAX_BATCHES, MAX_FILES, MAX_ROWS, MAX_UNPACKED, Quotas, Refusal, not_found
 from harness.tracks.lean.checking import open_problem_checker
 from harness.tracks.lean.starter import Starter
 
@@ -39,6 +43,8 @@ class SubmissionQueue:
         self._by_key |= {p.id: p for problems in reversed(self.sets.values()) for p in problems}
         self._checker: ProblemChecker
         self._wake = asyncio.Event()
+        self._for_batches: dict[bool, TextChecker] = {}
+        self._batches = 0
         self._loop: asyncio.AbstractEventLoop
 
     def key_of(self, set_name: str, problem: Problem) -> str:
@@ -84,6 +90,26 @@ class SubmissionQueue:
         self._loop.call_soon_threadsafe(self._wake.set)
         return name
 
+    async def check_batch(self, rows: Sequence[JsonObject], *, certify: bool) -> list[JsonObject]:
+        """Check rows that bring their own statements. Nothing of them is kept."""
+        if not self.quotas.takes_statements:
+            raise Refusal(403, "This server takes no statements. Its operator can allow them with --allow-statements.")
+        if len(rows) > MAX_ROWS:
+            raise Refusal(413, f"A batch may have at most {MAX_ROWS} rows.")
+        if self._batches >= MAX_BATCHES:
+            raise Refusal(429, f"The server is busy with {MAX_BATCHES} batches. Try again soon.", retry_after=10)
+        check, turns = self._for_batches[certify].check, asyncio.Semaphore(cores())
+
+        async def answer(number: int, row: JsonObject) -> JsonObject:
+            async with turns:  # The queue's own submissions then wait for no more than one row of each batch.
+                return Answer(number, id_of(row), await check_row(row, check)).to_json()
+
+        self._batches += 1
+        try:
+            return await asyncio.gather(*(answer(*each) for each in enumerate(rows, start=1)))
+        finally:
+            self._batches -= 1
+
     def status(self, name: str) -> JsonObject:
         if not name.isascii() or not name.isprintable() or (found := self.inbox.find(name)) is None:
             raise not_found("submission")
@@ -108,6 +134,10 @@ class SubmissionQueue:
         """Check what is waiting, from before a restart too, until the block ends."""
         self._checker = await open_problem_checker(self.setup, CheckLimits(seconds=self.quotas.seconds))
         self._loop = asyncio.get_running_loop()
+        if self.quotas.takes_statements:
+            # A caller's imports must not widen the view, as a problem's do: they could name a recorded answer.
+            public = replace(self._checker.in_view_of_imports(()), limits=replace(_LIMITS, seconds=self.quotas.seconds))
+            self._for_batches = {certify: TextChecker(public, certify=certify) for certify in (False, True)}
         workers = [asyncio.create_task(self._work()) for _ in range(cores())]
         try:
             yield
@@ -115,6 +145,8 @@ class SubmissionQueue:
             for worker in workers:
                 worker.cancel()
             await asyncio.gather(*workers, return_exceptions=True)
+            for checker in self._for_batches.values():
+                checker.close()
 
     async def _work(self) -> None:
         while True:

@@ -20,6 +20,13 @@ class Proof(BaseModel):
     helpers: dict[str, str] = Field(default_factory=dict, description="Texts by path, such as Solution/Lemmas.lean.")
 
 
+class Batch(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    rows: list[JsonObject] = Field(description="As the rows of `erdos check --batch`.")
+    certify: bool = False
+
+
 class Submission(BaseModel):
     id: str
     problem: str
@@ -39,6 +46,7 @@ class Refused(BaseModel):
 _REFUSALS = {
     400: "A malformed request, or an unknown host",
     401: "The token is missing or wrong",
+    403: "Not allowed on this server",
     404: "No such thing",
     413: "Too large",
     422: "Unusable input",
@@ -79,6 +87,11 @@ def api(queue: SubmissionQueue, reader: Reader) -> APIRouter:
     @router.get("/submissions/{name}")
     def get_submission(name: str) -> Submission:
         return Submission(**queue.status(name))
+
+    @router.post("/batches")
+    async def check_batch(batch: Batch) -> list[JsonObject]:
+        """Check rows with their own statements, and answer when all are done, in their order."""
+        return await queue.check_batch(batch.rows, certify=batch.certify)
 
     @router.get("/campaigns")
     def list_campaigns() -> list[JsonObject]:

@@ -124,9 +124,13 @@ def _refuse_unusable(environment: Environment, sources: Sources, origin: str) ->
     for module in sources.outside_imports():
         if not environment.provides(module):
             hint = (
-                f"Build it in {environment.project}" if environment.project else "Give its Lake project with --project"
+                f" Build it in {environment.project}."
+                if environment.project
+                else " Give its Lake project with --project."
             )
-            raise BadInput(f"{origin} imports {module}, which is not in the environment. {hint}.")
+            raise BadInput(
+                f"{origin} imports {module}, which is not in the environment.{'' if environment.whole else hint}"
+            )
 
 
 def _hide(text: str, theorems: list[str]) -> str:

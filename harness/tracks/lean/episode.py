@@ -11,6 +11,7 @@ from harness.interfaces.attempt import Attempt
 from harness.interfaces.endings import Ended, Ending
 from harness.interfaces.tool import NoArguments, Tool, ToolContext, ToolOutput
 from harness.lean.checker import Checker, Verdict
+from harness.lean.checker.rows import code_in
 from harness.lean.checker.submission import SOLUTION
 from harness.lean.source import Sources
 from harness.records.attempt_events import BaselineTried, Facts, Flagged
@@ -75,7 +76,7 @@ class LeanEpisode:
         submissions, attempt, facts = self.submissions, self.attempt, Facts()
         if ending.response:  # Its last code block, or else all of it, is the submission.
             text = ending.response.reply.text
-            ending = await self._submit_text([text, *re.findall(r"(?ms)^```\w*\n(.*?)^```", text)][-1])
+            ending = await self._submit_text(code_in(text))
         if not submissions.settled() and ending.outcome is not Outcome.OVERRUN:
             sources = submissions.read()
             untouched = isinstance(sources, Sources) and sources.files == {SOLUTION: self.starter.text}

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 
-from harness.files import JsonObject
+from harness.files import JsonObject, json_lines
 from harness.interfaces.track import (
     AuditedAttempt,
     CampaignConfig,
@@ -15,6 +15,7 @@ from harness.interfaces.track import (
     Tables,
     Track,
 )
+from harness.ledger import Ledger
 from harness.records import rubrics
 from harness.records.attempt_events import Checked
 from harness.records.campaign_events import Graded, Judged, Rechecked
@@ -40,6 +41,7 @@ class LeanTrack(Track):
     statement_suffix = ".lean"
     shows_hidden_outlines = False
     import_kinds = ("formal-conjectures", "epoch", "comparator")
+    export_formats = ("training",)
 
     async def open(self, config: CampaignConfig) -> OpenTrack:
         from harness.tracks.lean.running import OpenLeanTrack
@@ -78,6 +80,11 @@ class LeanTrack(Track):
             }
             progress.append(counts | mark_columns("Progress", own))
         return twin_tables(own["twins"]) | {"Progress in failed attempts": progress} | mark_tables(own)
+
+    def export(self, form: str, ledger: Ledger, campaign: str) -> str:
+        from harness.tracks.lean.training import training_rows
+
+        return json_lines(training_rows(ledger, campaign))
 
     def material_for_a_judge(self, problem: Problem, texts: Mapping[str, str]) -> JsonObject:
         material = super().material_for_a_judge(problem, texts)

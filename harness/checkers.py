@@ -1,0 +1,123 @@
+"""A checker for Python programs that is opened once and takes texts."""
+
+import asyncio
+import threading
+from collections.abc import Coroutine, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from harness.errors import BadInput
+from harness.lean.checker import CheckLimits, Receipt
+from harness.lean.checker.texts import TextChecker, Texts
+from harness.services.checking import CheckOptions, open_checker
+
+T = TypeVar("T")
+
+
+class AsyncChecker:
+    """Use it in one event loop. Any number of checks may be awaited at once, and one runs on each core."""
+
+    def __init__(
+        self,
+        *,
+        project: str | Path | None = None,
+        certify: bool = False,
+        timeout: float = 3600,
+        sandbox: str = "bubblewrap",
+    ) -> None:
+        self._options = CheckOptions(Path(project) if project else None, sandbox, CheckLimits(seconds=timeout), certify)
+        self._opened: TextChecker | None = None
+        self._turn = asyncio.Lock()
+
+    async def __aenter__(self) -> Self:
+        await self._open()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def check(
+        self,
+        statement: str,
+        proof: str,
+        *,
+        theorem: str | None = None,
+        helpers: Mapping[str, str] | None = None,
+        axioms: Sequence[str] = (),
+    ) -> Receipt:
+        """Judge the text of a Solution.lean. A statement that cannot be used gives the reason `bad_input`."""
+        return await (await self._open()).check(Texts(statement, proof, theorem, helpers or {}, tuple(axioms)))
+
+    async def close(self) -> None:
+        if self._opened:
+            self._opened.close()
+
+    async def _open(self) -> TextChecker:
+        async with self._turn:
+            self._opened = self._opened or TextChecker(await open_checker(self._options), certify=self._options.certify)
+        return self._opened
+
+
+class Checker:
+    """The blocking form. Any number of threads may call it at once."""
+
+    def __init__(
+        self,
+        *,
+        project: str | Path | None = None,
+        certify: bool = False,
+        timeout: float = 3600,
+        sandbox: str = "bubblewrap",
+    ) -> None:
+        self._checker = AsyncChecker(project=project, certify=certify, timeout=timeout, sandbox=sandbox)
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+        try:
+            self._wait(self._checker.__aenter__())
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def check(
+        self,
+        statement: str,
+        proof: str,
+        *,
+        theorem: str | None = None,
+        helpers: Mapping[str, str] | None = None,
+        axioms: Sequence[str] = (),
+    ) -> Receipt:
+        """Judge the text of a Solution.lean. A statement that cannot be used gives the reason `bad_input`."""
+        if self._loop.is_closed():
+            raise BadInput("This checker is closed.")
+        return self._wait(self._checker.check(statement, proof, theorem=theorem, helpers=helpers, axioms=axioms))
+
+    def close(self) -> None:
+        """End any check that is still running, and remove the compiled statements."""
+        if not self._loop.is_closed():
+            self._wait(self._stop())
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._thread.join()
+            self._loop.close()
+
+    async def _stop(self) -> None:
+        others = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in others:
+            task.cancel()
+        await asyncio.gather(*others, return_exceptions=True)
+        await self._checker.close()
+
+    def _wait(self, work: Coroutine[Any, Any, T]) -> T:
+        future = asyncio.run_coroutine_threadsafe(work, self._loop)
+        try:
+            return future.result()
+        except KeyboardInterrupt:
+            future.cancel()
+            raise

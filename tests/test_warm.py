@@ -1,0 +1,244 @@
+"""What checks share: that it is used, that it changes no answer, and that no submission can reach it."""
+
+import asyncio
+import os
+import time
+from contextlib import AsyncExitStack
+from dataclasses import replace
+
+import pytest
+from helpers import PROOF, TRUE
+from scripted import bash, call, in_order, write
+
+from harness.files import digest
+from harness.lean.checker import CheckLimits, challenge_sources
+from harness.lean.checker.build_memory import BuildMemory
+from harness.lean.checker.compile import Compiler
+from harness.lean.checker.problem_checker import ProblemChecker
+from harness.lean.checker.warm_cache import UNUSED_SECONDS, WarmCache
+from harness.lean.headers import PlainHeader
+from harness.lean.source import Sources, Statement
+
+HEADER = "import Research.Definitions\n"
+CLAIM = "theorem foo (n : Nat) : Research.sextuple n = 6 * n := "
+STATEMENT = f"{HEADER}{CLAIM}sorry\n"
+BY_OMEGA = "by unfold Research.sextuple Base.triple; omega\n"
+SHARED = f"import Challenge\ntheorem foo.proof : type_of% @foo := fun n => {BY_OMEGA}"
+IS_WARM = '((← IO.FS.readFile "/proc/self/maps").splitOn "/opt/warm").length > 1'
+MUST_BE_WARM = f'#eval show IO Unit from do unless {IS_WARM} do throw (IO.userError "cold")\n'
+
+
+def showing(command):
+    """Return Lean that runs a command while it is compiled, and fails with what that printed."""
+    process = f'IO.Process.output {{cmd := "sh", args := #["-c", "{command}"]}}'
+    return f"#eval show IO Unit from do throw (IO.userError (← {process}).stdout)"
+
+
+def solution(text, **helpers):
+    return Sources(
+        "Solution", {"Solution.lean": text} | {f"Solution/{name}.lean": each for name, each in helpers.items()}
+    )
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """Warm entries go in a folder of this test's own."""
+    made = WarmCache(tmp_path / "warm", 2**32)
+    monkeypatch.setattr(WarmCache, "under", lambda root=None: replace(made, folder=root / "warm") if root else made)
+    return made
+
+
+@pytest.fixture
+def judge(project, loop, cache):
+    def check(proof, statement=STATEMENT, expose=None, certify=False):
+        async def main():
+            checker = await ProblemChecker.open(
+                sandbox="bubblewrap", project=project, limits=CheckLimits(), expose=expose, certify_with=["none"]
+            )
+            challenge = await checker.challenge(Statement(statement), "test")
+            return await checker.check(challenge, solution(proof), certify=certify)
+
+        return loop.run(main())
+
+    return check
+
+
+def contents(folder):
+    return {file: digest(file.read_bytes()) for file in folder.glob("*/*")}
+
+
+def test_both_forms_are_compiled_warm_and_cannot_change_what_is_shared(judge, cache):
+    for proof in (SHARED, f"-- Mine.\n{HEADER}\n{CLAIM}{BY_OMEGA}"):
+        assert judge(proof + MUST_BE_WARM).verdict == "proved"
+    before = contents(cache.folder)
+    spoil = (
+        "for f in /opt/warm/* /opt/warm/new /challenge/lib/*; do echo x > $f && echo wrote $f; done; rm -rf /opt/warm/*"
+    )
+    receipt = judge(SHARED + showing(spoil))
+    assert (receipt.reason, "wrote" in receipt.message) == ("compile_error", False)
+    assert contents(cache.folder) == before
+    assert judge(SHARED + MUST_BE_WARM).verdict == "proved"
+
+
+def test_no_module_outside_the_view_is_reached_through_a_warm_entry(judge):
+    answer = f"import Research.Problems.Solved\n{CLAIM}Research.recorded_answer n\n"
+    assert [judge(answer).verdict for _ in range(3)] == ["proved"] * 3
+    assert judge(answer + MUST_BE_WARM).verdict == "proved"
+    assert judge(answer, expose=()).reason == "bad_import"
+    search = "grep -rl recorded_answer /opt/warm /opt/library /challenge; ls /opt/warm"
+    assert judge(SHARED + showing(search), expose=()).message.split("error: ")[1].split() == [
+        "Header.lean",
+        "snapshot",
+        "snapshot.deps",
+    ]
+
+
+@pytest.mark.slow
+def test_what_is_remembered_is_named_and_hides_no_flaw(judge, project):
+    statement = STATEMENT.replace(HEADER, f"{HEADER}import Base.Flawed\n")
+    first, second = (judge(SHARED, statement, certify=True) for _ in range(2))
+    assert (first.remembered, first.replayed > 500) == (0, True)
+    assert (second.certified, second.axioms, second.remembered > 10, second.replayed < 20) == (
+        True,
+        first.axioms,
+        True,
+        True,
+    )
+    using = "import Challenge\ntheorem foo.proof : type_of% @foo := fun n => have := {}; " + BY_OMEGA
+    for _ in range(2):
+        assert judge(using.format("Base.unchecked"), statement).verdict == "proved"
+        assert judge(using.format("Base.unchecked"), statement, certify=True).reason == "kernels_disagree"
+    assert (
+        "Base.restsOnUnfinished → Base.unfinished → sorryAx"
+        in judge(using.format("Base.restsOnUnfinished"), statement).message
+    )
+
+
+def test_a_remembered_axiom_counts_only_where_it_is_permitted(project, loop, cache):
+    statement = "import Base.Flawed\ntheorem foo (a b : Nat) : a < a + b + 1 := sorry\n"
+    proof = solution(
+        "import Challenge\ntheorem foo.proof : type_of% @foo := fun a b => have := Base.restsOnAssumed; by omega"
+    )
+
+    async def main():
+        checker = await ProblemChecker.open(sandbox="bubblewrap", project=project, limits=CheckLimits(), expose=None)
+        permitting = await checker.challenge(Statement(statement, axioms=("Base.assumed",)), "test")
+        learning = await checker.check(permitting, proof, certify=False)
+        assert list(cache.folder.glob("*/memory"))
+        plain = await checker.challenge(Statement(statement), "test")
+        return learning, *[await checker.check(each, proof, certify=False) for each in (permitting, plain)]
+
+    learning, knowing, refused = loop.run(main())
+    assert (knowing.verdict, knowing.axioms) == ("proved", learning.axioms)
+    assert "Base.assumed" in knowing.axioms
+    assert "Base.restsOnAssumed → Base.assumed" in refused.message
+
+
+def test_a_recheck_remembers_nothing_from_another_process(lab, serve, cache, monkeypatch):
+    lab.run(serve(in_order(write(PROOF), call("submit"))))
+    assert list(cache.folder.glob("*/memory"))
+    receipts, check = [], ProblemChecker.check
+
+    async def noting(self, challenge, *arguments, **options):
+        receipts.append((await check(self, challenge, *arguments, **options), challenge.folder))
+        return receipts[-1][0]
+
+    monkeypatch.setattr(ProblemChecker, "check", noting)
+    assert lab.json("audit", "test", "--recheck")["ok"]
+    ((receipt, statement),) = receipts
+    assert (receipt.certified, receipt.remembered, statement.exists()) == (True, 0, False)
+
+
+def test_the_agents_lean_is_warm_where_the_header_allows(lab, serve, project, cache):
+    files = {"Solution.lean": SHARED, "Solution/A.lean": HEADER, "B.lean": "import Challenge\nimport Base.Triple\n"}
+    runs = ["lean Solution.lean", "lake build", "lean B.lean", "lean -DmaxRecDepth=99 Solution.lean"]
+    server = serve(in_order(*(write(text + MUST_BE_WARM, name) for name, text in files.items()), *map(bash, runs)))
+    lab.run(server, lab.file("Problem.lean", STATEMENT), setup={"project": str(project)})
+    alone, built, other_header, other_options = server.seen[7].results[3:]
+    assert (alone, built) == ("[No output.]", "Build completed.")
+    assert "error: cold" in other_header
+    assert "error: cold" in other_options
+
+
+def test_an_error_has_the_same_place_warm_and_cold(checker, loop, monkeypatch):
+    challenge = loop.run(checker.prepare(challenge_sources(TRUE.read_text()), "test")).targeting(None, "test")
+    texts = [
+        "example : 1 = 2 := rfl",
+        "/- a\nb -/  import   Init -- c\n\n  example : 1 = 2 := rfl",
+        "\nimport Init def x := y",
+    ]
+    monkeypatch.setattr("harness.lean.checker.check.WHEN_REPEATED", 1)
+    warm = [loop.run(checker.check(challenge, solution(text))).message for text in texts]
+    monkeypatch.setenv("ERDOS_WARM_LIMIT", "0")
+    assert [loop.run(checker.check(challenge, solution(text))).message for text in texts] == warm
+    assert [message.split(": ")[0] for message in warm] == [
+        "Solution.lean:1:19",
+        "Solution.lean:4:21",
+        "Solution.lean:2:21",
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["/-! Doc. -/\nimport A\n", "import\tA\n", "import «A B»\n", "prelude\n", "import A\nin def", "import A\nimport 1"],
+)
+def test_a_header_that_lean_might_read_otherwise_is_left_alone(text):
+    assert PlainHeader.of(text) is None
+
+
+def test_unchanged_modules_are_not_compiled_again_until_a_proof_is_certified(checker, loop, tmp_path, monkeypatch):
+    compiled, compile_one = [], Compiler._compile_one
+    monkeypatch.setattr(
+        Compiler,
+        "_compile_one",
+        lambda self, module, *rest: compiled.append(module) or compile_one(self, module, *rest),
+    )
+    challenge = loop.run(checker.prepare(challenge_sources("theorem foo : 1 = 1 := sorry"), "test")).targeting(
+        None, "test"
+    )
+    memory, root = BuildMemory(tmp_path / "build"), "import Solution.B\nimport Solution.C\ntheorem foo : 1 = 1 := b"
+    helpers = {"A": "theorem a : 1 = 1 := sorry", "B": "import Solution.A\ntheorem b : 1 = 1 := a", "C": ""}
+
+    def check(certify=False, **changed):
+        compiled.clear()
+        receipt = loop.run(
+            checker.check(challenge, solution(root, **helpers | changed), certify=certify, memory=memory)
+        )
+        return receipt.reason, receipt.certified, sorted(each.removeprefix("Solution.") for each in compiled)
+
+    assert check() == ("sorry", False, ["A", "B", "C", "Solution"])
+    assert check(certify=True) == ("sorry", False, [])
+    assert check(A="theorem a : 1 = 1 := rfl") == (None, False, ["A", "B", "Solution"])
+    assert check(A="theorem a : 1 = 1 := rfl", certify=True) == (None, True, ["A", "B", "C", "Solution"])
+
+
+def test_the_cache_keeps_to_its_bound_and_drops_what_is_unused(tmp_path):
+    cache, made = WarmCache(tmp_path, 250), []
+
+    async def make(folder):
+        made.append(folder.stem)
+        (folder / "data").write_bytes(b"x" * 100)
+        return folder.stem != "bad"
+
+    async def use(key, after=1):
+        await asyncio.sleep(0.02)  # Entries are ordered by their times.
+        async with cache.entry(key, make, after=after) as folder:
+            return folder is not None
+
+    def kept():
+        return sorted(file.parent.name for file in tmp_path.glob("*/data"))
+
+    async def main():
+        async with AsyncExitStack() as held:
+            await held.enter_async_context(cache.entry("a", make, after=1))
+            assert [await use("b"), await use("c"), await use("d")] == [True] * 3
+            assert kept() == ["a", "d"], "an entry that is in use stays, though it is the oldest"
+        assert [await use("e", after=2) for _ in range(2)] == [False, True]
+        assert [await use("bad"), await use("bad"), made.count("bad")] == [False, False, 1]
+
+    asyncio.run(main())
+    assert kept() == ["d", "e"]
+    for path in tmp_path.iterdir():
+        os.utime(path, (0, time.time() - UNUSED_SECONDS - (-60 if path.name == "e" else 60)))
+    cache.trim()
+    assert [path.name for path in tmp_path.iterdir()] == ["e"]
