@@ -163,7 +163,7 @@ def test_the_agents_lean_is_warm_where_the_header_allows(lab, serve, project, ca
 def test_an_error_has_the_same_place_warm_and_cold(checker, loop, monkeypatch):
     challenge = loop.run(checker.prepare(challenge_sources(TRUE.read_text()), "test")).targeting(None, "test")
     texts = [
-        "example : 1 = 2 := rfl",
+        "example : 1 = 2 := by\n  rfl",
         "/- a\nb -/  import   Init -- c\n\n  example : 1 = 2 := rfl",
         "\nimport Init def x := y",
     ]
@@ -172,7 +172,7 @@ def test_an_error_has_the_same_place_warm_and_cold(checker, loop, monkeypatch):
     monkeypatch.setenv("ERDOS_WARM_LIMIT", "0")
     assert [loop.run(checker.check(challenge, solution(text))).message for text in texts] == warm
     assert [message.split(": ")[0] for message in warm] == [
-        "Solution.lean:1:19",
+        "Solution.lean:2:2",
         "Solution.lean:4:21",
         "Solution.lean:2:21",
     ]

@@ -1,7 +1,8 @@
 """Fitting a file to a snapshot of its header.
 
 Lean uses a snapshot only if the header is the same to the byte, and then takes the options from the snapshot too. So
-the header is put in one plain form, and the options that differ are set after it. Every line keeps its number.
+the header is put in one plain form, and the options that differ are set after it. Every column stays, since
+indentation has a meaning.
 """
 
 import re
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 
 from harness.lean.source import blank_comments, read_header
 
+LINES_ADDED = 1
 _PLAIN = re.compile(r"[A-Za-z0-9_.' \n]*")
 _READS_ON = re.compile(r"\s*(?:(?:public|private|meta)\s+)*(?:import|module|prelude|in)\b")
 
@@ -35,14 +37,7 @@ class PlainHeader:
         return cls(text, written.count("\n"), len(written.rpartition("\n")[2]), rest)
 
     def source(self, options: Mapping[str, str]) -> str:
-        return self._start(options) + self._rest
-
-    def original_column(self, line: int, column: int, options: Mapping[str, str]) -> int:
-        """Return where a place in `source(options)` is in the file as it was written."""
-        if line != self._line_count + 1:
-            return column
-        return max(0, column - len(self._start(options).rpartition("\n")[2]) + self._column)
-
-    def _start(self, options: Mapping[str, str]) -> str:
+        """Return the file with this header and these options. Its lines are `LINES_ADDED` further down."""
         settings = "".join(f" set_option {name} {value}" for name, value in options.items())
-        return f"{self.text}{settings} " + "\n" * (self._line_count - self.text.count("\n"))
+        breaks = "\n" * (self._line_count - self.text.count("\n") + LINES_ADDED)
+        return f"{self.text}{settings}{breaks}{' ' * self._column}{self._rest}"

@@ -13,7 +13,7 @@ from harness.files import scratch_folder, write_files
 from harness.lean.checker.receipt import CheckLimits, NotAccepted, Reason
 from harness.lean.checker.warm import CHALLENGE_LIBRARY, SNAPSHOT, WARM, shared_options, warm_mounts
 from harness.lean.environment import Environment, lean_flags
-from harness.lean.headers import PlainHeader
+from harness.lean.headers import LINES_ADDED, PlainHeader
 from harness.lean.source import Sources, module_file
 from harness.sandbox import Completed, Mount, Sandbox, run
 
@@ -76,7 +76,7 @@ class Compiler:
             said = result.stderr.strip()[-500:]
             raise NotAccepted(Reason.CHECKER_FAULT, f"Lean crashed on {path} (status {result.status}). {said}")
         if result.status != 0:
-            raise NotAccepted(Reason.COMPILE_ERROR, _errors(result, path, header, options))
+            raise NotAccepted(Reason.COMPILE_ERROR, _errors(result, path, LINES_ADDED if header else 0))
         return result.peak_memory
 
     async def _run_lean(
@@ -130,15 +130,14 @@ async def _in_order(
                 slots.release()
 
 
-def _errors(result: Completed, path: str, header: PlainHeader | None, options: Mapping[str, str]) -> str:
+def _errors(result: Completed, path: str, lines_added: int) -> str:
     """Lean's errors with their places. This is the submitter's output: it is shown, and no verdict rests on it."""
     errors = []
     for line in result.stdout.split("\n"):
         try:
             message = json.loads(line)
             if message["severity"] == "error":
-                number, column = message["pos"]["line"], message["pos"]["column"]
-                column = header.original_column(number, column, options) if header else column
+                number, column = max(1, message["pos"]["line"] - lines_added), message["pos"]["column"]
                 errors.append(f"{path}:{number}:{column}: error: {message['data']}")
         except (ValueError, LookupError, TypeError, RecursionError):
             continue
