@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing
 
 import pytest
 from helpers import CHEAT, FALSE, PROOF, TRUE, read_lines, wait_until
@@ -13,6 +15,8 @@ from test_web import start
 import harness
 from harness.files import cache_folder, json_lines
 from harness.lean.checker.rows import texts_of
+from harness.services.bulk import check_batch
+from harness.services.checking import CheckOptions
 
 STATEMENT = "theorem foo : 1 + 1 = 2 := sorry"
 GOOD = {"statement": STATEMENT, "proof": "theorem foo : 1 + 1 = 2 := rfl"}
@@ -23,6 +27,18 @@ def batch(lab, content, *more, status):
     done = lab.erdos("check", "--batch", lab.file("rows.jsonl", content), "--json", *more, status=status)
     rows = sorted(map(json.loads, done.stdout.splitlines()), key=lambda row: row["line"])
     return rows, done.stderr
+
+
+def test_a_row_is_answered_while_its_pipe_is_silent(lab):
+    os.mkfifo(pipe := lab.folder / "rows.jsonl")
+
+    async def main():
+        async with aclosing(check_batch(pipe, CheckOptions())) as answers:
+            return await asyncio.wait_for(anext(answers), 120)
+
+    with os.fdopen(os.open(pipe, os.O_RDWR), "w") as writer:
+        print(json.dumps(GOOD), file=writer, flush=True)
+        assert asyncio.run(main()).receipt.verdict == "proved"
 
 
 def test_a_bad_slow_or_hostile_row_affects_no_other(lab):

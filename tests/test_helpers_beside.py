@@ -6,6 +6,9 @@ from dataclasses import replace
 from helpers import PROOF
 from scripted import Turn, bash, call, in_order, write
 
+from harness.providers.spec import resolve_model, under_budget
+from harness.records.budget import Budget
+
 TOOLS = ["bash", "edit", "submit", "delegate"]
 SUBMIT = call("submit")
 START = call("delegate", tasks=["part-a"], background=True)
@@ -61,6 +64,30 @@ def test_a_solve_stops_the_helpers_and_settles_their_calls(small, serve):
     server = serve(script)
     attempt = small.run(server, tools=TOOLS)
     assert (attempt.outcome, attempt.spend.unconfirmed, attempt.spend.settled) == ("correct", 0, server.bill)
+
+
+def test_a_helper_that_waits_to_retry_does_not_hold_a_solved_attempt_open(small, serve):
+    helper_is_calling = threading.Event()
+
+    def script(seen):
+        if is_a_helper(seen):
+            helper_is_calling.set()
+            return Turn(status=429)
+        return in_order(START, replace(write(PROOF), hold=helper_is_calling), SUBMIT)(seen)
+
+    assert small.run(serve(script), tools=TOOLS, max_time="1m").outcome == "correct"
+
+
+def test_a_helper_at_the_leads_server_has_its_key(tmp_path):
+    def helper_of(text, helper):
+        (tmp_path / "lead.toml").write_text(text)
+        budget = Budget(max_usd=1, max_time=60, helper_model=helper)
+        return under_budget(resolve_model(str(tmp_path / "lead.toml")), budget).helper
+
+    gateway = 'model = "anthropic/claude-opus-5-5"\nbase_url = "http://127.0.0.1:9"\nkey_variable = "GATEWAY_KEY"'
+    helper = helper_of(gateway, "anthropic/claude-sonnet-5-5")
+    assert (helper.base_url, helper.key_variable) == ("http://127.0.0.1:9", "GATEWAY_KEY")
+    assert helper_of(gateway, "openai/gpt-5.5").key_variable is None
 
 
 def test_the_lead_can_stop_a_helper_and_cannot_pass_the_limit(small, serve):

@@ -203,6 +203,7 @@ secret_headers = { X-Gateway-Key = "GATEWAY" }
     ("line", "why"),
     [
         ("body = { n = 4 }", "could make a call cost more"),
+        ('body = { prompt_cache_options = { ttl = "12h" } }', "could make a call cost more"),
         ("body = { max_tokens = 900000 }", "set by the harness"),
         ('body = { api_key = "abc" }', "looks like a secret"),
         ('headers = { Authorization = "Bearer abc" }', "secret_headers"),

@@ -6,6 +6,8 @@ import pytest
 from helpers import PROOF, TRUE
 from scripted import Turn, bash, call, in_order, write
 
+from harness.records.attempt_events import Settled
+
 SUBMIT = call("submit")
 THREE = 'track = "small"\n' + "".join(
     f'[[problem]]\nid = "{name}"\nstatement = "Write it, {name}."\n' for name in ("a_1", "a_2", "b[1]")
@@ -107,6 +109,15 @@ def test_an_attempt_goes_on_from_its_files_and_its_conversation(lab, serve, api)
     lab.erdos("export", "third", "--out", "third.zip")
     assert lab.json("audit", "third.zip", "--recheck")["rechecked"]["checked"] == 1
     assert "nothing to continue" in lab.erdos("continue", "third/1", "--name", "x", "--max-usd", 1, status=2).stderr
+
+
+def test_a_continuation_is_metered_at_the_corrected_price(small, serve):
+    run(small, serve(lambda seen: Turn("I give up.")), problems=small.problems)
+    small.erdos("correct", "reprice", "test", "--model", "compatible/local", "--price", "20,100", "--reason", "Dear.")
+    small.erdos("continue", "test/1", "--name", "more", "--max-usd", 50, "--yes")
+    calls = [event.body for event in small.ledger.events("more/1", Settled)]
+    assert calls[0].usd >= Decimal(20 * calls[0].tokens.input + 100 * calls[0].tokens.output) / 10**6 > 0
+    assert small.json("audit", "more")["ok"]
 
 
 def test_chosen_attempts_of_several_models_are_continued_and_resumed(small, serve):

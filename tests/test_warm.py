@@ -15,6 +15,7 @@ from harness.lean.checker import CheckLimits, challenge_sources
 from harness.lean.checker.build_memory import BuildMemory
 from harness.lean.checker.compile import Compiler
 from harness.lean.checker.problem_checker import ProblemChecker
+from harness.lean.checker.steps import Steps
 from harness.lean.checker.warm_cache import UNUSED_SECONDS, WarmCache
 from harness.lean.headers import PlainHeader
 from harness.lean.source import Sources, Statement
@@ -210,6 +211,42 @@ def test_unchanged_modules_are_not_compiled_again_until_a_proof_is_certified(che
     assert check(certify=True) == ("sorry", False, [])
     assert check(A="theorem a : 1 = 1 := rfl") == (None, False, ["A", "B", "Solution"])
     assert check(A="theorem a : 1 = 1 := rfl", certify=True) == (None, True, ["A", "B", "C", "Solution"])
+
+
+def test_the_check_from_nothing_has_a_clock_of_its_own(checker, loop, tmp_path, monkeypatch):
+    challenge = loop.run(checker.prepare(challenge_sources("theorem foo : 1 = 1 := sorry"), "t")).targeting(None, "t")
+    memory, root, deadlines = BuildMemory(tmp_path / "build"), "import Solution.A\ntheorem foo : 1 = 1 := rfl", []
+    verify = Steps.verify
+    monkeypatch.setattr(Steps, "verify", lambda self, *a, **k: deadlines.append(self.deadline) or verify(self, *a, **k))
+    for text in ("module\npublic def a := 1", "def a := 1"):  # The first leaves parts that the second must not find.
+        assert loop.run(checker.check(challenge, solution(root, A=text), memory=memory)).verdict == "proved"
+    assert loop.run(checker.check(challenge, solution(root, A=text), certify=True, memory=memory)).certified
+    assert len(set(deadlines)) == len(deadlines) == 4
+
+
+def test_a_submissions_module_comes_before_the_librarys_of_that_name(project, loop, cache):
+    files = {
+        "Solution.lean": "import Base.Triple\ntheorem foo : 1 = 1 := mine",
+        "Base/Triple.lean": "def mine := @rfl _ 1",
+    }
+
+    async def main():
+        checker = await ProblemChecker.open(sandbox="bubblewrap", project=project, limits=CheckLimits(), expose=None)
+        challenge = await checker.challenge(Statement("theorem foo : 1 = 1 := sorry"), "test")
+        return [await checker.check(challenge, Sources("Solution", files), certify=False) for _ in range(4)]
+
+    assert [receipt.verdict for receipt in loop.run(main())] == ["proved"] * 4
+
+
+@pytest.mark.parametrize("damaged", ["library", "snapshot"])
+def test_a_damaged_entry_changes_no_verdict_and_is_made_again(judge, cache, damaged):
+    proof = f"{HEADER}{CLAIM}{BY_OMEGA}"
+    assert judge(proof).verdict == "proved"
+    for statement in (STATEMENT, f"{STATEMENT}-- {os.urandom(8).hex()}\n"):
+        (file,) = cache.folder.glob(f"*/{damaged}")
+        file.write_bytes(b"")
+        assert [judge(text, statement).verdict for text in (proof, proof + MUST_BE_WARM)] == ["proved"] * 2
+        assert file.stat().st_size
 
 
 def test_the_cache_keeps_to_its_bound_and_drops_what_is_unused(tmp_path):

@@ -90,6 +90,9 @@ class AttemptHandle(Protocol):
         not the model's, and `ProviderFault` if the request overflows the context window.
         """
 
+    def wind_down(self, thread: str) -> bool:
+        """Let no further call or retry begin in this conversation. Return whether one is with the provider now."""
+
     def check_limits(self) -> None:
         """Raise `Ended` if the attempt is out of time, or was billed past a reservation."""
 

@@ -3,6 +3,7 @@
 import asyncio
 import random
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -97,7 +98,10 @@ class Meter:
         self.spec = connection.spec
         self.held_back = Decimal(0)
         """This much of the cap is kept for calls that are made after the clocks have stopped."""
-        self.in_flight = 0
+        self.in_flight: Counter[str] = Counter()
+        """The calls that the provider is working on, by conversation."""
+        self.wound_down: set[str] = set()
+        """The conversations in which no further call or retry may begin."""
         self._ledger, self._journal, self._clocks, self._connection = ledger, journal, clocks, connection
         self._may_go_on = may_go_on
         self._unconfirmed_in_a_row = 0
@@ -140,7 +144,7 @@ class Meter:
         reservation = await self._reserve(call)
         reserved = reservation.body
         request = replace(call.request, input_bound=reserved.input_bound, long_cache=reserved.long_cache)
-        self.in_flight += 1
+        self.in_flight[call.thread] += 1
         try:
             completion = await self._complete(request, reserved.max_output)
         except ProviderFault as fault:
@@ -152,7 +156,7 @@ class Meter:
             self._journal.close(_closing(Unconfirmed, reservation, why="The call was cut off by the harness."))
             raise
         finally:
-            self.in_flight -= 1
+            self.in_flight[call.thread] -= 1
         return self._accept(reservation, call, completion)
 
     async def _complete(self, request: Request, max_output: int) -> Completion:
@@ -168,6 +172,8 @@ class Meter:
 
     def _is_worth_retrying(self, call: Call, error: BaseException) -> bool:
         """A policy filter can misfire, so it counts against the model only after several refusals in a row."""
+        if call.thread in self.wound_down:
+            return False
         if not isinstance(error, ProviderFault) or error.kind is not Fault.POLICY:
             return isinstance(error, ProviderFault) and error.is_retryable
         refusals = 0
@@ -193,6 +199,8 @@ class Meter:
         pause = 0.02
         while True:
             self.check_overrun()
+            if call.thread in self.wound_down:
+                raise Ended(Outcome.GAVE_UP, "Its work is no longer needed.")
             if not self._clocks.has_stopped:
                 self._clocks.check()
             self._may_go_on()

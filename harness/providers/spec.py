@@ -12,6 +12,7 @@ from harness.records.prices import BATCH, Prices
 from harness.settings import TomlFile
 from harness.units import parse_usd
 
+_ABOUT_THE_SERVER = {"base_url", "region", "inference_geo", "key_variable", "headers", "secret_headers"}
 MODES = ("code", "no-code", "neither")
 
 
@@ -19,7 +20,10 @@ def resolve_model(
     argument: str, base_url: str | None = None, price: str | None = None, batch: bool = False
 ) -> ModelSpec:
     """Read `--model`. `base_url` and `price` are the command line's, and a model file's own come first."""
-    given = _given(argument)
+    return _resolved(_given(argument), base_url, price, batch)
+
+
+def _resolved(given: ModelFile, base_url: str | None, price: str | None, batch: bool) -> ModelSpec:
     provider = PROVIDERS.find(given.model.partition("/")[0])
     if provider is None:
         forms = ", ".join(each.form for each in PROVIDERS.all())
@@ -39,8 +43,9 @@ def under_budget(model: ModelSpec, budget: Budget) -> ModelSpec:
     helper = None
     if budget.helper_model:
         given = _given(budget.helper_model)
-        shares_a_server = given.model.partition("/")[0] == model.provider
-        helper = resolve_model(budget.helper_model, model.base_url if shares_a_server else None)
+        if given.model.partition("/")[0] == model.provider and not (given.base_url or given.region):
+            given = given.model_copy(update=model.model_dump(include=_ABOUT_THE_SERVER - given.model_fields_set))
+        helper = _resolved(given, None, None, batch=False)
         if helper.prices is None or helper.is_batched:
             raise BadInput(f"helper_model: {helper.name} cannot help, since it cannot use tools turn by turn.")
         helper = _with_effort(helper, budget)

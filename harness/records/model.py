@@ -24,6 +24,7 @@ _SET_BY_THE_HARNESS = {
 _ADD_TO_THE_BILL = {
     *("n", "best_of", "models", "fallbacks", "context_management", "compaction", "previous_response_id"),
     *("conversation", "prompt", "plugins", "web_search_options", "search_parameters", "mcp_servers"),
+    "prompt_cache_options",
 }
 _LOOKS_SECRET = re.compile(r"auth|api[-_]?key|(^|[-_])(key|token|secret|password)$|cookie", re.IGNORECASE)
 

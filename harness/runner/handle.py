@@ -47,7 +47,7 @@ class RunningAttempt:
 
     @property
     def is_calling(self) -> bool:
-        return any(meter.in_flight for meter in self._meters)
+        return any(meter.in_flight.total() for meter in self._meters)
 
     @property
     def remaining(self) -> Remaining:
@@ -67,6 +67,11 @@ class RunningAttempt:
             raise BadInput(f"{self.model.name} has no model for its agent to call.")
         cache_key = digest([self.id, self.journal.record.began, thread])[:32]
         return await meter.call(Call(replace(request, cache_key=cache_key), thread, purpose, context))
+
+    def wind_down(self, thread: str) -> bool:
+        for meter in self._meters:
+            meter.wound_down.add(thread)
+        return any(meter.in_flight[thread] for meter in self._meters)
 
     def check_limits(self) -> None:
         self.check_overrun()
@@ -122,6 +127,7 @@ class _AgentsHandle:
         self.id, self.model, self.budget = attempt.id, attempt.model, attempt.budget
         self.prompts, self.clocks = attempt.prompts, attempt.clocks
         self.generate, self.check_limits = partial(attempt.generate), attempt.check_limits
+        self.wind_down = attempt.wind_down
         self._attempt = attempt
         self._named: set[str] = set()
 

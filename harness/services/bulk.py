@@ -4,10 +4,12 @@ import asyncio
 import json
 import sqlite3
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator
+from concurrent.futures import Future
 from contextlib import aclosing, asynccontextmanager, closing, contextmanager, suppress
 from dataclasses import asdict, dataclass
-from itertools import islice
 from pathlib import Path
+from threading import Thread
+from typing import Any
 
 from harness.errors import BadInput
 from harness.files import JsonObject, cache_folder, digest, require_space
@@ -20,6 +22,8 @@ from harness.text_files import MAX_TEXT_BYTES, read_lines
 from harness.units import show_size
 
 Check = Callable[[Texts], Awaitable[Receipt]]
+_Line = tuple[int, str | None, int]
+"""Its number, its text unless that is too long, and the bytes read so far."""
 
 
 @dataclass(frozen=True)
@@ -104,14 +108,40 @@ async def _answers(
 
     lines = ((number, *line) for number, line in enumerate(read_lines(path), 1) if line[0] is None or line[0].strip())
     running: set[asyncio.Task[Answer]] = set()
+    reading: asyncio.Future[_Line | None] | None = None
+    has_more = True
     try:
-        while running := running | {
-            asyncio.create_task(answer(*each)) for each in islice(lines, at_once - len(running))
-        }:
-            finished, running = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+        while has_more or running:
+            if has_more and not reading and len(running) < at_once:
+                reading = _read_beside(lines)
+            awaited: list[asyncio.Future[Any]] = [*running, reading] if reading else [*running]
+            await asyncio.wait(awaited, return_when=asyncio.FIRST_COMPLETED)
+            if reading and reading.done():
+                line, reading = reading.result(), None
+                has_more = line is not None
+                running |= {asyncio.create_task(answer(*line))} if line else set()
+            finished = {task for task in running if task.done()}
+            running -= finished
             for each in sorted((task.result() for task in finished), key=lambda each: each.line):
                 yield each
     finally:
+        if reading:
+            reading.cancel()
         for task in running:
             task.cancel()
         await asyncio.gather(*running, return_exceptions=True)
+
+
+def _read_beside(lines: Iterator[_Line]) -> asyncio.Future[_Line | None]:
+    """A pipe may be silent for long. That must hold up neither the rows that are being checked, nor an exit."""
+    line: Future[_Line | None] = Future()
+    line.set_running_or_notify_cancel()
+
+    def read() -> None:
+        try:
+            line.set_result(next(lines, None))
+        except Exception as error:
+            line.set_exception(error)
+
+    Thread(target=read, daemon=True).start()
+    return asyncio.wrap_future(line)

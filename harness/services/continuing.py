@@ -8,8 +8,11 @@ from harness.errors import BadInput
 from harness.interfaces.messages import MAIN
 from harness.ledger import AttemptRecord, Ledger
 from harness.records.attempt_events import Opened
+from harness.records.campaign_events import Repriced
+from harness.records.model import ModelSpec
 from harness.records.outcomes import SOLVES, Outcome
-from harness.records.registration import Parent, Settings
+from harness.records.prices import Prices
+from harness.records.registration import Parent, Registration, Settings
 from harness.records.rows import Row
 from harness.report.corrected import corrected_rows
 from harness.report.reading import read_campaign
@@ -33,10 +36,17 @@ def plan_continuation(ledger: Ledger, name: str, attempts: Sequence[str], limits
     problems = replace(config.problems, problems=tuple(p for p in config.problems.problems if p.id in problem_ids))
     given = {key: value for key, value in limits.items() if value is not None}
     budget = config.budget.model_copy(update={"attempts": 1, "max_total_usd": None} | given)
-    models = [model for model in settings.models if model.name in model_names]
+    models = [
+        _at_its_last_price(model, campaign.registration) for model in settings.models if model.name in model_names
+    ]
     return Plan(
         name, problems, models, budget, config.setup, problems, user_prompt=settings.user_prompt, parents=parents
     )
+
+
+def _at_its_last_price(model: ModelSpec, registration: Registration) -> ModelSpec:
+    keys = [event.blobs["prices"] for event in registration.of_kind(Repriced) if event.body.model == model.name]
+    return model.model_copy(update={"prices": Prices.model_validate(registration.json(keys[-1]))}) if keys else model
 
 
 def _require_something_to_continue(ledger: Ledger, record: AttemptRecord, settings: Settings) -> None:

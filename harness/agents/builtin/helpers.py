@@ -33,7 +33,6 @@ class Manage(BaseModel):
 class Conversation(Protocol):
     thread: Thread
     must_stop: bool
-    is_asking: bool
 
     def open(self, beside: str = "") -> None: ...
 
@@ -100,7 +99,7 @@ class Helpers:
         everyone = [*self._in_the_background.values(), *self._awaited]
         for helper in everyone:
             helper.conversation.must_stop = True
-            if at_once or not helper.conversation.is_asking:
+            if at_once or not self._attempt.wind_down(helper.conversation.thread.name):
                 helper.work.cancel()
         await asyncio.gather(*(helper.work for helper in everyone), return_exceptions=True)
 

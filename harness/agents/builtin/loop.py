@@ -56,7 +56,6 @@ class _Loop:
         self._task, self._attempt, self._prompts = task, attempt, attempt.prompts
         self.thread = thread = Thread(attempt, name, history)
         self.must_stop = False
-        self.is_asking = False
         news = {"restarted": thread.had_background_jobs, "unsaved": thread.had_unsaved_files}
         self._news_of_the_restart = [prompt for prompt, applies in news.items() if applies]
         self._tools = {tool.name: tool for tool in task.tools}
@@ -122,15 +121,12 @@ class _Loop:
                 self.thread.say(self._prompts["repeating"])
 
     async def _ask(self) -> None:
-        self.is_asking = True
         try:
             if compaction.is_due(self.thread, self._attempt):
                 await compaction.compact(self.thread, self._attempt, await self._kept())
             await self.thread.ask()
         except ProviderFault as overflow:
             await compaction.compact(self.thread, self._attempt, await self._kept(), overflow)
-        finally:
-            self.is_asking = False
 
     async def _kept(self) -> str:
         """Return what outlives a compaction, whatever the model writes."""

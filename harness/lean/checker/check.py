@@ -29,6 +29,7 @@ Submission = Sources | Callable[[], Sources]
 
 _GRACE_SECONDS = 2
 _MOST_SNAPSHOTS = 4
+_SPOILS_A_BUILD = (Reason.BAD_EXPORT, Reason.DISK_LIMIT, Reason.CHECKER_FAULT)
 
 
 @dataclass
@@ -87,7 +88,7 @@ class Checker:
         """Judge a submission. Whatever it holds or does, the answer is a receipt.
 
         With `memory`, unchanged modules are not compiled again. A proof is certified only as built from nothing, since
-        that is how its recorded files will be checked by anyone else.
+        that is how its recorded files will be checked by anyone else. That second check has a clock of its own.
         """
         steps = self.steps(challenge)
         try:
@@ -104,18 +105,23 @@ class Checker:
             else:
                 memory.is_in_use = True
                 held.callback(setattr, memory, "is_in_use", False)
-            receipt = await self._judge(steps, partial(self._work, steps, sources, imports, certify, memory))
-            if memory and receipt.reason in (Reason.BAD_EXPORT, Reason.DISK_LIMIT, Reason.CHECKER_FAULT):
+            reuses_modules = bool(memory and memory.start(sources))
+            replays = certify and not reuses_modules
+            receipt = await self._judge(steps, partial(self._work, steps, sources, imports, replays, memory))
+            if memory and receipt.reason in _SPOILS_A_BUILD:
                 memory.forget()
             if steps.library and steps.to_learn:
-                await self.warm.learn(steps.library, steps.to_learn, replays=certify, seconds=self.limits.seconds)
+                await self.warm.learn(steps.library, steps.to_learn, replays=replays, seconds=self.limits.seconds)
+        if reuses_modules and (receipt.reason in _SPOILS_A_BUILD or (certify and receipt.reason is None)):
+            return await self.check(challenge, sources, certify=certify)
         return receipt
 
     async def _warm_up(self, steps: Steps, sources: Sources, imports: Imports, held: AsyncExitStack) -> None:
         """This is the library's cost and not the submission's, so it comes before the check's clock starts."""
         challenge = steps.challenge
         texts = {header.text for text in sources.files.values() if (header := PlainHeader.of(text))}
-        for text in sorted(texts):
+        own_modules = sources.imports().keys()  # The library may have built modules of the same names.
+        for text in sorted(text for text in texts if own_modules.isdisjoint(read_header(text).imports)):
             if len(steps.snapshots) < _MOST_SNAPSHOTS and (found := await self.snapshot_for(text, challenge, held)):
                 steps.snapshots[text] = found[1]
         is_expected = challenge.is_trusted and imports.library == challenge.imports.library
@@ -132,10 +138,6 @@ class Checker:
 
         async def build_and_verify(*, with_kernel: bool, memory: BuildMemory | None) -> None:
             await steps.compile_and_export(sources, export, with_kernel=with_kernel, memory=memory)
-            if certify and steps.has_reused_modules:
-                await steps.verify(export, imports, certify=False, closure=None)
-                steps.start_again()
-                await steps.compile_and_export(sources, export, with_kernel=with_kernel)
             await steps.verify(export, imports, certify=certify, closure=closure)
 
         try:

@@ -12,15 +12,17 @@ from typing import Any
 from harness.files import scratch_folder, write_files
 from harness.lean.checker.receipt import CheckLimits, NotAccepted, Reason
 from harness.lean.checker.warm import CHALLENGE_LIBRARY, SNAPSHOT, WARM, shared_options, warm_mounts
+from harness.lean.checker.warm_cache import discard
 from harness.lean.environment import Environment, lean_flags
 from harness.lean.headers import LINES_ADDED, PlainHeader
 from harness.lean.source import Sources, module_file
 from harness.sandbox import Completed, Mount, Sandbox, run
 
-CRASHES = {132, 134, 135, 136, 137, 139}
+_CRASHES = {132, 134, 135, 136, 137, 139}
 _MAX_MESSAGE = 6000
 # The host makes no folder in `/build`, where an earlier module's code may have left a link.
-_MAKE_FOLDER_AND_RUN = 'mkdir -p "$0" && exec "$@"'
+# Lean would read the parts of an earlier build of the module beside the new one, so they are removed.
+_CLEAR_AND_RUN = 'mkdir -p "${0%/*}" && rm -f "$0".olean* "$0".ir* && exec "$@"'
 
 
 @dataclass(frozen=True)
@@ -63,16 +65,19 @@ class Compiler:
     async def _compile_one(self, module: str, sources: Sources, build: Path, options: Mapping[str, str]) -> int:
         path = module_file(module) or ""
         header = PlainHeader.of(sources.files[path]) if self.snapshots else None
+        snapshot = self.snapshots.get(header.text) if header else None
         result = None
-        if header and (snapshot := self.snapshots.get(header.text)):
+        if header and snapshot:
             result = await self._run_lean(
                 path, sources.files | {path: header.source(options)}, build, options, snapshot
             )
-        if result is None or (result.status in CRASHES and not result.exceeded):  # Snapshots are experimental in Lean.
+        if result is None or _failed_without_an_error(result):  # Snapshots are experimental, and may be damaged.
             header, result = None, await self._run_lean(path, sources.files, build, options, None)
+            if snapshot and not result.exceeded and not _failed_without_an_error(result):
+                discard(snapshot)
         if result.exceeded:
             raise self.limits.exceeded(result.exceeded, f"compiling {path}")
-        if result.status in CRASHES:
+        if result.status in _CRASHES:
             said = result.stderr.strip()[-500:]
             raise NotAccepted(Reason.CHECKER_FAULT, f"Lean crashed on {path} (status {result.status}). {said}")
         if result.status != 0:
@@ -91,7 +96,7 @@ class Compiler:
             write_files(source, files)
             mounts = [Mount(source, "/source"), Mount(build, "/build", writable=True), *warm_mounts(snapshot)]
             box = self.environment.box([*mounts, *self.mounts], ["/build", CHALLENGE_LIBRARY], self.limits.sandbox)
-            argv = ["bash", "-c", _MAKE_FOLDER_AND_RUN, str(output.parent), *lean]
+            argv = ["bash", "-c", _CLEAR_AND_RUN, str(output.with_suffix("")), *lean]
             return await run(self.sandbox, replace(box, cwd="/source"), argv)
 
 
@@ -128,6 +133,11 @@ async def _in_order(
         finally:
             for _ in range(len(running) - 1):
                 slots.release()
+
+
+def _failed_without_an_error(result: Completed) -> bool:
+    has_errors = result.status not in _CRASHES and '"severity":"error"' in result.stdout
+    return result.status != 0 and not result.exceeded and not has_errors
 
 
 def _errors(result: Completed, path: str, lines_added: int) -> str:

@@ -14,16 +14,19 @@ from harness.lean.checker.challenge import Challenge, Theorem, is_stated_disproo
 from harness.lean.checker.compile import Compiler
 from harness.lean.checker.receipt import CheckLimits, NotAccepted, Reason
 from harness.lean.checker.warm import AT_ONCE, CHALLENGE_LIBRARY, WHEN_REPEATED, Warm, warm_mounts
+from harness.lean.checker.warm_cache import discard
 from harness.lean.environment import Environment
 from harness.lean.headers import PlainHeader
 from harness.lean.source import Sources, blank_comments, join_name, read_header, split_name
-from harness.sandbox import Mount, run
+from harness.sandbox import Completed, Mount, run
 from harness.units import show_duration
 
 _STATED_DISPROOF = re.compile(
     r"(?:@\[[^\]]*\]\s*)*(?:(?:private|protected|public)\s+)*(?:theorem|lemma)\s+\S+\.disproof\b.*?\bsorry\b", re.DOTALL
 )
 _LAYOUT = 1
+_MOST_TO_REWRITE = 8000
+"""Hiding the targets can take quadratic time, so a stranger's statement of more characters is left as it is."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ class StatementCompiler:
                 async with asyncio.timeout(self.limits.seconds):
                     await compiler.compile(sources, folder / "lib", self._options)
                     await self._describe(folder, library)
-                    if is_imported:
+                    if is_imported and (is_trusted or len(sources.text) <= _MOST_TO_REWRITE):
                         await self._hide_targets(compiler, folder, is_trusted)
             except TimeoutError:
                 raise SetupFault(
@@ -94,11 +97,15 @@ class StatementCompiler:
 
     async def _describe(self, folder: Path, library: Path | None) -> None:
         warm, imports = self.warm, Challenge(self.sources, folder, {}, [], []).imports
-        mounts = [warm.program.mount, Mount(folder / "lib", CHALLENGE_LIBRARY), *warm_mounts(library)]
-        argv = warm.program.argv("describe", {"module": self.sources.root, "imports": imports.request(library)})
-        described = await run(
-            warm.sandbox, warm.environment.box(mounts, [CHALLENGE_LIBRARY], self.limits.sandbox), argv
-        )
+
+        async def describe(entry: Path | None) -> Completed:
+            mounts = [warm.program.mount, Mount(folder / "lib", CHALLENGE_LIBRARY), *warm_mounts(entry)]
+            argv = warm.program.argv("describe", {"module": self.sources.root, "imports": imports.request(entry)})
+            return await run(warm.sandbox, warm.environment.box(mounts, [CHALLENGE_LIBRARY], self.limits.sandbox), argv)
+
+        described = await describe(library)
+        if library and described.status != 0 and not described.exceeded and (described := await describe(None)).ok:
+            discard(library)
         if not described.ok or "theorems" not in json.loads(described.stdout):
             raise NotAccepted(Reason.CHECKER_FAULT, f"{described.stdout}{described.stderr}{described.exceeded or ''}")
         (folder / "facts.json").write_text(described.stdout, encoding="utf-8")

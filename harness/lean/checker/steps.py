@@ -14,10 +14,11 @@ from harness.files import scratch_folder
 from harness.lean.checker.advisories import open_advisories
 from harness.lean.checker.build_memory import BuildMemory
 from harness.lean.checker.challenge import Challenge
-from harness.lean.checker.compile import CRASHES, Compiler
+from harness.lean.checker.compile import Compiler
 from harness.lean.checker.program import Program
 from harness.lean.checker.receipt import CheckLimits, NotAccepted, Opinion, Reason, Receipt
 from harness.lean.checker.warm import CHALLENGE_LIBRARY, Imports, warm_mounts
+from harness.lean.checker.warm_cache import discard
 from harness.lean.environment import Environment
 from harness.lean.source import Sources, split_name
 from harness.records.outcomes import Verdict
@@ -47,7 +48,6 @@ class Steps:
     """The warm entry for what `verify` loads."""
     to_learn: list[str] = field(default_factory=list)
     """The library's constants that `verify` had to look into."""
-    has_reused_modules: bool = False
 
     @contextmanager
     def step(self, name: str, doing: str) -> Iterator[None]:
@@ -99,7 +99,6 @@ class Steps:
         with scratch_folder() as scratch:
             memory = memory or BuildMemory(scratch / "build")
             build, done = memory.folder, memory.start(submission)
-            self.has_reused_modules = bool(done)
             self.start_build(submission, build)
             with self.step("compile", "compiling"):
                 peak = await self.compiler.compile(submission, build, options, done, memory.note_compiled)
@@ -122,9 +121,10 @@ class Steps:
         """Trusted: this sandbox holds nothing of the submitter's but the export. Writes `CLOSURE` into `closure`."""
         with self.step("verify", "replaying the proof in the kernel"):
             result = await self._run_verifier(export, imports, certify, closure)
-            if self.library and result.status in CRASHES and not result.exceeded:
+            if (library := self.library) and result.status != 0 and not result.exceeded:
                 self.library = None
-                result = await self._run_verifier(export, imports, certify, closure)
+                if (result := await self._run_verifier(export, imports, certify, closure)).ok:
+                    discard(library)
         self._read_verdict(result, certify)
 
     async def _run_verifier(self, export: Path, imports: Imports, certify: bool, closure: Path | None) -> Completed:
@@ -167,11 +167,6 @@ class Steps:
         self.receipt.axioms = sorted(findings["axioms"])
         self.receipt.needs_review = list(self.challenge.holes)
         self.receipt.kernels.append(self._own_opinion("submission"))
-
-    def start_again(self) -> None:
-        """Drop what a passed check found, so that only the one that follows counts."""
-        receipt = self.receipt
-        receipt.verdict, receipt.answers, receipt.kernels, receipt.axioms = Verdict.UNDECIDED, [], [], []
 
     def _own_opinion(self, scope: str) -> Opinion:
         version = self.environment.toolchain.version

@@ -44,6 +44,8 @@ class WarmCache:
         """Hold the entry, or give None if there is none. It is made once it has been asked for `after` times."""
         path = self.folder / key
         with suppress(OSError):  # A full or read-only cache only means that the check is cold.
+            if (path / _FAILED).exists():
+                self.trim()
             if self.limit and not path.is_dir() and self._count_request(path) >= after:
                 await self._make(path, make)
         with _locked(path, fcntl.LOCK_SH) as is_held:
@@ -80,6 +82,13 @@ class WarmCache:
             if (is_stale or (is_an_entry and total > self.limit)) and _remove(path):
                 total -= size
         return total <= self.limit
+
+
+def discard(entry: Path) -> None:
+    """Give up an entry that has proved to be damaged. The next trim removes it, and it is then made again."""
+    with suppress(OSError):
+        (entry / _FAILED).touch()
+        os.utime(entry, (0, 0))
 
 
 def _size(path: Path) -> int:
