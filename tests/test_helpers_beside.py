@@ -6,6 +6,7 @@ from dataclasses import replace
 from helpers import PROOF
 from scripted import Turn, bash, call, in_order, write
 
+from harness.metering.clocks import Time
 from harness.providers.spec import resolve_model, under_budget
 from harness.records.budget import Budget
 
@@ -75,13 +76,14 @@ def test_a_helper_that_waits_to_retry_does_not_hold_a_solved_attempt_open(small,
             return Turn(status=429)
         return in_order(START, replace(write(PROOF), hold=helper_is_calling), SUBMIT)(seen)
 
+    small.time = Time()
     assert small.run(serve(script), tools=TOOLS, max_time="1m").outcome == "correct"
 
 
 def test_a_helper_at_the_leads_server_has_its_key(tmp_path):
     def helper_of(text, helper):
         (tmp_path / "lead.toml").write_text(text)
-        budget = Budget(max_usd=1, max_time=60, helper_model=helper)
+        budget = Budget(max_usd=1, max_time=60, tools=TOOLS, helper_model=helper)
         return under_budget(resolve_model(str(tmp_path / "lead.toml")), budget).helper
 
     gateway = 'model = "anthropic/claude-opus-5-5"\nbase_url = "http://127.0.0.1:9"\nkey_variable = "GATEWAY_KEY"'
