@@ -13,6 +13,14 @@ class BadInput(ErdosError):
     exit_status = 2
 
 
+class UnusableProblems(BadInput):
+    """Some of a set's problems cannot be run, and the rest could be."""
+
+    def __init__(self, message: str, ids: list[str] | None = None) -> None:
+        super().__init__(message)
+        self.ids = ids or []
+
+
 class SetupFault(ErdosError):
     """The machine or the installation is at fault."""
 

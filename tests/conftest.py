@@ -76,6 +76,7 @@ def serve():
 
 def pytest_addoption(parser):
     parser.addoption("--fuzz-factor", type=int, default=1, help="try this many times as many mutants")
+    parser.addoption("--real-kernel", action="append", default=[], help="a checker to test, as for --certify-with")
 
 
 @pytest.fixture(scope="session")

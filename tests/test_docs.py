@@ -55,7 +55,7 @@ def test_every_command_has_an_example_that_it_accepts():
 
 def test_the_docs_name_only_options_pages_and_headings_that_exist():
     options = {name for each in COMMANDS.values() for p in each.params for name in (*p.opts, *p.secondary_opts)}
-    options |= {"--help", "--paranoid", "--fuzz-factor"}
+    options |= {"--help", "--paranoid", "--fuzz-factor", "--real-kernel", "--import"}
     for name, text in PAGES.items():
         assert all(map(parse, commands_in(text)))
         assert name == "benchmarks" or set(re.findall(r"`(--[a-z-]+)", text)) <= options

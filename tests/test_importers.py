@@ -12,7 +12,6 @@ from harness.sandbox import Box, Mount, run
 CHECKOUT = ROOT / "tests/conjectures"
 VARIANT = "Erdos9001.erdos_9001.variants"
 EXCLUDED = {
-    f"{VARIANT}.value": "a value inside a term",
     f"{VARIANT}.condition": "under binders",
     f"{VARIANT}.under_a_variable": "under binders",
     f"{VARIANT}.hollow": "rests on exists_big",
@@ -26,11 +25,12 @@ def problems_in(folder):
 
 def test_formal_conjectures_from_text_alone(lab):
     summary = lab.json("problems", "import", "formal-conjectures", CHECKOUT, "--out", "fc")
-    assert (summary["imported"], summary["unconfirmed"], summary["excluded"].keys()) == (5, 5, EXCLUDED.keys())
+    assert (summary["imported"], summary["unconfirmed"], summary["excluded"].keys()) == (6, 6, EXCLUDED.keys())
     listed = tomllib.loads((lab.folder / "fc/excluded.toml").read_text())["excluded"]
     assert all(EXCLUDED[entry["id"]] in entry["reason"] for entry in listed)
 
     problems = problems_in(lab.folder / "fc")
+    assert "abbrev solution : DomainOf question := sorry" in problems.pop(f"{VARIANT}.value").statement
     for problem in problems.values():
         assert not any(
             word in problem.statement for word in ("LEAK", "answer", "category", "False", "private", "«9001»")
@@ -53,9 +53,15 @@ def test_on_a_built_checkout_lean_confirms_each_statement_and_an_attempt_cannot_
     box = Box([Mount(checkout, "/work", writable=True)], cwd="/work")
     built = loop.run(run(checker.sandbox, box, ["lake", "build", "FormalConjectures"]))
     assert built.ok, built.stdout
+    edited = checkout / "FormalConjectures/ErdosProblems/9002.lean"
+    edited.write_text(edited.read_text().replace("n ≤ n * n", "n ≤ n + n"))
     summary = lab.json("problems", "import", "formal-conjectures", checkout, "--out", "fc")
-    assert (summary["imported"], summary["unconfirmed"]) == (4, 0), summary
-    assert "differs from the original" in summary["excluded"]["Erdos9002.erdos_9002.variants.hidden_instance"]
+    assert (summary["imported"], summary["unconfirmed"]) == (5, 1), summary
+    assert "differs from the original" in summary["excluded"]["Erdos9002.erdos_9002"]
+    value = problems_in(lab.folder / "fc")[f"{VARIANT}.value"].statement
+    answered = value.replace(":= sorry", ":= 4").replace("  sorry", "  rfl")
+    files = lab.file("value.lean", value), lab.file("answered.lean", answered)
+    assert lab.json("check", *files, "--project", checkout)["needs_review"] == ["Erdos9001.solution"]
 
     proof = "import Challenge\nnamespace Erdos9001\ntheorem erdos_9001.disproof : ¬ type_of% @erdos_9001 := "
     proof += "fun h => by simpa [Twice, big] using h 0"
@@ -80,7 +86,7 @@ def test_the_database_adds_status_dates_and_tags(lab):
     text = '- number: "9001"\n  prize: "$500"\n  tags: [primes]\n'
     text += '  status: {state: "disproved (Lean)", last_update: 2026-03-04}\n'
     lab.file("db/data/problems.yaml", text)
-    assert lab.json("problems", "import", "erdos-database", "db", "--out", "fc") == {"annotated": 3}
+    assert lab.json("problems", "import", "erdos-database", "db", "--out", "fc") == {"annotated": 4}
     main, part = (problems_in(lab.folder / "fc")[f"Erdos9001.erdos_9001{end}"] for end in ("", ".parts.ii"))
     assert (main.solved_on, main.topics, main.labels["prize"]) == ("2026-03-04", ("primes",), "$500")
     assert (part.status, part.solved_on, part.topics) == ("open", None, ("primes",))
@@ -103,6 +109,8 @@ def test_epochs_layout_becomes_the_frontiermath_campaign(lab, serve):
     assert list(problems_in(lab.folder / "all/subsets/few.toml")) == [*ids[:2], *ids[50:52]]
     refused = lab.erdos("problems", "import", "epoch", "first", "--only", name, "--out", "fme", status=2)
     assert "needs 18 statements that are not there" in refused.stderr
+    part = lab.json("problems", "import", "epoch", "first", "--only", name, "--allow-missing", "--out", "part")
+    assert (list(part["excluded"]), load_set(str(lab.folder / "part")).name) == (ids[50:], f"part-50-of-68-of-{name}")
     lab.erdos("problems", "import", "epoch", "first", "second", "--only", name, "--out", "fme")
     assert list(problems_in(lab.folder / "fme")) == ids
 

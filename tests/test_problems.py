@@ -168,7 +168,7 @@ def test_screening_finds_planted_misformalizations(lab):
         lab.file(f"set/{name}.lean", text)
     lab.file("set/duplicate.lean", PLANTED["trivially_false"].replace("n ", "k ").replace("n:", "k:"))
     lab.file("set/sound.lean", "theorem p (f : Nat → Nat) (h : ∀ n, f n ≤ 5) : ∃ a b, a < b ∧ f a = f b := sorry")
-    lab.file("set/hollow.lean", "def f : Nat := sorry\ntheorem p : f = 0 := sorry")
+    lab.file("set/hollow.lean", "def f : Nat := 1 + sorry\ntheorem p : f = 0 := sorry")
     found = {each["id"]: each for each in lab.json("problems", "screen", "set", status=1)}
     for name in [*PLANTED, "duplicate"]:
         assert name in found[name]["warnings"], found[name]

@@ -1,22 +1,32 @@
-"""Asking before money is spent."""
+"""Asking before money is spent, or a set is changed."""
 
 import signal
 import sys
 from decimal import Decimal
 
-from harness.errors import BadInput
+from harness.cli.options import printable
+from harness.errors import BadInput, UnusableProblems
 from harness.units import show_usd
 
 
 def ask_to_spend(worst_case: Decimal, has_agreed: bool) -> None:
     """Raise `BadInput` unless the user agrees, or nothing can be spent."""
-    if has_agreed or not worst_case:
-        return
-    print(f"Spend up to {show_usd(worst_case)}? [y/N] ", end="", file=sys.stderr, flush=True)
+    if not has_agreed and worst_case and not _agrees(f"Spend up to {show_usd(worst_case)}?"):
+        raise BadInput("Not started, and nothing was spent. Pass --yes to start without being asked.")
+
+
+def ask_to_leave_out(unusable: UnusableProblems, has_agreed: bool) -> None:
+    """Raise `BadInput` unless the user agrees. Only a person at a terminal is asked."""
+    offer = f"the rest without these {len(unusable.ids)}, as a new version of the set"
+    if not has_agreed and not (sys.stdin.isatty() and _agrees(printable(f"{unusable}\nRun {offer}?"))):
+        raise BadInput(f"{unusable}\nPass --leave-out-broken to run {offer}.")
+    print(printable(f"Left out, since they cannot be run: {', '.join(unusable.ids)}."), file=sys.stderr)
+
+
+def _agrees(question: str) -> bool:
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # asyncio's would wait for the line.
     try:
-        answer = sys.stdin.readline()
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
     finally:
         signal.signal(signal.SIGINT, previous)
-    if answer.strip().lower() not in ("y", "yes"):
-        raise BadInput("Not started, and nothing was spent. Pass --yes to start without being asked.")

@@ -23,6 +23,9 @@ def check(
     theorem: Annotated[
         str | None, typer.Option(metavar="NAME", help="The target. By default, the only one left as sorry.")
     ] = None,
+    answer: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The submission's own name for its proof or disproof.")
+    ] = None,
     project: Project = None,
     certify: Annotated[
         bool, typer.Option("--certify", help="Also replay all that the proof rests on, from an empty environment.")
@@ -66,7 +69,9 @@ def check(
         export=parsed("--max-export", max_export, parse_size) or 0,
     )
     certify |= was_typed(context, "certify_with")
-    options = CheckOptions(project, sandbox, limits, certify, tuple(certify_with or ()), write_comparator)
+    options = CheckOptions(project, sandbox, limits, certify, tuple(certify_with or ()), write_comparator, answer)
+    if answer and (batch or comparator):
+        raise BadInput("--answer is for a problem and a solution.")
     if batch:
         if problem or theorem or permit_axiom or comparator or write_comparator:
             raise BadInput("With --batch, each row gives its own statement, proof, theorem and axioms.")
@@ -98,19 +103,26 @@ def describe(receipt: "Receipt", submission: str = "") -> str:
     """Return a receipt for people to read."""
     head = f"{submission}: {receipt.verdict}" if submission else str(receipt.verdict)
     if not receipt.verdict.accepted:
-        return f"{head} ({receipt.reason})\n{receipt.message}"
+        advice = (
+            "\nTo have a theorem of another name judged, give --answer NAME."
+            if "nearest name" in receipt.message
+            else ""
+        )
+        return f"{head} ({receipt.reason})\n{receipt.message}{advice}"
     rows = [("axioms", ", ".join(receipt.axioms) or "none")]
     rows += [("needs review", f"{hole} is a filled definition; a person must read it") for hole in receipt.needs_review]
     for kernel in receipt.kernels:
         if kernel.scope == "closure" or not receipt.certified:
             what = "everything it rests on" if kernel.scope == "closure" else "its own declarations; see --certify"
             known = f"; {len(kernel.advisories)} known advisories" if kernel.advisories else ""
-            said = f"replayed {what}{known}" if kernel.accepted else f"could not be run: {kernel.message}"
+            without_a_verdict = f"{'declined' if kernel.declined else 'could not be run'}: {kernel.message}"
+            said = f"replayed {what}{known}" if kernel.accepted else without_a_verdict
             rows.append(("kernel", f"{kernel.name} {kernel.version} {said}"))
     if receipt.remembered:
         earlier = f"{receipt.remembered:,} library constants that they use were replayed by an earlier check"
         rows.append(("remembered", f"{receipt.replayed:,} declarations were replayed now; {earlier}"))
     rows += [(name, value[:16]) for name, value in receipt.hashes.items()]
     rows.append(("used", f"{show_duration(receipt.seconds['total'])}, {show_size(receipt.peak_memory)}"))
-    title = f"{head}{' and certified' if receipt.certified else ''}: {', '.join(receipt.theorems)}"
+    head += (" and certified" if receipt.certified else "") + (", for review" if receipt.needs_review else "")
+    title = f"{head}: {', '.join(receipt.theorems or receipt.holes)}"
     return "\n".join([title, *(f"  {name:<13}{value}" for name, value in rows)])

@@ -32,7 +32,7 @@ async def run_batch(path: Path, options: CheckOptions, ray: str | None, *, as_js
                 async for answer in answers:
                     print(json.dumps(answer.to_json()) if as_json else _line(answer), file=out, flush=True)
                     receipt = answer.receipt
-                    counts[Reason.BAD_INPUT if receipt.reason is Reason.BAD_INPUT else receipt.verdict] += 1
+                    counts[Reason.BAD_INPUT if receipt.reason is Reason.BAD_INPUT else receipt.standing] += 1
                     from_before, bytes_read = from_before + answer.is_from_before, max(bytes_read, answer.bytes_read)
                     bar.update(task, completed=bytes_read, description=_in_words(counts))
     if not counts:
@@ -49,4 +49,4 @@ def _in_words(counts: Counter[str]) -> str:
 def _line(answer: Answer) -> str:
     receipt, name = answer.receipt, f"line {answer.line}" if answer.id is None else answer.id
     why = f" ({receipt.reason}) {' '.join(receipt.message.split())[:200]}" if receipt.reason else ""
-    return printable(f"{' '.join(str(name).split())}: {receipt.verdict}{why}")
+    return printable(f"{' '.join(str(name).split())}: {receipt.standing}{why}")

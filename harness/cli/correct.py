@@ -65,6 +65,28 @@ def recheck(
 
 
 @app.command()
+def review(
+    attempt: Annotated[str, typer.Argument(metavar="ATTEMPT")],
+    accept: Annotated[bool, typer.Option("--accept/--refuse", help="Whether it answers the question.")],
+    by: Annotated[str, typer.Option(help="Who has read it.")],
+    reason: Reason,
+    results: options.Results = "results",
+) -> None:
+    """Rule on the answer with which an attempt filled a hole. One that only repeats the question must be refused.
+
+    The reason is public, so it should not give the answer away.
+
+    Example: erdos correct review putnam/3 --accept --by reviewer --reason "It is in closed form."
+    """
+    from harness.ledger import Ledger
+    from harness.services import corrections
+
+    with Ledger(results) as ledger:
+        name = corrections.review(ledger, attempt, by, reason, accepts=accept)
+    print(f"{'Accepted' if accept else 'Refused'}. See: erdos report {name}")
+
+
+@app.command()
 def retire(
     name: options.Name,
     problem: Annotated[str, typer.Argument(metavar="PROBLEM")],

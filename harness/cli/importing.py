@@ -13,7 +13,10 @@ from harness.cli.options import printable
 if TYPE_CHECKING:
     from harness.records.imported import Imported
 
-_KINDS = "formal-conjectures, epoch, comparator, erdos-database, asymob, scinovelty, proofs, known, research or idm"
+_KINDS = (
+    "formal-conjectures, epoch, minif2f, putnam, lean-eval, comparator, jsonl, theorems, erdos-database, asymob, "
+    "scinovelty, proofs, known, research or idm"
+)
 
 
 def import_problems(
@@ -24,6 +27,15 @@ def import_problems(
         str | None,
         typer.Option(metavar="SELECTION", help="Keep just these: frontiermath-erdos, or a file with `only`."),
     ] = None,
+    allow_missing: Annotated[
+        bool, typer.Option("--allow-missing", help="With --only: take what is there, as a set of another name.")
+    ] = False,
+    give_answers: Annotated[
+        bool,
+        typer.Option(
+            "--give-answers/--hide-answers", help="Put recorded answers in their holes, or keep them private."
+        ),
+    ] = False,
     folder: Annotated[str, typer.Option(help="For formal-conjectures: the folder to read.")] = "ErdosProblems",
     confirm: Annotated[bool, typer.Option(help="For a built checkout: have Lean compare with the originals.")] = True,
     splits: Annotated[
@@ -42,13 +54,13 @@ def import_problems(
     from harness.services import sets
 
     shares = options.parsed("--splits", splits, parse_shares)
-    request = ImportRequest(kind, sources, folder, shares, confirm, sandbox, options.print_note)
+    request = ImportRequest(kind, sources, folder, shares, confirm, sandbox, options.print_note, give_answers)
     if kind == sets.DATABASE:
         count = sets.annotate_set(request, out)
         print(f'{{"annotated": {count}}}' if as_json else f"Added the database's facts to {count} problems in {out}.")
         return
     require_new(out)
-    imported = sets.import_set(request, only)
+    imported = sets.import_set(request, only, allow_missing=allow_missing)
     unconfirmed = sum(problem.labels.get("confirmed") == "no" for problem in imported.problems)
     advice = f"{unconfirmed:,} are unconfirmed. Import from a built checkout to have Lean confirm them."
     facts = {"imported": len(imported.problems), "unconfirmed": unconfirmed}

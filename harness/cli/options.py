@@ -26,7 +26,8 @@ CertifyWith = Annotated[
     typer.Option(
         metavar="KIND=WHERE",
         envvar="ERDOS_CERTIFY_WITH",
-        help="A further checker: lean=VERSION_OR_FOLDER, nanoda=PROGRAM, comparator=PROGRAM, export=PROGRAM or none. "
+        help="A further checker: lean=VERSION_OR_FOLDER, nanoda=PROGRAM, comparator=PROGRAM, 'export=PROGRAM ARGS' "
+        "or none. "
         "By default, those that are installed.",
     ),
 ]

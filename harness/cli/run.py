@@ -56,6 +56,9 @@ def run(
     image: options.Image = None,
     toolbox: options.Toolbox = "default",
     screen: Annotated[bool, typer.Option(help="Warn about suspect statements before spending.")] = True,
+    leave_out_broken: Annotated[
+        bool, typer.Option("--leave-out-broken", help="Run a new version of the set, less what does not compile.")
+    ] = False,
     certify_with: options.CertifyWith = None,
     jobs: options.Jobs = None,
     max_calls: options.MaxCalls = 32,
@@ -113,5 +116,6 @@ def run(
             yes,
             detach,
             cluster_of(ray, results, attempt_cores, attempt_memory),
+            leave_out_broken,
         ),
     )

@@ -13,12 +13,12 @@ from functools import partial
 
 import typer
 
-from harness.cli.asking import ask_to_spend
+from harness.cli.asking import ask_to_leave_out, ask_to_spend
 from harness.cli.options import parsed, print_json, printable
 from harness.cli.plan import describe
 from harness.cli.progress import show_progress
 from harness.cli.terminal import draw
-from harness.errors import BadInput
+from harness.errors import BadInput, UnusableProblems
 from harness.files import cache_folder
 from harness.interfaces.track import track_named
 from harness.ledger import Halt, Ledger
@@ -47,6 +47,7 @@ class TerminalOptions:
     yes: bool = True
     detach: bool = False
     cluster: Cluster | None = None
+    leave_out_broken: bool = False
 
     def connect(self) -> None:
         if self.cluster:
@@ -66,8 +67,17 @@ def limits_of(jobs: int | None, calls: int, lean: int | None, lease: str, *, on_
 
 def run_plan(plan: Plan, terminal: TerminalOptions) -> None:
     async def main(ledger: Ledger) -> int:
-        confirm = partial(announce, plan, terminal=terminal)
-        context = await launching.start(ledger, plan, terminal.limits, confirm, calls_models=not terminal.cluster)
+        async def start(plan: Plan) -> Context:
+            confirm = partial(announce, plan, terminal=terminal)
+            return await launching.start(ledger, plan, terminal.limits, confirm, calls_models=not terminal.cluster)
+
+        try:
+            context = await start(plan)
+        except UnusableProblems as unusable:
+            if plan.parents or len(unusable.ids) == len(plan.problems.problems):
+                raise
+            ask_to_leave_out(unusable, terminal.leave_out_broken)
+            context = await start(plan.without(unusable.ids))
         return await _follow_or_detach(context, terminal)
 
     terminal.connect()

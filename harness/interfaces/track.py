@@ -93,6 +93,8 @@ class ImportRequest:
     sandbox: str = "bubblewrap"
     announce: Callable[[str], None] = lambda _: None
     """This is told of a step that will take long."""
+    gives_answers: bool = False
+    """Whether a recorded answer is put in its hole. Otherwise it is kept private."""
 
     def only_source(self) -> Path:
         if len(self.sources) > 1:

@@ -21,19 +21,21 @@ _AT_THE_MARGIN = (
     "omit",
     "alias",
     "mutual",
+    "export",
+    r"deriving(?=\s+instance)",
     r"#\w+",
 )
 _MODIFIERS = r"(?:(?:private|protected|public|noncomputable|partial|unsafe|nonrec|meta|local|scoped(?:\[\S+\])?)\s+)*"
 _START = re.compile(
     rf"(?m)^(?:[ \t]*(?:@\[|{_MODIFIERS}(?:{'|'.join(_ANYWHERE)})(?![\w']))"
-    rf"|{_MODIFIERS}(?:{'|'.join(_AT_THE_MARGIN)})(?![\w']))"
+    rf"|(?P<indent>[ \t]*){_MODIFIERS}(?:{'|'.join(_AT_THE_MARGIN)})(?![\w']))"
 )
 _HEAD = re.compile(
-    rf"\s*(?:(?:open|set_option|include|omit|variable)\b[^@]*?\sin\s+)*(?P<attributes>(?:@\[(?:[^\[\]]|\[[^\]]*\])*\]\s*)*)"
+    rf"\s*(?:(?:open|set_option|include|omit|variable|universe)\b[^@]*?\sin\s+)*(?P<attributes>(?:@\[(?:[^\[\]]|\[[^\]]*\])*\]\s*)*)"
     rf"(?P<modifiers>{_MODIFIERS})(?P<keyword>#?\w+)(?:\s+inductive\b)?\s*(?P<name>{NAME})?"
 )
 _ONLY_A_PREFIX = re.compile(
-    r"(?s).*\sin\s*|\s*(?:(?:open|set_option|include|omit)\b[^@]*?\sin\s+)*(?:@\[(?:[^\[\]]|\[[^\]]*\])*\]\s*)+"
+    r"(?s).*\sin\s*|\s*(?:(?:open|set_option|include|omit|variable|universe)\b[^@]*?\sin\s+)*(?:@\[(?:[^\[\]]|\[[^\]]*\])*\]\s*)+"
 )
 _OPENING, _CLOSING = "([{⟨⦃⟦", ")]}⟩⦄⟧"
 
@@ -73,6 +75,8 @@ def split_commands(source: str) -> list[Command]:
     cuts = [0]
     for found in _START.finditer(code):
         before = code[cuts[-1] : found.start()]
+        if found["indent"] and not before.lstrip("\n").startswith(found["indent"]):
+            continue  # It stands deeper than the command, as the tactic `open` does.
         if before.strip() and not _ONLY_A_PREFIX.fullmatch(before):
             cuts.append(found.start())
     pieces = zip(cuts, [*cuts[1:], len(code)], strict=True)
@@ -110,6 +114,15 @@ def outside_brackets(code: str, pattern: str, start: int = 0) -> Iterator[re.Mat
         depth += (found[0] in _OPENING) - (found[0] in _CLOSING)
         if depth == 0 and found[0] not in _CLOSING:
             yield found
+
+
+def closing_bracket(code: str, start: int) -> int:
+    """Return where the bracket that is open at `start` closes, or else the end."""
+    depth = 0
+    for found in re.compile(f"[{re.escape(_OPENING + _CLOSING)}]").finditer(code, start):
+        if (depth := depth + (1 if found[0] in _OPENING else -1)) < 0:
+            return found.start()
+    return len(code)
 
 
 def statement_span(theorem: Command) -> tuple[int, int] | None:

@@ -10,6 +10,7 @@ from typing import Any
 
 from harness.errors import BadInput
 from harness.files import digest
+from harness.lean.artifacts import cache_folders, with_cached_artifacts
 from harness.lean.hashing import hash_compiled
 from harness.lean.source import blank_comments, module_file
 from harness.lean.toolchain import Toolchain, find_toolchain
@@ -69,9 +70,13 @@ class Environment:
         except OSError:
             return False
 
+    @property
+    def library_mounts(self) -> list[Mount]:
+        return [Mount(each.compiled, f"/opt/library/{index}") for index, each in enumerate(self.libraries)]
+
     def box(self, mounts: Sequence[Mount], search: Sequence[str], limits: Limits, cwd: str = "/tmp") -> Box:
         """Return a box that holds this environment and `mounts`, where Lean looks for modules in `search` first."""
-        libraries = [Mount(each.compiled, f"/opt/library/{index}") for index, each in enumerate(self.libraries)]
+        libraries = self.library_mounts
         path = [*search, *(mount.target for mount in libraries), f"{self.toolchain.mount}/lib/lean"]
         env = {"PATH": self.toolchain.path, "LEAN_PATH": ":".join(path)}
         return Box([*self.toolchain.mounts, *libraries, *mounts], env, cwd, limits)
@@ -96,7 +101,8 @@ def load_environment(toolbox: Toolbox, project: Path | None, *, own_modules: boo
     name = read_text(pinned).strip() if pinned.exists() else ""
     toolchain = find_toolchain(name, toolbox, project) if name else Toolchain.of_toolbox(toolbox)
     packages = ([project] if own_modules else []) + package_folders(project)
-    libraries = tuple(filter(None, (_library(package, is_own=package == project) for package in packages)))
+    caches = cache_folders(toolchain, project)
+    libraries = tuple(filter(None, (_library(package, caches, is_own=package == project) for package in packages)))
     if own_modules and not libraries:
         raise BadInput(f"{project} is not built. Run `lake build` there first.")
     return Environment(toolchain, libraries, _options(project), project)
@@ -120,11 +126,21 @@ def package_folders(project: Path) -> list[Path]:
         raise BadInput(f"{file} is not a Lake manifest: {error!r}.") from None
 
 
-def _library(package: Path, *, is_own: bool) -> Library | None:
+def local_packages(project: Path) -> list[Path]:
+    """Return the packages that the project requires by their paths. It need not have a manifest yet."""
+    paths = [each["path"] for each in _lakefile(project).get("require", []) if isinstance(each.get("path"), str)]
+    if (project / "lakefile.lean").exists():
+        text = blank_comments(read_text(project / "lakefile.lean"), keep_strings=True)
+        found = re.findall(r'\brequire\s+\S+\s+from\s+("[^"]*"(?:\s*/\s*"[^"]*")*)', text)
+        paths += ["/".join(re.findall(r'"([^"]*)"', each)) for each in found]
+    return [(project / path).resolve() for path in paths]
+
+
+def _library(package: Path, caches: Sequence[Path], *, is_own: bool) -> Library | None:
     build = package / _lakefile(package).get("buildDir", ".lake/build")
     compiled = next((folder.resolve() for folder in (build / "lib/lean", build / "lib") if folder.is_dir()), None)
     is_guarded = is_own or (package / "FormalConjectures").is_dir()
-    return Library(compiled, source_folders(package), is_guarded) if compiled else None
+    return Library(with_cached_artifacts(compiled, caches), source_folders(package), is_guarded) if compiled else None
 
 
 def source_folders(package: Path) -> tuple[Path, ...]:

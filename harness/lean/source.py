@@ -75,6 +75,12 @@ def read_header(text: str) -> Header:
     return Header("module" in keywords, "prelude" in keywords, tuple(dict.fromkeys(imports)), end)
 
 
+def is_an_index(text: str) -> bool:
+    """Return whether a file does nothing but import others."""
+    header = read_header(text)
+    return bool(header.imports) and not blank_comments(text)[header.end :].strip()
+
+
 def open_scopes(code: str) -> list[str]:
     """Return the names of the namespaces and sections that are still open at the end of `code`, which has no
     comments.
@@ -86,6 +92,11 @@ def open_scopes(code: str) -> list[str]:
         else:
             del scopes[-max(1, len(split_name(name))) :]
     return scopes
+
+
+def closing_lines(text: str) -> str:
+    """Return the `end` commands that a text still needs."""
+    return "".join(f"end {name}".strip() + "\n" for name in reversed(open_scopes(blank_comments(text))))
 
 
 def level_list(levels: Sequence[object]) -> str:

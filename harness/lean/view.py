@@ -5,21 +5,18 @@ module says which it is. So an attempt gets the project's dependencies whole, an
 those that its statement imports or that the user exposes.
 """
 
-import os
 import shutil
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from harness.errors import BadInput
 from harness.files import cache_folder, digest, drafting
+from harness.lean.artifacts import PARTS, link_or_copy
 from harness.lean.environment import Environment, Library
 from harness.lean.source import file_module, module_file, read_header
 from harness.sandbox import Mount
 from harness.text_files import read_text
-
-_PARTS = (".olean", ".olean.private", ".olean.server", ".ir", ".ir.sig", ".ilean")
 
 
 def visible_part(environment: Environment, imports: Iterable[str], exposed: Sequence[str] = ()) -> Environment:
@@ -76,18 +73,9 @@ def _copy_of(library: Library, modules: dict[str, Path], whole: str) -> Library:
             for part in ("lib", "source"):
                 (draft / part).mkdir()
             for path, source in modules.items():
-                _place(source, draft / "source" / f"{path}.lean", link=False)
-                for suffix in _PARTS:
+                (copy := draft / "source" / f"{path}.lean").parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source, copy)
+                for suffix in PARTS:
                     if (compiled := library.compiled / f"{path}{suffix}").exists():
-                        _place(compiled, draft / "lib" / f"{path}{suffix}", link=True)
+                        link_or_copy(compiled, draft / "lib" / f"{path}{suffix}")
     return Library(folder / "lib", (folder / "source",))
-
-
-def _place(source: Path, target: Path, *, link: bool) -> None:
-    """Lean replaces a compiled file and never changes one, so a hard link keeps what was hashed."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    if link:
-        with suppress(OSError):
-            return os.link(source.resolve(), target)
-    shutil.copyfile(source, target)
-    return None

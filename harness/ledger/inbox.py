@@ -76,14 +76,14 @@ class Inbox:
     def put_back(self, name: str) -> None:
         self._database.write(lambda connection: Chain(connection, submissions, name).save(owner=None))
 
-    def answer(self, name: str, verdict: Verdict, receipt: bytes) -> None:
-        """The first verdict stands."""
+    def answer(self, name: str, verdict: Verdict, receipt: bytes, standing: str | None = None) -> None:
+        """The first verdict stands. Lists show `standing` in its place, if that is given."""
 
         def change(connection: Connection) -> None:
             chain = Chain(connection, submissions, name)
             if chain.row.verdict is None:
                 chain.append(Checked(verdict=verdict), {"receipt": receipt})
-                chain.save(verdict=verdict, owner=None)
+                chain.save(verdict=standing or verdict, owner=None)
 
         self._database.write(change)
 

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from harness.errors import BadInput
 from harness.files import JsonObject, data_folder, digest
+from harness.lean.source import is_an_index
 from harness.records.problem import DEFAULT_TRACK, Described, Private, Problem, ProblemSet
 from harness.settings import Record, TomlFile
 from harness.sheets import SheetRow
@@ -101,14 +102,22 @@ def split_of(problem: str, shares: dict[str, float]) -> str:
     return "main"
 
 
-def _from_folder(folder: Path) -> ProblemSet:
-    files = {
+def lean_files(folder: Path) -> dict[str, Path]:
+    """Return the Lean files in and under a folder, by their paths without the suffix."""
+    return {
         file.relative_to(folder).as_posix().removesuffix(".lean"): file
         for file in sorted(folder.rglob("*.lean"))
         if file.name != "lakefile.lean" and not any(part.startswith(".") for part in file.relative_to(folder).parts)
     }
-    problems = tuple(Problem(id=name, statement=read_text(file)) for name, file in files.items())
-    return ProblemSet(folder.resolve().name, problems, origins={name: str(file) for name, file in files.items()})
+
+
+def _from_folder(folder: Path) -> ProblemSet:
+    files = lean_files(folder)
+    texts = {name: read_text(file) for name, file in files.items()}
+    indexes = tuple(name for name, text in texts.items() if is_an_index(text))
+    problems = tuple(Problem(id=name, statement=text) for name, text in texts.items() if name not in indexes)
+    origins = {name: str(file) for name, file in files.items()}
+    return ProblemSet(folder.resolve().name, problems, origins=origins, passed_over=indexes)
 
 
 def read_manifest(path: Path) -> ProblemSet:

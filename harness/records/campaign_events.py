@@ -1,6 +1,6 @@
 """The events on a campaign's own chain, and the one that opens an outside submission's."""
 
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from harness.records.attempt_events import Bill
 from harness.records.events import Blob, Body
@@ -99,7 +99,17 @@ class Rechecked(Correction):
     attempt: str
     verdict: Verdict
     kernels: list[tuple[str, str]]
+    needs_review: bool = False
     receipt: Blob = ""
+
+
+class Reviewed(Correction):
+    """A person has read the answer with which an attempt filled a hole."""
+
+    KIND = "reviewed"
+    attempt: str
+    by: str
+    ruling: Literal["accepted", "refused"]
 
 
 class Retired(Correction):

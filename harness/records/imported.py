@@ -1,6 +1,7 @@
 """A set that has been imported or generated, and is yet to be written."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from harness.errors import BadInput
@@ -20,11 +21,27 @@ class Imported:
     confirm: Callable[[], None] | None = None
     """A slow check of the problems, which is made once it is known which of them are wanted."""
 
-    def keep_only(self, name: str, wanted: list[str]) -> None:
+    @contextmanager
+    def leaving_out_if_unusable(self, name: str) -> Iterator[None]:
+        """One file or row that cannot be used is named, and stops nothing."""
+        try:
+            yield
+        except BadInput as error:
+            self.excluded[name] = str(error)
+
+    def keep_only(self, name: str, wanted: list[str], *, allow_missing: bool = False) -> None:
+        """A part of a selection gets a name that says so."""
         known = {problem.id: problem for problem in self.problems}
-        if missing := [each for each in wanted if each not in known]:
-            raise BadInput(f"{name} needs {len(missing)} statements that are not there: {', '.join(missing[:70])}.")
-        self.name, self.problems, self.subsets = name, [known[each] for each in wanted], {}
+        missing = [each for each in wanted if each not in known]
+        if missing and (not allow_missing or len(missing) == len(wanted)):
+            raise BadInput(
+                f"{name} needs {len(missing)} statements that are not there: {', '.join(missing[:70])}. "
+                "With --allow-missing, those that are there make a set of another name."
+            )
+        self.problems, self.subsets = [known[each] for each in wanted if each in known], {}
+        self.name = f"part-{len(self.problems)}-of-{len(wanted)}-of-{name}" if missing else name
+        if missing:
+            self.excluded = {each: self.excluded.get(each, "It is in none of the sources.") for each in missing}
 
     @property
     def version(self) -> str:

@@ -10,6 +10,7 @@ class Outcome(StrEnum):
     WRONG = "wrong"
     ANSWERED = "answered"
     UNREADABLE = "unreadable"
+    NEEDS_REVIEW = "needs_review"
     UNCERTIFIED = "uncertified"
     UNDECIDED = "undecided"
     COST_LIMIT = "cost_limit"
@@ -32,7 +33,9 @@ class Outcome(StrEnum):
 
 SOLVES = frozenset({Outcome.PROVED, Outcome.DISPROVED, Outcome.CORRECT})
 """The outcomes that count as solved."""
-OPEN_TO_RECHECK = frozenset({Outcome.PROVED, Outcome.DISPROVED, Outcome.UNCERTIFIED, Outcome.UNDECIDED})
+OPEN_TO_RECHECK = frozenset(
+    {Outcome.PROVED, Outcome.DISPROVED, Outcome.NEEDS_REVIEW, Outcome.UNCERTIFIED, Outcome.UNDECIDED}
+)
 """The outcomes that a second check by a kernel may change."""
 
 

@@ -1,5 +1,6 @@
 """A problem, and a versioned set of them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Literal
@@ -66,6 +67,8 @@ class ProblemSet:
     description: str = ""
     origins: dict[str, str] | None = None
     """Each problem's file, for messages."""
+    passed_over: tuple[str, ...] = ()
+    """The files of a folder that only import others, and so are no problems."""
 
     def origin(self, problem: Problem) -> str:
         return (self.origins or {}).get(problem.id, problem.id)
@@ -74,6 +77,11 @@ class ProblemSet:
         """Return the set with `theorem` as the target of each problem that names none."""
         named = (problem.model_copy(update={"theorem": problem.theorem or theorem}) for problem in self.problems)
         return replace(self, problems=tuple(named))
+
+    def retiring(self, ids: Collection[str], why: str) -> "ProblemSet":
+        """Return a new version under a new name, so that a part never passes for the whole."""
+        problems = (each.model_copy(update={"retired": why}) if each.id in ids else each for each in self.problems)
+        return replace(self, name=f"{self.name}-less-{len(ids)}", problems=tuple(problems))
 
     @cached_property
     def members(self) -> JsonObject:

@@ -38,6 +38,8 @@ class Solve(Durations):
     attempt: str
     problem: str
     outcome: str
+    independent_kernels: int
+    """How many kernels that are not Lean's own confirmed it."""
     cost_usd: str
     unconfirmed_usd: str
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from harness.files import JsonObject
 from harness.records.attempt_events import Facts
-from harness.records.campaign_events import Correction, Rechecked, Repriced, Retired
+from harness.records.campaign_events import Correction, Rechecked, Repriced, Retired, Reviewed
 from harness.records.outcomes import Outcome, State, Verdict
 from harness.records.rows import Campaign, Row
 from harness.report.reading import graded_rows
@@ -19,12 +19,16 @@ def corrected_rows(campaign: Campaign) -> list[Row]:
 
 
 def after_rechecks(campaign: Campaign, rows: list[Row]) -> Iterator[Row]:
-    """Yield each row with the verdict of its latest recorded recheck, if it has one."""
+    """Yield each row with the verdict of its latest recorded recheck and then of its latest review, if it has any."""
+    rulings = {each.attempt: each.ruling for each in campaign.registration.bodies(Reviewed)}
     rechecked = {each.attempt: each for each in campaign.registration.bodies(Rechecked)}
     for row in rows:
         if found := rechecked.get(row.attempt):
             outcome = _AFTER_RECHECK.get(found.verdict, found.verdict)
+            outcome = Outcome.NEEDS_REVIEW if found.needs_review else outcome
             row = replace(row, outcome=outcome, facts=row.facts | Facts(kernels=found.kernels))
+        if row.outcome == Outcome.NEEDS_REVIEW and row.attempt in rulings:
+            row = replace(row, outcome=Outcome.PROVED if rulings[row.attempt] == "accepted" else Outcome.WRONG)
         yield row
 
 
@@ -34,7 +38,9 @@ def with_corrections(campaign: Campaign, graded: list[Row]) -> list[Row]:
     retired = {each.problem for each in registration.bodies(Retired)}
     repriced = {each.model: each.changes for each in registration.bodies(Repriced)}
     changes = {attempt: Decimal(usd) for key in repriced.values() for attempt, usd in registration.json(key).items()}
-    if not (retired or changes or registration.of_kind(Rechecked)):
+    if not (
+        retired or changes or any(isinstance(each, Rechecked | Reviewed) for each in registration.bodies(Correction))
+    ):
         return graded
     rows = []
     for row in after_rechecks(campaign, graded):

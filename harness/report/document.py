@@ -98,6 +98,7 @@ def details(report: Report, most_rows: int) -> Iterator[Block]:
 
 
 def _solves(models: list[ModelFigures], most_rows: int) -> Iterator[Block]:
+    has_proofs = any(m["proved"] or m["disproved"] for m in models)
     solves = [
         [
             s["attempt"],
@@ -106,13 +107,14 @@ def _solves(models: list[ModelFigures], most_rows: int) -> Iterator[Block]:
             s["outcome"],
             usd(s["cost_usd"] if m["metered"] else None),
             show_duration(s["working_seconds"]),
+            *([str(s["independent_kernels"])] if has_proofs else []),
         ]
         for m in models
         for s in m["solves"]
     ]
-    yield from section(
-        "Solves", Table(["Attempt", "Problem", "Model", "Outcome", "Cost", "Working"], solves, (4, 5)), most_rows
-    )
+    header = ["Attempt", "Problem", "Model", "Outcome", "Cost", "Working"]
+    header += ["Independent kernels"] if has_proofs else []
+    yield from section("Solves", Table(header, solves, (4, 5, 6)), most_rows)
 
 
 def _rates(report: Report, most_rows: int) -> Iterator[Block]:
@@ -153,7 +155,9 @@ def _subject(correction: JsonObject) -> str:
         f"{each['attempt']} now costs {usd(each['cost_usd'])}, over the cap"
         for each in correction.get("solves_over_cap", ())
     ]
-    return "; ".join([*filter(None, map(correction.get, ("model", "problem", "attempt", "verdict", "by"))), *over])
+    return "; ".join(
+        [*filter(None, map(correction.get, ("model", "problem", "attempt", "verdict", "ruling", "by"))), *over]
+    )
 
 
 def provenance(report: Report) -> Iterator[Block]:

@@ -17,6 +17,8 @@ from harness.report.statistics import paired_p_value, pass_at, wilson
 _KS = (1, 2, 3, 4, 5, 8, 10, 16, 32, 64, 100, 128, 256, 1000)
 _CURVE_POINTS = 200
 
+_ON_LEANS_KERNEL = {"lean", "comparator", "lake comparator --paranoid"}
+
 
 def grouped(rows: Iterable[Row], key: Callable[[Row], str]) -> dict[str, list[Row]]:
     groups = defaultdict(list)
@@ -108,6 +110,7 @@ def solve_figures(row: Row) -> Solve:
         "attempt": row.attempt,
         "problem": row.problem,
         "outcome": row.outcome,
+        "independent_kernels": len({name for name, _ in row.facts.kernels} - _ON_LEANS_KERNEL),
         "cost_usd": money(row.cost),
         "unconfirmed_usd": money(row.unconfirmed),
         "wall_seconds": row.wall_seconds,

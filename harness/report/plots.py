@@ -10,7 +10,16 @@ from harness.records.rows import Row
 from harness.report.figures import grouped
 
 WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 480, 260, 46, 18, 12, 42
-_UNSURE = ("undecided", "uncertified", "error", "overrun", "cost_unconfirmed", "provider_error", "ungraded")
+_UNSURE = (
+    "undecided",
+    "uncertified",
+    "needs_review",
+    "error",
+    "overrun",
+    "cost_unconfirmed",
+    "provider_error",
+    "ungraded",
+)
 _NEITHER = ("answered", "graded", "stated", "fixed")  # Not solves, and not failures.
 
 

@@ -128,6 +128,9 @@ def _flags(campaign: Campaign, rows: list[Row]) -> list[Flag]:
         elif row.outcome == Outcome.ABANDONED:
             message = "It was given up with `erdos stop --end`, and counts as unsolved."
             flags.append({"attempt": row.attempt, "kind": "abandoned", "message": message})
+        elif row.outcome == Outcome.NEEDS_REVIEW:
+            message = "It counts as unsolved until a person has read its answer: see `erdos correct review`."
+            flags.append({"attempt": row.attempt, "kind": "needs_review", "message": message})
         elif row.solved and row.problem in still_open and row.cost <= cheap:
             message = f"{row.problem} is listed as open and fell very cheaply. Check that it is stated rightly."
             flags.append({"attempt": row.attempt, "kind": "cheap_solve", "message": message})

@@ -25,7 +25,7 @@ from harness.runner.handle import RunningAttempt
 _TICK_SECONDS = 0.5
 _RENEWALS_PER_LEASE = 12
 _GRACE_FOR_COMMANDS = 2
-_VERDICTS = (*SOLVES, Outcome.WRONG, Outcome.UNCERTIFIED, Outcome.UNDECIDED)
+_VERDICTS = (*SOLVES, Outcome.WRONG, Outcome.NEEDS_REVIEW, Outcome.UNCERTIFIED, Outcome.UNDECIDED)
 _SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN)
 
 

@@ -62,7 +62,8 @@ async def start(
         raise name_taken(plan.name)
     config = plan.config(limits.lean)
     components = await _open(config, calls_models)
-    confirm(await components.track.prepare())
+    indexes = [f"{name}.lean only imports other files, so it is passed over." for name in plan.whole_set.passed_over]
+    confirm([*indexes, *await components.track.prepare()])
     plan.register(ledger, components)
     return Context(ledger, ledger.registration(plan.name), config, components, limits)
 

@@ -1,8 +1,8 @@
 """A campaign before it starts: what will run, and the most that it can cost."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 import harness
@@ -63,6 +63,12 @@ class Plan:
         paid = sum(model.prices is not None for model in self.models)
         total = self.budget.max_usd * (len(self.parents) or paid * len(self.problems.problems) * self.budget.attempts)
         return total if self.budget.max_total_usd is None else min(total, self.budget.max_total_usd)
+
+    def without(self, unusable: Collection[str]) -> "Plan":
+        """Return the plan for a new version of the set, in which these problems are retired."""
+        whole = self.whole_set.retiring(unusable, "It could not be run.")
+        left = tuple(problem for problem in self.problems.problems if problem.id not in unusable)
+        return replace(self, problems=replace(whole, problems=left), whole_set=whole)
 
     def config(self, max_lean: int) -> CampaignConfig:
         return CampaignConfig(self.problems, self.models, self.budget, self.setup, max_lean, self.screen)

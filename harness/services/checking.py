@@ -1,6 +1,7 @@
 """Whole checks, from paths to receipts."""
 
 import asyncio
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,10 +14,12 @@ from harness.lean.checker.check import Checker
 from harness.lean.checker.comparator_config import ComparatorConfig
 from harness.lean.checker.comparator_project import comparator_project
 from harness.lean.checker.problem_checker import ProblemChecker
-from harness.lean.checker.receipt import CheckLimits, NotAccepted, Receipt
-from harness.lean.checker.submission import SOLUTION, read_submission
-from harness.lean.source import Sources, Statement
+from harness.lean.checker.receipt import CheckLimits, NotAccepted, Reason, Receipt
+from harness.lean.checker.submission import SOLUTION, is_a_helper, read_submission
+from harness.lean.source import Sources, Statement, file_module
 from harness.text_files import read_text
+
+_UNKNOWN_IMPORT = re.compile(r"The submission imports (.*), which is neither")
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class CheckOptions:
     certify: bool = False
     certify_with: Sequence[str] = ()
     write_comparator: Path | None = None
+    answer: str | None = None
+    """The submission's own name for its proof or disproof."""
 
     def __post_init__(self) -> None:
         if self.write_comparator and self.write_comparator.exists() and any(self.write_comparator.iterdir()):
@@ -69,21 +74,40 @@ async def check_files(
     if options.write_comparator and "" not in submissions:
         raise BadInput("--write-comparator takes one submission, not a folder of them.")
     checker = await _open(options)
-    challenge = await checker.challenge(stated, problem)
-    checks = [_check(checker, challenge, partial(read_submission, path), options) for path in submissions.values()]
+    challenge = replace(await checker.challenge(stated, problem), answer=options.answer)
+
+    def reader(name: str, path: Path) -> Callable[[CheckLimits], Sources]:
+        is_beside_others = bool(name) and not path.is_dir()
+        return partial(read_submission, path, is_own=is_a_helper if is_beside_others else _owner(checker, challenge))
+
+    checks = [_check(checker, challenge, reader(*each), options) for each in submissions.items()]
     return dict(zip(submissions, await asyncio.gather(*checks), strict=True))
 
 
 async def check_comparator(file: Path, options: CheckOptions) -> Receipt:
     """Comparator always replays from nothing, so this always certifies."""
     config = ComparatorConfig.read(file, options.project)
+    config.require_the_solution()
     configured = config.kernels()
     options = replace(options, project=config.project, certify=True)
     checker = await _open(options, own_modules=False)
     checker.whole.kernels = [*checker.whole.kernels, *configured]
     sources = config.challenge_sources()
     challenge = config.target(await checker.whole.prepare(sources, sources.root_file))
-    return await _check(checker, challenge, partial(config.submission, challenge), options)
+    receipt = await _check(checker, challenge, partial(config.submission, _owner(checker, challenge)), options)
+    if receipt.reason is Reason.BAD_IMPORT and (missing := _UNKNOWN_IMPORT.match(receipt.message)):
+        raise BadInput(f"{file}: cannot find the module {missing[1]} in {config.project}. Are its packages built?")
+    return receipt
+
+
+def _owner(checker: ProblemChecker, challenge: Challenge) -> Callable[[str], bool]:
+    """Return the test of whether a file is the submission's own: it is not the challenge's or the library's."""
+
+    def is_own(path: str) -> bool:
+        is_the_librarys = not is_a_helper(path) and checker.whole.environment.provides(file_module(path))
+        return path not in challenge.sources.files and not is_the_librarys
+
+    return is_own
 
 
 async def _check(

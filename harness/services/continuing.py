@@ -18,7 +18,7 @@ from harness.report.corrected import corrected_rows
 from harness.report.reading import read_campaign
 from harness.runner.plan import Plan, registered_config
 
-_WITH_AN_ANSWER = (*SOLVES, Outcome.WRONG, Outcome.ANSWERED)
+_WITH_AN_ANSWER = (*SOLVES, Outcome.WRONG, Outcome.ANSWERED, Outcome.NEEDS_REVIEW)
 
 
 def plan_continuation(ledger: Ledger, name: str, attempts: Sequence[str], limits: Mapping[str, object]) -> Plan:

@@ -10,11 +10,14 @@ from harness.ledger.blobs import pack
 from harness.providers.spec import corrected_prices
 from harness.providers.usage import cost_changes
 from harness.records.attempt_events import Bill, Checked, Settled
-from harness.records.campaign_events import LateUsage, Noted, Rechecked, Repriced, Retired
+from harness.records.campaign_events import LateUsage, Noted, Rechecked, Repriced, Retired, Reviewed
 from harness.records.model import ModelSpec
 from harness.records.money import money
+from harness.records.outcomes import Outcome
 from harness.records.secrecy import is_hidden
 from harness.records.setup import Setup
+from harness.report.corrected import after_rechecks
+from harness.report.reading import read_campaign
 from harness.tracks.lean.recheck import recheck
 
 
@@ -61,12 +64,32 @@ async def check_again(ledger: Ledger, name: str, setup: Setup, seconds: float | 
     receipts = await recheck(registration, cases, setup, seconds, same_environment=True)
     for attempt, receipt in receipts.items():
         rechecked = Rechecked(
-            attempt=attempt, verdict=receipt.verdict, kernels=receipt.certifying_kernels, reason=reason
+            attempt=attempt,
+            verdict=receipt.verdict,
+            kernels=receipt.certifying_kernels,
+            reason=reason,
+            needs_review=receipt.standing == Outcome.NEEDS_REVIEW,
         )
         ledger.record(
             name, rechecked, {"receipt": pack(canonical(receipt.to_json()), salted=is_hidden(cases[attempt][0]))}
         )
-    return {attempt: receipt.verdict for attempt, receipt in receipts.items()}
+    return {attempt: receipt.standing for attempt, receipt in receipts.items()}
+
+
+def review(ledger: Ledger, attempt: str, author: str, reason: str, *, accepts: bool) -> str:
+    """Record a person's ruling on a filled hole, and return the campaign's name."""
+    name = ledger.attempt(attempt).campaign
+    campaign = read_campaign(ledger, name)
+    is_open = any(
+        row.attempt == attempt and row.outcome == Outcome.NEEDS_REVIEW
+        for row in after_rechecks(campaign, campaign.rows)
+    )
+    if not is_open and not any(each.attempt == attempt for each in campaign.registration.bodies(Reviewed)):
+        raise BadInput(f"{attempt} has no answer that needs review.")
+    ledger.record(
+        name, Reviewed(attempt=attempt, by=author, ruling="accepted" if accepts else "refused", reason=reason)
+    )
+    return name
 
 
 def retire(ledger: Ledger, name: str, problem: str, reason: str) -> None:

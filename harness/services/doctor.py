@@ -2,29 +2,38 @@
 
 import os
 import shutil
+from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from harness.errors import BadInput, ErdosError
-from harness.files import cache_folder
+from harness.files import cache_folder, scratch_folder
 from harness.interfaces.registries import PROVIDERS
 from harness.lean.checker import Checker, CheckLimits, challenge_sources
 from harness.lean.checker.advisories import open_advisories
 from harness.lean.checker.further import choose_kernels
+from harness.lean.checker.kernel_trial import keep_sound_kernels
 from harness.lean.checker.program import Program
 from harness.lean.environment import Environment, load_environment
 from harness.lean.source import Sources, file_module
 from harness.ledger import Ledger
 from harness.providers.hosted import HostedProvider
+from harness.providers.spec import resolve_model
+from harness.records.budget import Budget
+from harness.records.problem import Problem, ProblemSet
+from harness.records.setup import Setup
 from harness.sandbox.choose import open_sandbox
+from harness.services.launching import Concurrency, Plan, carry_out, start
 from harness.toolbox import find_toolbox
+from harness.tracks.lean import tool_trial
+from harness.tracks.lean.set_screening import screen_set
 from harness.units import show_duration, show_size
 
 _MEND = "Run `erdos doctor --install`; any command that needs it does the same."
 _SHOWN_PACKAGES = ("lean4", "bubblewrap", "pari", "python", "sympy", "ripgrep", "sage", "gap-core")
-_STATEMENT = "theorem erdos_self_test : ∀ n : Nat, n + 0 = n := sorry\n"
+_STATEMENT = "theorem erdos_self_test (erdos_n : Nat) : Eq (Nat.add erdos_n Nat.zero) erdos_n := sorry\n"
 _TRIALS = {
     "proved": "theorem erdos_self_test.proof : type_of% @erdos_self_test := fun _ => rfl",
     "rejected": "theorem erdos_self_test.proof : type_of% @erdos_self_test := erdos_self_test",
@@ -63,7 +72,15 @@ async def _tools(install: bool, project: Path | None, sandbox_name: str, toolbox
             yield Finding("missing", part, f"It is not built yet. {_MEND}")
             return
         kernels = choose_kernels((), environment, toolbox)
-        yield await _self_test(await Checker.open(sandbox, environment, CheckLimits(), kernels))
+        checker = await Checker.open(sandbox, environment, CheckLimits(), kernels)
+        for warning in await keep_sound_kernels(checker):
+            yield Finding("note", "kernel", warning)
+        yield await _self_test(checker)
+        if project:
+            part = "tools"
+            setup = Setup(project=str(project), sandbox=sandbox_name, toolbox=toolbox_name, certify_with=("none",))
+            for finding in await _try_the_tools(setup, _imports(environment)):
+                yield finding
         if advisories := open_advisories(version):
             remedy = "Certify with a newer kernel too: --certify-with lean=VERSION."
             yield Finding("note", "kernel", "\n".join([f"Lean {version} has known faults:", *advisories, remedy]))
@@ -75,7 +92,7 @@ async def _tools(install: bool, project: Path | None, sandbox_name: str, toolbox
 
 async def _self_test(checker: Checker) -> Finding:
     """Check an honest proof and a cheat, over the project's largest library."""
-    imports = "".join(f"import {module}\n" for module in _largest_root(checker.environment))
+    imports = _imports(checker.environment)
     challenge = (await checker.prepare(challenge_sources(imports + _STATEMENT), "self-test")).targeting(
         None, "self-test"
     )
@@ -94,10 +111,37 @@ async def _self_test(checker: Checker) -> Finding:
     return Finding("ok", "checker", f"certifies a proof and rejects a cheat{over} ({used}; {kernels})")
 
 
-def _largest_root(environment: Environment) -> list[str]:
-    roots = [file for library in environment.libraries for file in library.compiled.glob("*.olean")]
-    largest = sorted(roots, key=lambda file: sum(1 for _ in file.with_suffix("").rglob("*.olean")))[-1:]
-    return [file_module(f"{file.stem}.lean") for file in largest if file.stem not in ("Challenge", "Solution")]
+async def _try_the_tools(setup: Setup, imports: str) -> list[Finding]:
+    """Run one attempt on a ledger that is then thrown away."""
+    problems = ProblemSet("trial", (Problem(id="trial", statement=imports + tool_trial.STATEMENT),))
+    (screened,) = await screen_set(problems, setup)
+    is_screened = {tool_trial.WARNING, "trivially_true"} <= screened.warnings.keys()
+    found = screened.error or screened.warnings.get("incomplete") or "It misses a planted fault."
+    model, agent = resolve_model("baseline"), tool_trial.ToolTrial()
+    plan = Plan("trial", problems, [model], Budget.model_validate({"max_usd": 1, "max_time": "1h"}), setup, problems)
+    with scratch_folder() as folder, Ledger(str(folder), create=True) as ledger:
+        context = await start(ledger, plan, Concurrency())
+        context.components.agents[model.name] = agent
+        await carry_out(context)
+    return [
+        Finding("ok", "screen", "finds a planted fault") if is_screened else Finding("missing", "screen", found),
+        Finding("missing", "tools", "\n".join(agent.faults))
+        if agent.faults
+        else Finding("ok", "tools", "bash with lean and lake, lean, lookup and self_check answer rightly"),
+    ]
+
+
+def _imports(environment: Environment) -> str:
+    """Import the root with the most modules under it, or where that has no file, its largest module."""
+    under: dict[Path, list[Path]] = defaultdict(list)
+    for library in environment.libraries:
+        for file in library.compiled.rglob("*.olean"):
+            under[library.compiled / file.relative_to(library.compiled).parts[0].removesuffix(".olean")].append(file)
+    roots = [root for root in under if root.name not in ("Challenge", "Solution")]
+    if (root := max(roots, key=lambda root: len(under[root]), default=None)) is None:
+        return ""
+    file = max(under[root], key=lambda file: (file.parent == root.parent, file.stat().st_size))
+    return f"import {file_module(file.relative_to(root.parent).as_posix().removesuffix('.olean'))}\n"
 
 
 def _surroundings(results: str) -> Iterator[Finding]:

@@ -15,14 +15,14 @@ DATABASE = "erdos-database"
 """This kind of source adds facts to a set, and makes none."""
 
 
-def import_set(request: ImportRequest, only: str | None) -> Imported:
+def import_set(request: ImportRequest, only: str | None, *, allow_missing: bool = False) -> Imported:
     """`only` names a selection to keep."""
     tracks = {kind: track for track in TRACKS.all() for kind in track.import_kinds}
     if request.kind not in tracks:
         raise BadInput(f"Cannot import {request.kind!r}. The kinds are {', '.join([*tracks, DATABASE])}.")
     imported = tracks[request.kind].import_set(request)
     if only:
-        imported.keep_only(*read_selection(only))
+        imported.keep_only(*read_selection(only), allow_missing=allow_missing)
     if imported.confirm:
         imported.confirm()
     return imported

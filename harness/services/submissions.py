@@ -122,7 +122,7 @@ class SubmissionQueue:
             "problem": found.problem,
             "submitted_at": found.created,
             "state": "done" if receipt else found.state if found.state == "queued" else "checking",
-            "verdict": receipt and receipt["verdict"],
+            "verdict": receipt and Receipt.from_json(receipt).standing,
             "receipt": receipt,
             "files": blobs["files"],
             "statement": blobs["problem"]["statement"],
@@ -155,7 +155,7 @@ class SubmissionQueue:
                 while name := self.inbox.take(2 * self.quotas.seconds + 600):
                     try:
                         receipt = await self._check(name)
-                        self.inbox.answer(name, receipt.verdict, canonical(receipt.to_json()))
+                        self.inbox.answer(name, receipt.verdict, canonical(receipt.to_json()), receipt.standing)
                     except BaseException:
                         self.inbox.put_back(name)
                         raise

@@ -32,7 +32,7 @@ class Submission(BaseModel):
     problem: str
     submitted_at: int = Field(description="Milliseconds since 1970.")
     state: Literal["queued", "checking", "done"]
-    verdict: Literal["proved", "disproved", "rejected", "undecided"] | None
+    verdict: Literal["proved", "disproved", "needs_review", "rejected", "undecided"] | None
     receipt: JsonObject | None = Field(description="As `erdos check --json` prints it.")
     files: dict[str, str]
     statement: str

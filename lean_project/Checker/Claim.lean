@@ -63,12 +63,22 @@ private def filledHoles (sides : Sides) : Array (Name × Name) :=
     let fillings := sides.submitted.toArray.filter (userName · == userName hole)
     (if fillings.isEmpty then #[hole] else fillings).map (hole, ·)
 
+/-- For a challenge that has only holes. Returns the axioms that their fillings rest on. -/
+def judgeFillings (sides : Sides) (rules : Rules) : Except Failure (Array Name) := do
+  let filled := (filledHoles sides).map (·.2)
+  let axioms ← checkAxioms sides rules sides.env (filled.filter (sides.env.find? · |>.isSome))
+  if rules.shared || filled.isEmpty then fail "missing_theorem" "The submission fills no hole."
+  discard <| sides.pair (filledHoles sides ++ axioms.map fun name => (name, name))
+  return axioms
+
 def judge (sides : Sides) (rules : Rules) (target : ConstantInfo) (candidate : ConstantInfo) (refutes : Bool) :
     Except Failure Accepted := do
   let wanted := if refutes then mkNot target.type else target.type
-  let differs := sides.differ
-    s!"{userName candidate.name} does not state {if refutes then "the negation of " else ""}{userName target.name}."
-    wanted candidate.type
+  let what :=
+    if userName candidate.name == userName target.name && !refutes then
+      s!"The submission's {userName target.name} has another statement than the challenge's."
+    else s!"{userName candidate.name} does not state {if refutes then "the negation of " else ""}{userName target.name}."
+  let differs := sides.differ what wanted candidate.type
   let both := overlay target.type (if refutes then (negated? candidate.type).getD candidate.type else candidate.type)
   let mut statement := wanted
   unless rules.shared do

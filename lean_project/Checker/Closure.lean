@@ -44,6 +44,16 @@ def closure (find : Name → Option ConstantInfo) (roots : Array Name) : Array B
           unless seen.contains dependency do stack := stack.push (.inl dependency)
   return blocks
 
+/--
+`terms` as the types of axioms named `_shown.0`, `_shown.1`, …, after the submitted constants that they mention.
+That is all that `ErdosTools.Show` needs to print them.
+-/
+def forShowing (env : Kernel.Environment) (submitted : Std.HashSet Name) (terms : Array Expr) : Array Block :=
+  let asAxiom (value : ConstantVal) : ConstantInfo := .axiomInfo { value with isUnsafe := false }
+  let find (name : Name) := if submitted.contains name then (env.find? name).map (asAxiom ·.toConstantVal) else none
+  closure find (constantsOf terms) ++
+    terms.mapIdx fun index type => #[asAxiom { name := .num `_shown index, levelParams := [], type }]
+
 /-- The declaration that makes a block. -/
 def Block.toDeclaration? (block : Block) : Option Declaration := do
   match ← block[0]? with

@@ -19,6 +19,15 @@ private def decides? (info : ConstantInfo) : Option Name :=
   let goal := info.type.getForallBody
   if [``Decidable, ``DecidablePred, ``DecidableRel].any goal.isAppOf then goal.appArg!.getAppFn.constName? else none
 
+/-- Whether it is a definition whose whole body is `sorry`: an answer that the submission must fill in. -/
+private def isHole : ConstantInfo → Bool
+  | .defnInfo { value, .. } => isSorry value
+  | _ => false
+where
+  isSorry : Expr → Bool
+    | .lam _ _ inner _ | .mdata _ inner | .app inner _ => isSorry inner
+    | term => term.isConstOf ``sorryAx
+
 def describe (module : String) (imports : Imports) : Check Json := do
   let locals ← imports.challenge.flatMapM (readConstants ·.toName)
   let decided := locals.filterMap decides?
@@ -33,7 +42,9 @@ def describe (module : String) (imports : Imports) : Check Json := do
   let theorems ← (written.filter (· matches .thmInfo _)).mapM fun info => do
     let unfinished := isUnfinished own info
     let mentioned := constantsOf #[info.type]
-    let uses ← if unfinished then liftExcept (axiomsOf env mentioned withoutSorry) else pure #[]
+    let holes := ((closure own.get? mentioned).flatten.filter isHole).map (·.name)
+    let known (name : Name) := if holes.contains name then some #[] else withoutSorry name
+    let uses ← if unfinished then liftExcept (axiomsOf env mentioned known) else pure #[]
     let sorryChain := (uses.find? (·.name == ``sorryAx)).map (·.chain.map (toString ∘ userName))
     let definitions := (closure (byName locals).get? mentioned).flatten.filter fun used =>
       let name := userName used.name
@@ -45,6 +56,7 @@ def describe (module : String) (imports : Imports) : Check Json := do
       predicates: $(predicates.map (toString <| userName ·.name)),
       name: $(toString (userName info.name)),
       unfinished: $unfinished,
+      holes: $(holes.map (toString ∘ userName)),
       is_private: $(isPrivateName info.name),
       levels: $(info.levelParams.map toString),
       sorry_chain: $(sorryChain.getD []) }

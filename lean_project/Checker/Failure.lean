@@ -9,6 +9,8 @@ open Lean
 structure Failure where
   reason : String
   message : IO String
+  /-- For a mismatch, the two terms as `forShowing` gives them. -/
+  shown : Unit → Array (Array ConstantInfo) := fun _ => #[]
 
 abbrev Check := ExceptT Failure IO
 
@@ -24,9 +26,9 @@ def showTerm (env : Kernel.Environment) (options : Options) (term : Expr) : IO S
   try
     let options := options.setBool `pp.funBinderTypes true |>.setBool `pp.proofs false
     return (← PrettyPrinter.ppExprLegacy (.ofKernelEnv env) {} {} options term).pretty 100
-  catch _ => return "(a term that cannot be printed)"
+  catch _ => return if term.approxDepth ≤ 18 then toString term else "(a term that is too deep to print)"
 
-/-- A mismatch with both versions printed, in more detail for as long as they look alike. -/
+/-- A mismatch with both versions printed. No notation is loaded here, so the harness prints them again. -/
 def mismatch (env : Kernel.Environment) (challenge : Std.HashMap Name ConstantInfo) (what : String)
     (expected found : Expr) : Failure where
   reason := "statement_mismatch"

@@ -23,7 +23,9 @@ def confirmLemmas (imports : Imports) (axioms names : Array String) (file : Stri
   let confirmed ← added.filterMapM fun name => do
     let (some asked, some (.thmInfo info)) := (askedAs names name, env.find? name) | return none
     unless (axiomsOf env #[name]).toOption.any (·.all (axioms.contains ·.name.toString)) do return none
-    return some (asked, ← showTerm env {} info.type)
-  return json% { confirmed: $confirmed }
+    return some (asked, info.type)
+  let printed ← confirmed.mapM fun (asked, type) => return (asked, ← showTerm env {} type)
+  let shown ← shortExport (forShowing env (.ofArray added) (confirmed.map (·.2)))
+  return json% { confirmed: $printed, shown: $shown }
 
 end Checker

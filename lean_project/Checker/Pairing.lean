@@ -1,4 +1,4 @@
-import Checker.Terms
+import Checker.Closure
 
 /-!
 Matches a restated submission's constants with the challenge's.
@@ -36,7 +36,8 @@ private def parts (isHole : Bool) : ConstantInfo → ConstantInfo → Option (Op
 
 /-- A failure that prints the challenge's side with the challenge's constants in reach. -/
 def Sides.differ (sides : Sides) (what : String) (expected found : Expr) : Failure :=
-  mismatch sides.env sides.challenge what expected found
+  { mismatch sides.env sides.challenge what expected found with
+    shown := fun _ => forShowing sides.env sides.submitted #[expected, found] }
 
 /--
 Whether `found` may stand where the challenge has `expected`, before looking inside either.

@@ -16,6 +16,8 @@ structure Request where
   holes : Array String
   axioms : Array String
   disproofs : Bool
+  /-- The submitter's own name for its proof or disproof. -/
+  answer : Option String
   exportFile : String
   certify : Bool
   closureFile : Option String
@@ -32,9 +34,12 @@ def screen (library : Kernel.Environment) (submission : Export) : Except Failure
       fail "unsafe" s!"The proof uses {userName name}, which is unsafe or partial."
 
 /-- The answer for one target. Of several failures, `sorry` says least: it is what an unused header holds. -/
-private def settle (sides : Sides) (rules : Rules) (disproofs : Bool) (target : ConstantInfo) :
+private def settle (sides : Sides) (rules : Rules) (request : Request) (target : ConstantInfo) :
     Except Failure Accepted := do
-  let answers := (answersTo (userName target.name)).filter (disproofs || !·.2)
+  let named := request.answer.map fun name =>
+    let looksNegated := (sides.env.find? name.toName).any (·.type.consumeMData.isAppOf ``Not)
+    [(name.toName, looksNegated), (name.toName, !looksNegated)]
+  let answers := (named.getD (answersTo (userName target.name))).filter (request.disproofs || !·.2)
   let results := answers.flatMap fun (answer, refutes) =>
     (sides.submitted.toList.filter (userName · == answer)).filterMap fun name =>
       (sides.env.find? name).map (judge sides rules target · refutes)
@@ -43,9 +48,11 @@ private def settle (sides : Sides) (rules : Rules) (disproofs : Bool) (target : 
   | first :: rest, _ =>
     if rest.all (·.refutes == first.refutes) then return first
     fail "inconsistent" s!"The kernel accepted both a proof and a disproof of {userName target.name}."
-  | [], first :: _ => throw ((failures.find? (·.reason != "sorry")).getD first)
+  | [], first :: _ =>
+    let saysLeast := if named.isSome then "statement_mismatch" else "sorry"
+    throw ((failures.find? (·.reason != saysLeast)).getD first)
   | [], [] =>
-    let names := (answers.map (·.1)).filter (!rules.shared || · != userName target.name)
+    let names := (answers.map (·.1)).eraseDups.filter (!rules.shared || · != userName target.name)
     fail "missing_theorem" s!"The submission does not declare {" or ".intercalate (names.map toString)}."
 
 /-- Replays `declarations` with nothing taken as given. -/
@@ -100,9 +107,10 @@ def verify (request : Request) : Check (Json × Library × Kernel.Environment ×
   for name in request.theorems do
     let some target := challenge.valuesArray.find? (userName ·.name == name.toName)
       | fail "checker_fault" s!"The challenge has no {name}."
-    let accepted ← liftExcept (settle sides rules request.disproofs target)
+    let accepted ← liftExcept (settle sides rules request target)
     sides := { sides with env := accepted.env }
     results := results.push accepted
+  let ofFillings ← if request.theorems.isEmpty then liftExcept (judgeFillings sides rules) else pure #[]
   let roots := results.map (·.claim) ++ added.filter (sides.holes.contains ∘ userName)
   let unknown (name : Name) := if library.memory.axioms.contains name then none else sides.env.find? name
   let findings := json% {
@@ -111,7 +119,7 @@ def verify (request : Request) : Check (Json × Library × Kernel.Environment ×
     refutes: $(results.any (·.refutes)),
     candidates: $(results.map (toString <| userName ·.candidate)),
     levels: $(results.map (·.levels.map (·.getOffset))),
-    axioms: $((results.flatMap (·.axioms)).toList.eraseDups.map toString) }
+    axioms: $((results.flatMap (·.axioms) ++ ofFillings).toList.eraseDups.map toString) }
   return (findings, library, sides.env, roots)
 
 end Checker

@@ -8,7 +8,9 @@ open Lean
 private structure Tables where
   names : Std.HashMap Name Nat := Std.HashMap.ofList [(.anonymous, 0)]
   levels : Std.HashMap Level Nat := Std.HashMap.ofList [(.zero, 0)]
+  /-- Plain terms only. Other kernels require that no term is written twice. -/
   terms : Std.HashMap Expr Nat := {}
+  rewritten : Std.HashMap Expr (Nat × Expr) := {}
 
 private abbrev Writer := ReaderT IO.FS.Stream (StateRefT Tables IO)
 
@@ -52,27 +54,50 @@ private def binderKind : BinderInfo → String
   | .default => "\"default\"" | .implicit => "\"implicit\""
   | .strictImplicit => "\"strictImplicit\"" | .instImplicit => "\"instImplicit\""
 
-private partial def term (e : Expr) : Writer String := do
-  if let some index := (← get).terms[e]? then return toString index
-  let binder (n : Name) (type body : Expr) (kind : BinderInfo) : Writer String :=
-    return object [("name", ← name n), ("type", ← term type), ("body", ← term body), ("binderInfo", binderKind kind)]
-  let entry ← match e with
-    | .app f a => pure ("app", object [("fn", ← term f), ("arg", ← term a)])
-    | .const n us => pure ("const", object [("name", ← name n), ("us", array (← us.mapM level))])
-    | .lam n type body kind => pure ("lam", ← binder n type body kind)
-    | .forallE n type body kind => pure ("forallE", ← binder n type body kind)
-    | .letE n type value body _ => pure ("letE", object
-        [("name", ← name n), ("type", ← term type), ("value", ← term value), ("body", ← term body), ("nondep", "false")])
-    | .proj n i inner => pure ("proj", object [("typeName", ← name n), ("idx", toString i), ("struct", ← term inner)])
-    | .bvar i => pure ("bvar", toString i)
-    | .sort l => pure ("sort", ← level l)
-    | .lit (.natVal n) => pure ("natVal", text (toString n))
-    | .lit (.strVal s) => pure ("strVal", text s)
-    | .mdata _ inner => return ← term inner
+/-- Writes `e`, and returns its index and its plain form: without metadata and `nondep`, which no kernel reads. -/
+private partial def plainTerm (e : Expr) : Writer (Nat × Expr) := do
+  if let some index := (← get).terms[e]? then return (index, e)
+  if let some known := (← get).rewritten[e]? then return known
+  let add (plain : Expr) (isChanged : Bool) (kind : String) (entry : Writer String) : Writer (Nat × Expr) := do
+    if isChanged then
+      if let some index := (← get).terms[plain]? then return (index, plain)
+    let entry ← entry
+    let index ← modifyGet fun t => (t.terms.size, { t with terms := t.terms.insert plain t.terms.size })
+    line [("ie", toString index), (kind, entry)]
+    return (index, plain)
+  let isNew (plain : Expr) := !(unsafe ptrEq plain e)
+  let binder (n : Name) (type body : Nat) (kind : BinderInfo) : Writer String := return object [
+    ("name", ← name n), ("type", toString type), ("body", toString body), ("binderInfo", binderKind kind)]
+  let node (plain : Expr) := add plain (isNew plain)
+  let result ← match e with
+    | .app f a =>
+      let ((i, f), (j, a)) := (← plainTerm f, ← plainTerm a)
+      node (e.updateApp! f a) "app" (pure (object [("fn", toString i), ("arg", toString j)]))
+    | .lam n type body kind =>
+      let ((i, type), (j, body)) := (← plainTerm type, ← plainTerm body)
+      node (e.updateLambdaE! type body) "lam" (binder n i j kind)
+    | .forallE n type body kind =>
+      let ((i, type), (j, body)) := (← plainTerm type, ← plainTerm body)
+      node (e.updateForallE! type body) "forallE" (binder n i j kind)
+    | .letE n type value body _ =>
+      let ((i, type), (j, value), (k, body)) := (← plainTerm type, ← plainTerm value, ← plainTerm body)
+      node (.letE n type value body false) "letE" do return object [
+        ("name", ← name n), ("type", toString i), ("value", toString j), ("body", toString k), ("nondep", "false")]
+    | .proj n field inner =>
+      let (i, inner) ← plainTerm inner
+      node (e.updateProj! inner) "proj" do
+        return object [("typeName", ← name n), ("idx", toString field), ("struct", toString i)]
+    | .const n us => node e "const" do return object [("name", ← name n), ("us", array (← us.mapM level))]
+    | .bvar i => node e "bvar" (pure (toString i))
+    | .sort l => node e "sort" (level l)
+    | .lit (.natVal n) => node e "natVal" (pure (text (toString n)))
+    | .lit (.strVal s) => node e "strVal" (pure (text s))
+    | .mdata _ inner => plainTerm inner
     | .fvar _ | .mvar _ => throw (.userError "a declaration holds a free variable or a metavariable")
-  let index ← modifyGet fun t => (toString t.terms.size, { t with terms := t.terms.insert e t.terms.size })
-  line [("ie", index), entry]
-  return index
+  if isNew result.2 then modify fun t => { t with rewritten := t.rewritten.insert e result }
+  return result
+
+private def term (e : Expr) : Writer String := return toString (← plainTerm e).1
 
 /-- A constant's kind and record. -/
 private def constant (info : ConstantInfo) : Writer (String × String) := do
@@ -122,5 +147,13 @@ def write (out : IO.FS.Stream) (blocks : Array Block) : IO Unit := do
         for record in records do line [record]
   (all out).run' {}
   out.flush
+
+/-- An export as text, or nothing if it is too long to go in an answer. -/
+def shortExport (blocks : Array Block) : IO (Option String) := do
+  if blocks.isEmpty then return none
+  let buffer ← IO.mkRef ({} : IO.FS.Stream.Buffer)
+  write (.ofBuffer buffer) blocks
+  let bytes := (← buffer.get).data
+  return if bytes.size > 2000000 then none else String.fromUTF8? bytes
 
 end Checker

@@ -25,6 +25,8 @@ class Theorem:
     """The problem's own definitions that the statement uses, which a prover may want to unfold."""
     predicates: list[str]
     """Those of them that are propositions with no `Decidable` instance."""
+    holes: list[str]
+    """Those of them that are left as `sorry`, for the submission to fill in."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,15 @@ class Challenge:
     disproofs: bool = True
     is_trusted: bool = True
     """Otherwise its code is a stranger's: the host reads nothing in `lib`, and nothing shared is made from it."""
+    answer: str | None = None
+    """The submitter's own name for its proof or disproof."""
+    reference: "Challenge | None" = None
+    """The same problem with the private answers in its holes."""
+
+    @property
+    def also_exported(self) -> tuple[str, ...]:
+        """The names that are wanted of a submission, besides the usual ones for its answers."""
+        return (*self.holes, self.answer) if self.answer else self.holes
 
     @property
     def digest(self) -> str:
@@ -86,7 +97,9 @@ class Challenge:
         if theorem.sorry_chain:
             chain = " → ".join([theorem.name, *theorem.sorry_chain])
             raise BadInput(f"{origin}: the statement itself rests on `sorry`, so nothing can prove it: {chain}.")
-        return replace(self, theorems=(theorem.name,), axioms=(*STANDARD_AXIOMS, *axioms))
+        axioms, holes = (*STANDARD_AXIOMS, *axioms), tuple(theorem.holes)
+        # A wrong answer in a hole is easy to refute, and that settles nothing.
+        return replace(self, theorems=(theorem.name,), axioms=axioms, holes=holes, disproofs=not holes)
 
 
 def challenge_digest(

@@ -12,8 +12,10 @@ from harness.files import cache_folder, scratch_folder
 from harness.lean.checker.build_memory import BuildMemory
 from harness.lean.checker.challenge import Challenge
 from harness.lean.checker.further import Case, Kernel, consult
+from harness.lean.checker.hints import add_hint
 from harness.lean.checker.program import Program, ensure_program
 from harness.lean.checker.receipt import CheckLimits, NotAccepted, Reason, Receipt
+from harness.lean.checker.showing import reprint_mismatch
 from harness.lean.checker.statements import StatementCompiler
 from harness.lean.checker.steps import CLOSURE, Steps
 from harness.lean.checker.warm import AT_ONCE, WHEN_REPEATED, Imports, Warm
@@ -112,6 +114,8 @@ class Checker:
                 memory.forget()
             if steps.library and steps.to_learn:
                 await self.warm.learn(steps.library, steps.to_learn, replays=replays, seconds=self.limits.seconds)
+        await reprint_mismatch(steps, imports)
+        add_hint(receipt, sources)
         if reuses_modules and (receipt.reason in _SPOILS_A_BUILD or (certify and receipt.reason is None)):
             return await self.check(challenge, sources, certify=certify)
         return receipt
@@ -150,6 +154,8 @@ class Checker:
         if closure:
             with steps.step("further_kernels", "consulting further kernels"):
                 await consult(self.kernels, Case(steps, sources, closure / CLOSURE))
+        if certify and (reference := steps.challenge.reference) and await steps.matches(reference, export, imports):
+            steps.receipt.needs_review = []
         steps.receipt.certified = certify
 
     async def check_export(self, challenge: Challenge, export: Path, imports: list[str]) -> Receipt:
@@ -166,7 +172,7 @@ class Checker:
 
     def steps(self, challenge: Challenge) -> Steps:
         hashes = {"statement": challenge.digest, "environment": self.environment.digest}
-        receipt = Receipt(theorems=list(challenge.theorems), hashes=hashes)
+        receipt = Receipt(theorems=list(challenge.theorems), holes=list(challenge.holes), hashes=hashes)
         return Steps(self.sandbox, self.environment, self.program, self.limits, self.slots, challenge, receipt, 0)
 
     async def _judge(self, steps: Steps, work: Callable[[Path], Awaitable[None]]) -> Receipt:

@@ -2,7 +2,9 @@
 
 import json
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,7 @@ from harness.lean.checker.challenge import Challenge
 from harness.lean.checker.further import ExportKernel, Kernel, require_program
 from harness.lean.checker.receipt import CheckLimits
 from harness.lean.checker.submission import read_modules
-from harness.lean.environment import source_folders
+from harness.lean.environment import local_packages, package_folders, source_folders
 from harness.lean.source import Sources, join_name, module_file, split_name
 from harness.text_files import read_text
 
@@ -36,31 +38,52 @@ class ComparatorConfig:
         folder = file.resolve().parent
         config = cls(file, folder, {key: value for key, value in settings.items() if value is not None})
         candidates = [project] if project else [folder, Path.cwd(), *folder.parents]
-        for candidate in candidates:
-            if replace(config, project=candidate)._source_folder("challenge_module"):
-                return replace(config, project=candidate.resolve())
-        wanted = module_file(settings["challenge_module"])
-        raise BadInput(
-            f"{file}: cannot find the challenge {wanted} in {candidates[0]}. Name its folder with --project."
-        )
+        with_the_challenge = [replace(config, project=each.resolve()) for each in candidates]
+        with_the_challenge = [each for each in with_the_challenge if each._has("challenge_module")]
+        if not with_the_challenge:
+            wanted = module_file(settings["challenge_module"])
+            raise BadInput(
+                f"{file}: cannot find the challenge {wanted} in {candidates[0]}. Name its folder with --project."
+            )
+        return next((each for each in with_the_challenge if each._has("solution_module")), with_the_challenge[0])
 
     def _module(self, key: str) -> str:
         return join_name(split_name(self.settings[key]))
 
-    def _source_folder(self, key: str) -> Path | None:
-        folders = source_folders(self.project)
-        path = module_file(self._module(key))
-        return next((folder for folder in folders if path and os.path.lexists(folder / path)), None)
+    @cached_property
+    def _folders(self) -> list[Path]:
+        """The project's source folders, and then those of the packages that it requires."""
+        packages = [self.project, *local_packages(self.project), *package_folders(self.project)]
+        return list(dict.fromkeys(folder for package in packages for folder in source_folders(package)))
+
+    def _has(self, key: str) -> Path | None:
+        """Return the module's source folder. Seen from a folder above, the challenge may have the solution's name."""
+        if (path := module_file(self._module(key))) is None:
+            return None
+        folders = [folder for folder in self._folders if os.path.lexists(folder / path)]
+        if key == "solution_module" and (of_the_challenge := self._has("challenge_module")):
+            challenge = of_the_challenge / (module_file(self._module("challenge_module")) or "")
+            folders = [folder for folder in folders if folder / path != challenge]
+        return next(iter(folders), None)
 
     def challenge_sources(self) -> Sources:
-        """Return the challenge with the project's modules that it imports. They are compiled afresh."""
-        folder = self._source_folder("challenge_module") or self.project
+        """Return the challenge with the modules beside it that it imports. They are compiled afresh."""
+        folder = self._has("challenge_module") or self.project
         root = self._module("challenge_module")
         return Sources.gather(root, lambda path: read_text(folder / path) if (folder / path).is_file() else None)
 
-    def submission(self, challenge: Challenge, limits: CheckLimits) -> Sources:
-        folder = self._source_folder("solution_module") or self.project
-        return read_modules(folder, self._module("solution_module"), limits, trusted=challenge.sources.files)
+    def require_the_solution(self) -> None:
+        if not self._has("solution_module"):
+            wanted = module_file(self.settings["solution_module"])
+            raise BadInput(
+                f"{self.file}: cannot find the solution {wanted} in {self.project}. Name its folder with --project."
+            )
+
+    def submission(self, is_own: Callable[[str], bool], limits: CheckLimits) -> Sources:
+        """A package that is not built has its modules compiled as the submission's, if it is required by a path."""
+        packages = [self.project, *local_packages(self.project)]
+        folders = [self._has("solution_module") or self.project, *(f for p in packages for f in source_folders(p))]
+        return read_modules(folders, self._module("solution_module"), limits, is_own)
 
     def target(self, challenge: Challenge) -> Challenge:
         origin = challenge.sources.root_file
@@ -100,8 +123,8 @@ def _validate(settings: object, file: Path) -> None:
             raise BadInput(f"{file}: {key} must be {wanted}.")
     if not all(command and _are_names(command) for command in (settings.get("external_kernels") or {}).values()):
         raise BadInput(f"{file}: each of external_kernels must be a list of a program and its arguments.")
-    if not settings["theorem_names"]:
-        raise BadInput(f"{file}: theorem_names is empty, so there is nothing to check.")
+    if not settings["theorem_names"] and not settings.get("definition_names"):
+        raise BadInput(f"{file}: theorem_names is empty and there is no hole, so there is nothing to check.")
 
 
 def _are_names(value: object) -> bool:

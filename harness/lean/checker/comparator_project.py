@@ -11,6 +11,7 @@ from harness.lean.checker.challenge import Challenge
 from harness.lean.checker.receipt import Receipt
 from harness.lean.environment import Environment
 from harness.lean.source import Sources, blank_comments, level_list, read_header, split_name
+from harness.records.outcomes import Verdict
 
 
 def comparator_project(
@@ -58,7 +59,7 @@ def _claim_and_answer(
     answer = _import([submission] if restated else [submission, challenge.sources], in_modules)
     for index, (theorem, name) in enumerate(zip(challenge.theorems, answers, strict=True)):
         own_levels = challenge.declared[theorem].levels
-        if name == f"{theorem}.disproof":
+        if name == f"{theorem}.disproof" or receipt.verdict is Verdict.DISPROVED:
             at = receipt.levels[index] if receipt.levels else [0] * len(own_levels)
             levels, wanted = "", f"¬ type_of% @{theorem}{level_list(at)}"
         else:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +12,7 @@ from typing import Protocol
 from harness.errors import BadInput, SetupFault
 from harness.files import digest, scratch_folder, write_files
 from harness.lean.checker.advisories import open_advisories
+from harness.lean.checker.challenge import STANDARD_AXIOMS
 from harness.lean.checker.comparator_project import comparator_project
 from harness.lean.checker.program import ensure_program
 from harness.lean.checker.receipt import NotAccepted, Opinion, Reason
@@ -19,7 +21,7 @@ from harness.lean.environment import Environment
 from harness.lean.source import Sources
 from harness.lean.toolchain import Toolchain, elan_toolchains, find_toolchain, version_key
 from harness.sandbox import Box, Completed, Mount, run
-from harness.toolbox import Toolbox
+from harness.toolbox import MOUNT, Toolbox
 
 _CLOSURE = "/closure.ndjson"
 _FIRST_WITH_COMPARATOR = version_key("4.35.0-rc1")
@@ -30,6 +32,11 @@ while [[ $1 == -* ]]; do
 done
 exec "$@"
 """
+# Each Comparator looks for git with `which`, and never runs it on a project without dependencies.
+_STAND_INS = {"landrun": NO_LANDRUN, "which": '#!/bin/bash\ncommand -v "$1"\n', "git": "#!/bin/bash\nexit 1\n"}
+_NO_PACKAGES = {"version": "1.1.0", "name": "submission", "lakeDir": ".lake", "packages": []}
+_DECLINED = 2
+"""The status by which a kernel says that it cannot judge an export."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +70,7 @@ async def consult(kernels: Sequence[Kernel], case: Case) -> None:
         who = f"{opinion.name} ({opinion.version})"
         if opinion.accepted is False:
             raise NotAccepted(Reason.KERNELS_DISAGREE, f"Our kernel accepts this and {who} does not: {opinion.message}")
-        if opinion.accepted is None and kernel.required:
+        if opinion.accepted is None and kernel.required and not opinion.declined:
             raise NotAccepted(Reason.CHECKER_FAULT, f"{who} could not be run: {opinion.message}")
 
 
@@ -113,7 +120,8 @@ class ExportKernel:
     async def judge(self, case: Case) -> Opinion:
         settings = {
             "export_file_path": _CLOSURE,
-            "permitted_axioms": case.steps.challenge.axioms,
+            # A closure always declares the standard axioms. Which ones the proof uses has been judged already.
+            "permitted_axioms": list(dict.fromkeys([*STANDARD_AXIOMS, *case.steps.challenge.axioms])),
             "unpermitted_axiom_hard_error": True,
             "nat_extension": True,
             "string_extension": True,
@@ -122,8 +130,10 @@ class ExportKernel:
             write_files(scratch, {"nanoda.json": json.dumps(settings)})
             mounts = [Mount(self.program, "/opt/kernel"), Mount(case.closure, _CLOSURE), Mount(scratch, "/settings")]
             argv = ["/opt/kernel", *self.arguments, "/settings/nanoda.json" if self.is_nanoda else _CLOSURE]
-            result = await case.run(Box(mounts, limits=case.steps.limits.sandbox), argv)
-        return _by_status(self.name, _build_of(self.program), result)
+            libraries = {"LD_LIBRARY_PATH": f"{MOUNT}/lib:{MOUNT}/lib/lean"}  # Rust's programs need libgcc.
+            result = await case.run(Box(mounts, libraries, limits=case.steps.limits.sandbox), argv)
+        opinion = _by_status(self.name, _build_of(self.program), result)
+        return replace(opinion, accepted=None, declined=True) if result.status == _DECLINED else opinion
 
 
 @dataclass(frozen=True)
@@ -138,23 +148,35 @@ class Comparator:
         steps = case.steps
         with scratch_folder() as scratch:
             files = comparator_project(steps.environment, steps.challenge, case.submission, steps.receipt, alone=True)
-            write_files(scratch, files | {"landrun": NO_LANDRUN})
-            (scratch / "landrun").chmod(0o755)
+            files |= {f".tools/{name}": script for name, script in _STAND_INS.items()}
+            write_files(scratch, files | {"lake-manifest.json": json.dumps(_NO_PACKAGES)})
+            for name in _STAND_INS:
+                (scratch / ".tools" / name).chmod(0o755)
             (scratch / "lean-toolchain").unlink()
+            link_libraries(scratch, steps.environment.library_mounts)
             mounts = [Mount(scratch, "/project", writable=True)]
-            mounts += [Mount(path, f"/opt/{name}") for path, name in zip(self.programs or (), "ce", strict=False)]
+            named = zip(self.programs or (), ("comparator", "lean4export"), strict=False)
+            mounts += [Mount(path, f"/opt/comparator/{name}") for path, name in named]
             box = steps.environment.box(mounts, [], steps.limits.sandbox, "/project")
+            # Comparator before v4.30 reads no variable, and calls both programs by name.
+            box = replace(box, env={**box.env, "PATH": f"{box.env['PATH']}:/project/.tools:/opt/comparator"})
             if self.programs is None:
-                result = await case.run(box, ["lake", "comparator", "--config", "config.json", "--paranoid"])
-                version = steps.environment.toolchain.version
+                # Its own sandbox cannot start inside ours, which takes its place.
+                argv = ["lake", "comparator", "--config", "config.json", "--paranoid", "--inadvisably-no-sandbox"]
+                version, result = steps.environment.toolchain.version, await case.run(box, argv)
                 return _by_status("lake comparator --paranoid", version, result, not_started=(2, 126, 127))
-            env = {**box.env, "COMPARATOR_LANDRUN": "/project/landrun", "COMPARATOR_LEAN4EXPORT": "/opt/e"}
-            # It looks for git, which a project without dependencies never runs.
-            script = "mkdir /tmp/bin; printf '#!/bin/sh\\necho /bin/false' >/tmp/bin/which; chmod +x /tmp/bin/which"
-            result = await case.run(
-                replace(box, env=env), ["bash", "-c", f"{script}; PATH=$PATH:/tmp/bin lake env /opt/c config.json"]
-            )
+            result = await case.run(box, ["lake", "env", "comparator", "config.json"])
         return _by_status("comparator", _build_of(self.programs[0]), result)
+
+
+def link_libraries(project: Path, libraries: Sequence[Mount]) -> None:
+    """`lake build` takes no LEAN_PATH from outside, so each library's roots are linked into the project's own build."""
+    (build := project / ".lake/build/lib/lean").mkdir(parents=True)
+    own = {entry.name.partition(".")[0] for entry in project.iterdir()}
+    for library in libraries:
+        for name in (entry.name for entry in library.source.iterdir()):
+            if name.partition(".")[0] not in own and not (build / name).is_symlink():
+                (build / name).symlink_to(f"{library.target}/{name}")
 
 
 def find_program(name: str) -> Path | None:
@@ -190,16 +212,21 @@ def _named(entry: str, toolbox: Toolbox) -> Kernel:
     kind, _, where = entry.partition("=")
     if kind == "lean" and where:
         return OtherLean(find_toolchain(where, toolbox, Path.cwd()))
-    if kind in ("nanoda", "export") and where:
-        program = require_program(where)
-        return ExportKernel("nanoda" if kind == "nanoda" else program.name, program, is_nanoda=kind == "nanoda")
+    if kind == "nanoda" and where:
+        return ExportKernel("nanoda", require_program(where), is_nanoda=True)
+    if kind == "export" and where.strip():
+        try:
+            name, *arguments = [where] if find_program(where) else shlex.split(where)
+        except ValueError as error:
+            raise BadInput(f"Cannot certify with {entry!r}: {error}.") from None
+        return ExportKernel((program := require_program(name)).name, program, tuple(arguments))
     if kind == "comparator" and where:
         if programs := _comparator_programs(require_program(where)):
             return Comparator(programs)
         raise BadInput("Comparator needs lean4export: put it on PATH, or name it in COMPARATOR_LEAN4EXPORT.")
     raise BadInput(
         f"Cannot certify with {entry!r}. Write lean=VERSION_OR_FOLDER, nanoda=PROGRAM, comparator=PROGRAM, "
-        "export=PROGRAM or none."
+        "'export=PROGRAM ARGUMENTS' or none."
     )
 
 

@@ -12,6 +12,7 @@ from harness.lean.checker.build_memory import BuildMemory
 from harness.lean.checker.challenge import Challenge
 from harness.lean.checker.check import Checker
 from harness.lean.checker.receipt import NotAccepted, Reason
+from harness.lean.checker.showing import in_notation
 from harness.lean.commands import THEOREMS, Command, full_name, split_commands, statement_span
 from harness.lean.source import Sources, blank_comments, split_name
 from harness.sandbox import Mount, run
@@ -64,18 +65,22 @@ async def _confirmed(
 ) -> dict[str, str]:
     """Return the type of each of `names` that holds."""
     sandbox, environment, program, limits = checker.sandbox, checker.environment, checker.program, checker.limits
-    imports = checker.steps(challenge).imports(sources).request(None)
+    steps = checker.steps(challenge)
+    imports = steps.imports(sources)
     export = build.with_name("export.ndjson")
     box = environment.box([program.mount, Mount(build, "/build")], ["/build"], limits.sandbox)
     with export.open("wb") as file:
         argv = program.argv("export-lemmas", {"modules": list(sources.imports()), "names": names})
         await run(sandbox, box, argv, stdout=file, max_output=limits.export)
     mounts = [program.mount, challenge.mount, Mount(export, "/export.ndjson")]
-    request = {"imports": imports, "axioms": challenge.axioms, "names": names, "file": "/export.ndjson"}
+    request = {"imports": imports.request(None), "axioms": challenge.axioms, "names": names, "file": "/export.ndjson"}
     result = await run(
         sandbox, environment.box(mounts, ["/challenge/lib"], limits.sandbox), program.argv("lemmas", request)
     )
-    return dict(json.loads(result.stdout)["confirmed"])
+    answer = json.loads(result.stdout)
+    types: dict[str, str] = dict(answer["confirmed"])
+    printed = await in_notation(steps, imports, answer["shown"], is_pair=False) if answer["shown"] else None
+    return dict(zip(types, printed, strict=True)) if printed else types
 
 
 async def _built(checker: Checker, challenge: Challenge, sources: Sources, scratch: Path) -> tuple[Path, Sources]:

@@ -5,18 +5,24 @@ from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from harness.errors import BadInput
 from harness.lean.checker.build_memory import BuildMemory
 from harness.lean.checker.challenge import Challenge, challenge_sources
 from harness.lean.checker.check import Checker, Submission
 from harness.lean.checker.further import choose_kernels
 from harness.lean.checker.receipt import CheckLimits, Receipt
 from harness.lean.environment import Environment, load_environment
+from harness.lean.holes import filled
 from harness.lean.source import Statement, StatesATheorem
 from harness.lean.view import visible_part
 from harness.sandbox.choose import open_sandbox
 from harness.sandbox.protocol import cores
 from harness.toolbox import Toolbox
+
+if TYPE_CHECKING:
+    from harness.records.problem import Problem
 
 
 class ProblemChecker:
@@ -57,6 +63,22 @@ class ProblemChecker:
             compiled = await self.whole.prepare(challenge_sources(key.statement), origin)
             self._challenges[key] = compiled.targeting(key.theorem, origin, key.axioms)
         return self._challenges[key]
+
+    async def with_reference(self, problem: "Problem", origin: str) -> Challenge:
+        """Do as `challenge` does, and if the problem has holes and private answers, compile it with those too."""
+        challenge = await self.challenge(problem, origin)
+        if not challenge.holes or "answer" not in problem.private:
+            return challenge
+        text = filled(problem.statement, problem.private["answer"], origin)
+        try:
+            reference = await self.challenge(Statement(text, challenge.theorems[0], problem.axioms), origin)
+        except BadInput as error:
+            raise BadInput(f"{origin} cannot be used with its private answer filled in. {error}") from None
+        if reference.holes:  # Whatever filled those would pass for the reference.
+            raise BadInput(
+                f"{origin}: its private answer leaves {reference.holes[0]} open. Write each hole as `:= sorry`."
+            )
+        return replace(challenge, reference=replace(reference, disproofs=False))
 
     def in_view_of(self, challenge: Challenge) -> Checker:
         """Return a checker over what an attempt may see, lest a proof import an answer that its author cannot read."""

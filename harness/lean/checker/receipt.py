@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 
 from harness.files import JsonObject
-from harness.records.outcomes import Verdict
+from harness.records.outcomes import Outcome, Verdict
 from harness.sandbox import Limit, Limits
 from harness.units import show_duration, show_size
 
@@ -84,9 +84,11 @@ class Opinion:
     scope: str
     """`submission`: its own declarations, over the trusted library. `closure`: everything, from nothing."""
     accepted: bool | None
-    """None if it could not be run."""
+    """None if it could not be run, or declined."""
     advisories: list[str] = field(default_factory=list)
     message: str = ""
+    declined: bool = False
+    """Whether it ran, and said that it cannot judge such a proof."""
 
 
 @dataclass
@@ -103,8 +105,10 @@ class Receipt:
     """For a disproof, the universe levels at which each theorem fails."""
     axioms: list[str] = field(default_factory=list)
     certified: bool = False
+    holes: list[str] = field(default_factory=list)
+    """The definitions that the submission was asked to fill in."""
     needs_review: list[str] = field(default_factory=list)
-    """Filled definition holes. Only a person can say whether they answer the question."""
+    """Those of them whose filling is no private reference. Only a person can say whether they answer the question."""
     hashes: dict[str, str] = field(default_factory=dict)
     kernels: list[Opinion] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)
@@ -118,6 +122,11 @@ class Receipt:
     def certifying_kernels(self) -> list[tuple[str, str]]:
         """The name and version of each kernel that accepted all that the proof rests on."""
         return [(each.name, each.version) for each in self.kernels if each.scope == "closure" and each.accepted]
+
+    @property
+    def standing(self) -> str:
+        """The verdict, but for a proof whose filled holes a person has yet to read."""
+        return Outcome.NEEDS_REVIEW if self.verdict.accepted and self.needs_review else self.verdict
 
     def to_json(self) -> JsonObject:
         return asdict(self)

@@ -6,7 +6,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +48,8 @@ class Steps:
     """The warm entry for what `verify` loads."""
     to_learn: list[str] = field(default_factory=list)
     """The library's constants that `verify` had to look into."""
+    mismatch: str | None = None
+    """An export of the two terms that differ, if `verify` found such."""
 
     @contextmanager
     def step(self, name: str, doing: str) -> Iterator[None]:
@@ -104,7 +106,7 @@ class Steps:
                 peak = await self.compiler.compile(submission, build, options, done, memory.note_compiled)
                 self.receipt.peak_memory = max(self.receipt.peak_memory, peak)
             box = self.environment.box([self.program.mount, Mount(build, "/build")], ["/build"], self.limits.sandbox)
-            argv = self.program.argv("export", request | {"holes": self.challenge.holes})
+            argv = self.program.argv("export", request | {"holes": self.challenge.also_exported})
             with self.step("export", "exporting"), export.open("wb") as file:
                 result = await run(self.sandbox, box, argv, stdout=file, max_output=self.limits.export)
         if result.exceeded is Limit.OUTPUT:
@@ -136,6 +138,7 @@ class Steps:
             "holes": challenge.holes,
             "axioms": challenge.axioms,
             "disproofs": challenge.disproofs,
+            "answer": challenge.answer,
             "exportFile": "/export.ndjson",
             "certify": certify,
             "closureFile": f"/out/{CLOSURE}" if closure else None,
@@ -152,6 +155,7 @@ class Steps:
             self._record(answers[0])
         self._require(result)
         if answers and "reason" in answers[-1]:
+            self.mismatch = answers[-1]["shown"]
             raise NotAccepted(Reason(answers[-1]["reason"]), answers[-1]["message"][:_MAX_MESSAGE])
         if len(answers) != 1 + certify or "refutes" not in answers[0]:
             raise NotAccepted(Reason.CHECKER_FAULT, f"The checker gave no answer. {result.stderr.strip()[:500]}")
@@ -160,6 +164,18 @@ class Steps:
             self.receipt.remembered = answers[-1]["remembered"]
         self.receipt.replayed, self.to_learn = answers[-1]["replayed"], answers[-1]["learn"]
         self.receipt.verdict = Verdict.DISPROVED if answers[0]["refutes"] else Verdict.PROVED
+
+    async def matches(self, reference: Challenge, export: Path, imports: Imports) -> bool:
+        """Return whether the export also proves the statement whose holes hold the private answers.
+
+        Only the verifier sees that statement. Code of the submitter's could read the answers there.
+        """
+        second = replace(self, challenge=reference, receipt=Receipt())
+        try:
+            await second.verify(export, imports, certify=False, closure=None)
+        except NotAccepted:
+            return False
+        return True
 
     def _record(self, findings: dict[str, Any]) -> None:
         self.receipt.answers = findings["candidates"]

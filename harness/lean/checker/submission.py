@@ -1,6 +1,7 @@
 """Reading a stranger's files. No link is followed, and only what the root module imports is read."""
 
-from collections.abc import Collection, Mapping
+import os
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from harness.lean.checker.receipt import CheckLimits, NotAccepted, Reason
@@ -12,30 +13,30 @@ from harness.units import show_size
 SOLUTION = "Solution.lean"
 
 
-def read_submission(path: Path, limits: CheckLimits) -> Sources:
-    """Read a file with any `Solution/` beside it, or a folder that holds `Solution.lean`."""
+def is_a_helper(path: str) -> bool:
+    return path.startswith("Solution/")
+
+
+def read_submission(path: Path, limits: CheckLimits, is_own: Callable[[str], bool] = is_a_helper) -> Sources:
+    """Read a file with its helpers beside it, or a folder that holds `Solution.lean`."""
     if path.is_dir() and not path.is_symlink():
-        return read_modules(path, "Solution", limits)
-    return read_modules(path.parent, "Solution", limits, root_file=path.name)
+        return read_modules([path], "Solution", limits, is_own)
+    return read_modules([path.parent], "Solution", limits, is_own, root_file=path.name)
 
 
 def read_modules(
-    folder: Path,
-    root: str,
-    limits: CheckLimits,
-    *,
-    root_file: str | None = None,
-    trusted: Collection[str] | None = None,
+    folders: Sequence[Path], root: str, limits: CheckLimits, is_own: Callable[[str], bool], root_file: str | None = None
 ) -> Sources:
-    """Read the module `root` and its helpers: those under `Solution/`, or with `trusted`, any local file but those."""
+    """Read the module `root`, and each file that it imports and that `is_own`, from the first folder that has it."""
     room, count = limits.source, 0
 
     def find(path: str) -> str | None:
         nonlocal room, count
         is_root = path == module_file(root)
-        if not is_root and (not path.startswith("Solution/") if trusted is None else path in trusted):
+        if not is_root and not is_own(path):
             return None
         name = root_file if is_root and root_file else path
+        folder = next((each for each in folders if os.path.lexists(each / name)), folders[0])
         try:
             content = read_under(folder, name, room + 1)
             room, count = room - len(content), count + 1
@@ -69,7 +70,7 @@ def sources_from(files: Mapping[str, str], limits: CheckLimits) -> Sources:
         raise NotAccepted(Reason.SIZE_LIMIT, f"The submission is over the limit of {limit}.")
 
     def find(path: str) -> str | None:
-        is_own = path in files and (path == SOLUTION or path.startswith("Solution/"))
+        is_own = path in files and (path == SOLUTION or is_a_helper(path))
         return decode_text(files[path].encode(errors="replace")) if is_own else None
 
     return Sources.gather("Solution", find)

@@ -1,4 +1,4 @@
-"""Whether each solve on the record has the receipt that it config."""
+"""Whether each solve on the record has the receipt that it needs."""
 
 import json
 from collections import defaultdict
@@ -23,12 +23,13 @@ def solve_faults(attempt: AuditedAttempt) -> Iterator[str]:
     row, registration = attempt.row, attempt.registration
     checked = [event.body for event in of_kind(attempt.events, Checked)]
     accepted = [each for each in checked if each.verdict.accepted]
-    if row.outcome not in _VERDICTS:
+    verdict = Outcome.PROVED if row.outcome == Outcome.NEEDS_REVIEW else row.outcome
+    if verdict not in _VERDICTS:
         if accepted and row.has_ended:
             yield f"a submission was accepted, yet it ended as {row.outcome}"
         if row.outcome in (Outcome.CORRECT, Outcome.WRONG):
             yield f"it ended as {row.outcome}, which no grader can say in the track {registration.settings.set.track}"
-    elif [each.verdict for each in accepted] != [row.outcome]:
+    elif [each.verdict for each in accepted] != [verdict]:
         yield f"it ended as {row.outcome} with no such verdict"
     elif accepted[0] is not checked[-1]:
         yield "it was checked again after a submission was accepted"
@@ -45,7 +46,7 @@ def _receipt_faults(
 ) -> Iterator[str]:
     frozen, axioms = registration.settings.fingerprint, (*STANDARD_AXIOMS, *problem.axioms)
     environments = [frozen["environment"], *(each.changed.get("environment") for each in registration.bodies(Resumed))]
-    if receipt.verdict != outcome or not receipt.certified:
+    if receipt.standing != outcome or not receipt.certified:
         yield f"is not for a certified {str(outcome)!r}"
     if not set(receipt.axioms) <= set(axioms):
         yield "lists an axiom that is not permitted"
@@ -55,7 +56,8 @@ def _receipt_faults(
         yield "is from another environment"
     sources, wanted = challenge_sources(problem.statement), split_name(problem.theorem or "")
     can_tell = len(sources.files) == 1 or frozen["prelude"] == prelude_digest()
-    if can_tell and receipt.hashes["statement"] != challenge_digest(sources, tuple(receipt.theorems), axioms=axioms):
+    stated = challenge_digest(sources, tuple(receipt.theorems), tuple(receipt.holes), axioms, not receipt.holes)
+    if can_tell and receipt.hashes["statement"] != stated:
         yield "is for another statement"
     if wanted and split_name(receipt.theorems[0])[-len(wanted) :] != wanted:
         yield "is for another theorem"
@@ -66,6 +68,8 @@ def second_check_faults(rechecked: Rechecked, files: bytes, registration: Regist
     is_for_it = receipt.hashes["submission"] == Sources("Solution", json.loads(files)).digest
     if receipt.verdict != rechecked.verdict or not is_for_it or receipt.certified != rechecked.verdict.accepted:
         yield "does not match its receipt"
+    elif rechecked.needs_review != (receipt.standing == Outcome.NEEDS_REVIEW):
+        yield "differs from its receipt on whether its answer needs review"
 
 
 def contradictions(rows: Sequence[Row]) -> Iterator[str]:

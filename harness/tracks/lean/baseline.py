@@ -1,18 +1,16 @@
-"""A prover with no language model: Lean's automation, then a search for small counterexamples and witnesses.
+"""A prover with no language model: Lean's automation, with its library's, and small counterexamples and witnesses.
 
 It sees only the compiled statement, and its proofs go through the checker like anyone's.
 """
 
-import json
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from harness.errors import BadInput
 from harness.interfaces.agent import Task
 from harness.interfaces.attempt import AttemptHandle
 from harness.interfaces.endings import Ending
+from harness.lean.tools import messages, tool_command, tool_header
 from harness.records.outcomes import Outcome
 from harness.tracks.lean.starter import Starter
 from harness.tracks.lean.task import LeanTask, RunLean
@@ -20,12 +18,25 @@ from harness.tracks.lean.task import LeanTask, RunLean
 _HEARTBEATS = 20_000
 _SEARCH_SECONDS = 30
 _TACTIC_SECONDS = 60
+_LIBRARY_TACTICS = ("norm_num", "nlinarith", "positivity", "aesop", "plausible")
+_WITNESSES = (0, 1, 2)
 
 
 @dataclass(frozen=True)
 class Found:
     refutes: bool
     script: str
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What a first look at the statement finds."""
+
+    tactics: tuple[str, ...]
+    """The library's automation, as far as the statement imports it."""
+    quantifier: str
+    """`exists` or `forall`, if the statement starts with such a quantifier over values."""
+    small_case: Found | None
 
 
 class BaselineAgent:
@@ -44,12 +55,30 @@ class BaselineAgent:
 
 async def solve(starter: Starter, run_lean: RunLean) -> str | None:
     """Return the text of a solution, if one is found."""
-    found = await find(starter, run_lean)
+    found = await find(starter, await survey(starter, run_lean), run_lean)
     return starter.solved(found.refutes, found.script, _preamble(starter)) if found else None
 
 
-async def find(starter: Starter, run_lean: RunLean) -> Found | None:
-    return await _search(starter, run_lean) or await _first_that_works(starter, _portfolio(starter), run_lean)
+async def survey(starter: Starter, run_lean: RunLean) -> Survey:
+    theorem = starter.theorem
+    request = {"target": theorem.name, "predicates": theorem.predicates, "tactics": _LIBRARY_TACTICS}
+    text = tool_header("Search", [starter.challenge.sources.root]) + tool_command("survey", request)
+    output = await run_lean(text + ("" if theorem.holes else tool_command("search", request)), _SEARCH_SECONDS)
+    said = [message.strip().split(" ", 2) for message in messages(output, "information")]
+    return Survey(
+        tuple(words[1] for words in said if words[0] == "tactic"),
+        next((words[1] for words in said if words[0] == "quantifier"), ""),
+        next((Found(words[1] == "false", words[2]) for words in said if words[0] == "found"), None),
+    )
+
+
+async def find(starter: Starter, seen: Survey, run_lean: RunLean) -> Found | None:
+    """It fills no hole, so it finds nothing for a statement that has one."""
+    rounds = [[seen.small_case] if seen.small_case else [], _portfolio(starter, seen), _with_witnesses(starter, seen)]
+    for tries in filter(None, [] if starter.theorem.holes else rounds):
+        if found := await _first_that_works(starter, tries, run_lean):
+            return found
+    return None
 
 
 def _preamble(starter: Starter) -> str:
@@ -60,44 +89,50 @@ def _preamble(starter: Starter) -> str:
     return f"set_option allowUnsafeReducibility true in\nattribute [local reducible] {names}\n\n"
 
 
-def _portfolio(starter: Starter) -> list[Found]:
-    names = ", ".join(starter.theorem.definitions)
-    simp, grind = (f"simp_all [{names}]", f"grind [{names}]") if names else ("simp_all", "grind")
-    unfold = f"(try simp only [{names}] at *); " if names else ""
-    either = ["decide +kernel", f"intros; {unfold}omega", f"intros; {simp}; done", grind]
-    induct = [f"intro n; induction n <;> {grind}", f"intro n; induction n <;> {simp} <;> omega", "intros; exact?"]
-    return [Found(False, script) for script in either + induct] + [Found(True, script) for script in either]
+def closers(definitions: Sequence[str], seen: Survey) -> list[str]:
+    """Return scripts that each close a goal or fail. Their own names are ones that no library takes as keywords."""
+    names = f" [{', '.join(definitions)}]" if definitions else ""
+    start = f"intros; (try simp only{names} at *); " if names else "intros; "
+    of_the_library = {
+        "norm_num": [f"intros; norm_num{names}; done", f"{start}(try subst_vars); norm_num at *; done"],
+        "nlinarith": [f"{start}nlinarith", f"{start}constructor <;> nlinarith"],
+        "positivity": [f"{start}positivity"],
+        "aesop": [f"{start}aesop; done"],
+    }
+    scripts = ["decide +kernel", f"{start}omega", f"intros; simp_all{names}; done", f"grind{names}"]
+    return scripts + [script for tactic in seen.tactics for script in of_the_library.get(tactic, ())]
+
+
+def first_of(scripts: Sequence[str]) -> str:
+    return "first " + " ".join(f"| ({script})" for script in scripts)
+
+
+def _portfolio(starter: Starter, seen: Survey) -> list[Found]:
+    names = f" [{', '.join(starter.theorem.definitions)}]" if starter.theorem.definitions else ""
+    either, induct = closers(starter.theorem.definitions, seen), "intro erdos_n; induction erdos_n <;>"
+    proofs = [*either, f"{induct} grind{names}", f"{induct} simp_all{names} <;> omega", "intros; exact?"]
+    return [Found(False, script) for script in proofs] + [Found(True, script) for script in either]
+
+
+def _with_witnesses(starter: Starter, seen: Survey) -> list[Found]:
+    """Put one small number for each leading variable, and leave the rest to automation."""
+    definitions = starter.theorem.definitions
+    simp = f"simp +contextual [{', '.join(definitions)}]"
+    close = first_of([f"{simp}; done", f"{simp}; grind", *closers(definitions, seen)])
+    if seen.quantifier == "exists":
+        return [Found(False, f"(repeat refine Exists.intro {value} ?_); {close}") for value in _WITNESSES]
+    choose = "intro erdos_h; (repeat specialize erdos_h {}); revert erdos_h; {}"
+    return [Found(True, choose.format(value, close)) for value in _WITNESSES if seen.quantifier]
 
 
 async def _first_that_works(starter: Starter, tries: list[Found], run_lean: RunLean) -> Found | None:
     """All tries go in one file, since starting Lean costs more than most of them."""
     text = f"{starter.header}{_preamble(starter)}set_option maxHeartbeats {_HEARTBEATS}\n"
     for number, each in enumerate(tries):
-        text += (
-            f"{starter.declaration(each.refutes, f'try_{number}')} := by {each.script}\n#print axioms try_{number}\n"
-        )
+        name = f"try_{number}"
+        text += f"{starter.declaration(each.refutes, name)} := by {each.script}\n#print axioms {name}\n"
     said = messages(await run_lean(text, _TACTIC_SECONDS))
     for number, each in enumerate(tries):
         if any(line.startswith(f"'try_{number}' ") and "sorryAx" not in line for line in said):
             return each
     return None
-
-
-async def _search(starter: Starter, run_lean: RunLean) -> Found | None:
-    library = Path(__file__).with_name("Search.lean").read_text(encoding="utf-8")
-    options = "set_option synthInstance.maxSize 2000\n"
-    text = f"{starter.header}{library}\n{_preamble(starter)}{options}#eval Baseline.run ({starter.statement(True)})\n"
-    for line in messages(await run_lean(text, _SEARCH_SECONDS)):
-        if line.startswith("found "):
-            _, holds, script = line.strip().split(" ", 2)
-            return await _first_that_works(starter, [Found(holds == "false", script)], run_lean)
-    return None
-
-
-def messages(output: str) -> list[str]:
-    """Return the texts in what `lean --json` printed."""
-    texts = []
-    for line in output.split("\n"):
-        with suppress(ValueError, LookupError, TypeError):
-            texts.append(str(json.loads(line)["data"]))
-    return texts

@@ -28,6 +28,7 @@ from harness.tracks.lean.task import LeanTask
 
 _RUNS_LEAN = re.compile(r"(?<![\w.-])(lean|lake)(?![\w./-])")
 _MOST_FOR_A_SUMMARY = 20  # A twentieth of the cap, should --max-usd lower that.
+_ABOUT_A_HOLE = " It counts only if your answer is explicit and in its simplest form, and does not repeat the question."
 
 
 class Doubt(BaseModel):
@@ -121,12 +122,14 @@ class LeanEpisode:
         if receipt.verdict.accepted:
             return ToolOutput(
                 f"This would be accepted as {receipt.verdict}. Axioms: {', '.join(receipt.axioms) or 'none'}."
+                + (_ABOUT_A_HOLE if receipt.holes else "")
             )
         return ToolOutput(f"This would be {receipt.verdict} ({receipt.reason}).\n{receipt.message}", True)
 
     def _tools(self) -> list[Tool[Any]]:
         attempt, context = self.attempt, ToolContext(self.attempt.for_the_agent(), self.workspace)
         submit = "Have Solution.lean checked. If it is accepted, the attempt ends as a success."
+        submit += _ABOUT_A_HOLE if self.starter.challenge.holes else ""
         if limit := attempt.budget.max_submissions:
             submit += f" After {limit} that are not, it ends as a failure."
         self_check = "Check Solution.lean's statement and axioms as the checker will, without submitting it."

@@ -1,8 +1,6 @@
 """The agent's `lean` and `lookup` tools: a file's messages, goals and trial tactics, and the library's contents."""
 
-import json
 import re
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, Field
@@ -11,6 +9,7 @@ from harness.interfaces.attempt import Attempt
 from harness.interfaces.tool import Tool, ToolOutput
 from harness.lean.checker import Checker
 from harness.lean.source import NAME, read_header
+from harness.lean.tools import tool_command, tool_header
 from harness.sandbox.folder import read_under, walk
 from harness.text_files import decode_text
 from harness.tools.workspace import WORKSPACE, SandboxedWorkspace
@@ -30,7 +29,7 @@ for folder in ${LEAN_SRC_PATH//:/ }; do
   [ -f "$folder/$1" ] && { echo "$folder/$1:$2"; sed -n "$2,$3p" "$folder/$1"; exit; }
 done
 """
-_LOOKUP_FILE = "Lookup.lean"
+_LOOKUP_FILE = ".Lookup.lean"
 
 
 class Lean(BaseModel):
@@ -109,12 +108,10 @@ class LiveLean:
     async def _look_up(self, client: "AsyncLeanLSPClient", text: str, request: Lookup) -> str:
         if not request.name.strip() and not request.constants:
             raise _Unusable("Give `name`, `constants` or both.")
-        imports = "".join(f"import {module}\n" for module in ("Lean", *read_header(text).imports))
-        library = Path(__file__).with_name(_LOOKUP_FILE).read_text(encoding="utf-8")
-        words = (request.name.strip(), request.constants, list(read_header(text).imports))
-        query = " ".join(json.dumps(part, ensure_ascii=False) for part in words)
-        await client.open(f".{_LOOKUP_FILE}", f"{imports}{library}\nrun_meta Lookup.answer {query}\n")
-        answer = "\n".join(item["message"] for item in (await client.diagnostics(f".{_LOOKUP_FILE}")).items)
+        imports = read_header(text).imports
+        query = {"name": request.name.strip(), "constants": request.constants, "imports": imports}
+        await client.open(_LOOKUP_FILE, tool_header("Lookup", imports) + tool_command("lookup", query))
+        answer = "\n".join(item["message"] for item in (await client.diagnostics(_LOOKUP_FILE)).items)
         if place := re.search(rf"(?m)^Source: ({NAME}) (\d+) (\d+)$", answer):
             file = place[1].replace("«", "").replace("»", "").replace(".", "/") + ".lean"
             command = {"command": _PRINT_SOURCE, "seconds": 30, "arguments": [file, place[2], place[3]]}

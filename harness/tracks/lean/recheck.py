@@ -10,6 +10,7 @@ from harness.files import scratch_folder
 from harness.interfaces.track import RecheckRequest, RecheckResult
 from harness.lean.checker import CheckLimits, Receipt
 from harness.lean.checker.submission import sources_from
+from harness.records.campaign_events import Reviewed
 from harness.records.problem import Problem
 from harness.records.registration import Registration
 from harness.records.report import RecheckCounts
@@ -42,7 +43,7 @@ async def recheck(
     limits = replace(limits, seconds=seconds or max(limits.seconds, CheckLimits.seconds))
 
     async def one(problem: Problem, files: bytes) -> Receipt:
-        challenge = await checker.challenge(problem, problem.id)
+        challenge = await checker.with_reference(problem, problem.id)
         return await checker.check(challenge, lambda: sources_from(json.loads(files), limits), certify=True)
 
     with scratch_folder() as cache:  # Nothing is remembered from another process.
@@ -59,6 +60,10 @@ async def recheck_solves(request: RecheckRequest) -> RecheckResult:
     campaign, registration = request.campaign, request.campaign.registration
     solves = [row for row in after_rechecks(campaign, campaign.rows) if row.solved]
     cases = {row.attempt: request.submissions[row.attempt] for row in solves if row.attempt in request.submissions}
+    if request.ledger:  # Only a ledger has the private answers.
+        whole = {problem.id: problem for problem in request.ledger.registration(registration.name).all_problems()}
+        cases = {attempt: (whole[problem.id], files) for attempt, (problem, files) in cases.items()}
+    reviewed, on_trust = {each.attempt for each in registration.bodies(Reviewed)}, []
     receipts = await recheck(registration, cases, request.setup, request.seconds, same_environment=False)
     faults, withheld = [], 0
     for row in solves:
@@ -71,10 +76,19 @@ async def recheck_solves(request: RecheckRequest) -> RecheckResult:
             faults.append(
                 f"{row.attempt}: it is recorded as {row.outcome}, and is now {receipt.verdict}. {receipt.message}"
             )
+        elif receipt.needs_review and row.attempt not in reviewed and request.ledger:
+            faults.append(f"{row.attempt}: its answer is not the private reference, and no person has accepted it.")
+        elif receipt.needs_review:
+            on_trust.append(row.attempt)
     notes = [
         f"{len(receipts)} proofs were checked again.",
         f"Solves claimed: {len(solves)}. Checked again: {len(receipts)}. Hidden: {withheld}.",
     ]
+    if on_trust:
+        notes.append(
+            f"These fill a hole, and count by a person's ruling or by a private reference that a bundle does not hold. "
+            f"Read their answers: {', '.join(on_trust)}."
+        )
     if any(each.hashes["environment"] != campaign.settings.fingerprint["environment"] for each in receipts.values()):
         notes.append("They were checked in an environment whose hash is not the campaign's.")
     return RecheckResult(RecheckCounts(claimed=len(solves), checked=len(receipts), withheld=withheld), faults, notes)

@@ -8,19 +8,21 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.errors import BadInput
+from harness.errors import BadInput, UnusableProblems
 from harness.files import scratch_folder
 from harness.interfaces.attempt import Attempt
 from harness.interfaces.registries import PROVIDERS
 from harness.interfaces.track import CampaignConfig, Episode
-from harness.lean.checker import Challenge, CheckLimits, read_submission
+from harness.lean.checker import Challenge, Checker, CheckLimits, read_submission
 from harness.lean.checker.build_memory import BuildMemory
 from harness.lean.checker.challenge import prelude_digest
+from harness.lean.checker.kernel_trial import keep_sound_kernels
 from harness.lean.checker.problem_checker import ProblemChecker
+from harness.lean.checker.program import TOOLS
 from harness.lean.checker.receipt import NotAccepted
 from harness.lean.checker.submission import SOLUTION
 from harness.lean.checker.warm import WARM, shared_options
-from harness.lean.environment import Environment, lean_flags
+from harness.lean.environment import lean_flags
 from harness.lean.view import source_mounts
 from harness.records.campaign_events import Fingerprint
 from harness.records.model import ModelSpec
@@ -46,6 +48,7 @@ class OpenLeanTrack:
     ) -> None:
         self.prompts = LEAN_PROMPTS
         self._config, self._checker, self._installed, self._papers = config, checker, installed, papers
+        self._warnings: list[str] = []
 
     @classmethod
     async def open(cls, config: CampaignConfig) -> "OpenLeanTrack":
@@ -57,7 +60,9 @@ class OpenLeanTrack:
 
             papers = Library.open(Path(setup.papers), setup.cutoff)
         checker = await open_problem_checker(setup, limits_under(budget), config.max_lean, config.registered_toolbox)
-        return cls(config, checker, await describe_tools(checker.whole.sandbox, Box()), papers)
+        track = cls(config, checker, await describe_tools(checker.whole.sandbox, Box()), papers)
+        track._warnings = await keep_sound_kernels(checker.whole)
+        return track
 
     def fingerprint(self) -> Fingerprint:
         environment, sandbox = self._checker.whole.environment, self._checker.whole.sandbox
@@ -75,19 +80,23 @@ class OpenLeanTrack:
         config = self._config
         results = await asyncio.gather(*map(self.challenge, config.problems.problems), return_exceptions=True)
         failures = [result for result in results if isinstance(result, BaseException)]
-        if len(failures) > 1 and all(isinstance(failure, BadInput) for failure in failures):
-            raise BadInput(f"{failures[0]}\n{len(failures) - 1} more cannot be run; `erdos problems screen` lists all.")
+        if other := next((failure for failure in failures if not isinstance(failure, BadInput)), None):
+            raise other
         if failures:
-            raise failures[0]
+            ids = [
+                p.id for p, each in zip(config.problems.problems, results, strict=True) if isinstance(each, BadInput)
+            ]
+            more = f"\n{len(ids) - 1} more cannot be run; `erdos problems screen` lists all." if ids[1:] else ""
+            raise UnusableProblems(f"{failures[0]}{more}", ids)
         for problem in config.problems.problems:
             self._checker.in_view_of(await self.challenge(problem))
         if not config.screen or not any(map(_calls_a_model, config.models)):
-            return []
+            return self._warnings
         screened = await screen_problems(self._checker, config.problems)
-        return [f"{each.id}: {text}" for each in screened for text in each.warnings.values()]
+        return self._warnings + [f"{each.id}: {text}" for each in screened for text in each.warnings.values()]
 
     async def challenge(self, problem: Problem) -> Challenge:
-        return await self._checker.challenge(problem, self._config.problems.origin(problem))
+        return await self._checker.with_reference(problem, self._config.problems.origin(problem))
 
     @asynccontextmanager
     async def episode(self, attempt: Attempt) -> AsyncIterator[Episode]:
@@ -100,7 +109,7 @@ class OpenLeanTrack:
                         await checker.snapshot_for(text, challenge, held)
                         for text in (starter.text, challenge.sources.text)
                     ]
-            make_box = partial(self._box, checker.environment, challenge, dict(filter(None, snapshots)))
+            make_box = partial(self._box, checker, challenge, dict(filter(None, snapshots)))
             opening = open_workspace(attempt, checker.sandbox, make_box, {SOLUTION: starter.text}, _proof_files)
             space = await held.enter_async_context(opening)
             live = await held.enter_async_context(aclosing(LiveLean(attempt, checker, space)))
@@ -110,13 +119,18 @@ class OpenLeanTrack:
             sources = f"Library sources are under {space.box.env['LEAN_SRC_PATH'].replace(':', ', ')}."
             yield LeanEpisode(attempt, checker, starter, space, submissions, f"{self._installed}\n{sources}", tools)
 
-    def _box(self, environment: Environment, challenge: Challenge, snapshots: dict[str, Path], limits: Limits) -> Box:
-        sources = source_mounts(environment)
-        mounts = [challenge.mount, *sources, Mount(Path(__file__).with_name("inside"), LEAN_INSIDE)]
+    def _box(self, checker: Checker, challenge: Challenge, snapshots: dict[str, Path], limits: Limits) -> Box:
+        sources = source_mounts(environment := checker.environment)
+        mounts = [
+            challenge.mount,
+            checker.program.tools_mount,
+            *sources,
+            Mount(Path(__file__).with_name("inside"), LEAN_INSIDE),
+        ]
         mounts += [Mount(folder, f"{WARM}/{index}") for index, folder in enumerate(snapshots.values())]
         if self._papers:
             mounts.append(self._papers.mount)
-        box = environment.box(mounts, ["/challenge/lib", f"{WORKSPACE}/.lake/build"], limits)
+        box = environment.box(mounts, ["/challenge/lib", f"{WORKSPACE}/.lake/build", TOOLS], limits)
         folders = [*(mount.target.rpartition("/")[0] for mount in sources), f"{environment.toolchain.mount}/src/lean"]
         env = {
             "PATH": f"{LEAN_INSIDE}/bin:{box.env['PATH']}",

@@ -2,6 +2,7 @@
 
 from harness.files import scratch_folder, write_files
 from harness.lean.checker import Challenge, Checker
+from harness.lean.checker.program import TOOLS
 from harness.lean.checker.warm import shared_options
 from harness.lean.environment import lean_flags
 from harness.sandbox import Limits, Mount, run
@@ -14,7 +15,8 @@ async def run_lean(checker: Checker, challenge: Challenge, text: str, seconds: f
     with scratch_folder() as folder:
         write_files(folder, {"Solution.lean": text})
         environment = checker.environment
-        box = environment.box([challenge.mount, Mount(folder, "/source")], ["/challenge/lib"], _LIMITS, "/source")
+        mounts = [challenge.mount, checker.program.tools_mount, Mount(folder, "/source")]
+        box = environment.box(mounts, ["/challenge/lib", TOOLS], _LIMITS, "/source")
         flags = lean_flags(shared_options(environment))
         result = await run(checker.sandbox, box, ["lean", "--json", *flags, "Solution.lean"], seconds=seconds)
     return result.stdout

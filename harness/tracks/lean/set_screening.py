@@ -22,7 +22,7 @@ async def screen_problems(checker: ProblemChecker, problems: ProblemSet) -> list
 
     async def one(problem: Problem) -> Screened:
         try:
-            challenge = await checker.challenge(problem, problems.origin(problem))
+            challenge = await checker.with_reference(problem, problems.origin(problem))
             warnings = await screen(checker.in_view_of(challenge), challenge, problem)
         except BadInput as error:
             return Screened(problem.id, str(error), {})

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from harness.lean.checker import Challenge
 from harness.lean.checker.challenge import Theorem
-from harness.lean.source import blank_comments, level_list, open_scopes, read_header
+from harness.lean.source import closing_lines, level_list, read_header
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,7 @@ class Starter:
     def header(self) -> str:
         text, root = self.challenge.sources.text, self.challenge.sources.root
         if self.is_restated:
-            closing = "".join(f"end {name}".strip() + "\n" for name in reversed(open_scopes(blank_comments(text))))
-            return f"{text.rstrip()}\n{closing}\n"
+            return f"{text.rstrip()}\n{closing_lines(text)}\n"
         imports = f"module\nimport all {root}" if read_header(text).is_module else f"import {root}"
         return f"{imports}\n\n"
 
@@ -43,6 +42,12 @@ class Starter:
 
     @property
     def text(self) -> str:
+        if holes := ", ".join(self.challenge.holes):
+            return (
+                f"{self.challenge.sources.text.rstrip()}\n\n"
+                f"-- Put your answer in place of the `sorry` of {holes}, in its simplest form, and prove the theorem.\n"
+                "-- An answer that repeats the question does not count, and neither does a disproof.\n"
+            )
         return (
             f"{self.header}-- Finish one of these, and delete the other or leave it.\n\n"
             f"{self.declaration(False)} := by\n  sorry\n\n{self.declaration(True)} := by\n  sorry\n"

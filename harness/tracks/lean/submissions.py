@@ -111,7 +111,7 @@ class Submissions:
         receipt = self.receipt(verified)
         if not receipt.certified:
             return Ending(Outcome.UNCERTIFIED, f"Verified but not certified. {receipt.message}"[:1000])
-        return Ending(Outcome(receipt.verdict), facts=Facts(kernels=receipt.certifying_kernels))
+        return Ending(Outcome(receipt.standing), facts=Facts(kernels=receipt.certifying_kernels))
 
     def facts(self) -> Facts:
         reasons = Counter(each.reason for each in self.checked if each.reason)

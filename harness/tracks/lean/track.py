@@ -40,7 +40,7 @@ class LeanTrack(Track):
     judge_routine = "judge-research"
     statement_suffix = ".lean"
     shows_hidden_outlines = False
-    import_kinds = ("formal-conjectures", "epoch", "comparator")
+    import_kinds = ("formal-conjectures", "epoch", "minif2f", "putnam", "lean-eval", "comparator", "jsonl", "theorems")
     export_formats = ("training",)
 
     async def open(self, config: CampaignConfig) -> OpenTrack:

@@ -7,9 +7,11 @@ from harness.files import JsonObject
 from harness.lean.checker.submission import SOLUTION
 from harness.ledger import Ledger
 from harness.records.attempt_events import Checked
-from harness.records.outcomes import State
+from harness.records.outcomes import Outcome, State
 from harness.report.corrected import corrected_rows
 from harness.report.reading import read_campaign
+
+_NO_SOLVES = (State.REJECTED_ON_RECHECK, Outcome.NEEDS_REVIEW, Outcome.WRONG)
 
 
 def training_rows(ledger: Ledger, name: str) -> Iterator[JsonObject]:
@@ -24,7 +26,7 @@ def training_rows(ledger: Ledger, name: str) -> Iterator[JsonObject]:
             if not checked.files:
                 continue
             files, receipt = (json.loads(ledger.blob(key)) for key in (checked.files, checked.receipt))
-            is_overturned = checked.verdict.accepted and row.outcome == State.REJECTED_ON_RECHECK
+            is_overturned = checked.verdict.accepted and row.outcome in _NO_SOLVES
             yield {
                 "id": f"{row.attempt}:{event.seq}",
                 "problem": problem.id,

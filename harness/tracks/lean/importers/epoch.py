@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harness.errors import BadInput
+from harness.lean.commands import THEOREMS, full_name, split_commands
 from harness.records.imported import Imported
 from harness.records.problem import Problem
 from harness.text_files import read_json_rows, read_text
@@ -25,7 +26,8 @@ def import_epoch(folders: Sequence[Path]) -> Imported:
             elif not file.resolve().is_relative_to(folder.resolve()) or not file.is_file():
                 imported.excluded[name] = "It has no file under Isolated."
             else:
-                imported.problems.append(_problem(name, read_text(file), row))
+                with imported.leaving_out_if_unusable(name):
+                    imported.problems.append(_problem(name, read_text(file), row))
         for subset in sorted(folder.glob("subsets/*.json")):
             try:
                 ids = [str(each) for each in json.loads(read_text(subset))["ids"]]
@@ -42,12 +44,23 @@ def import_epoch(folders: Sequence[Path]) -> Imported:
     return imported
 
 
+def _target(name: str, statement: str) -> str | None:
+    """Where several theorems are left as `sorry`, the target is the one that the id names, or else the last."""
+    commands = split_commands(statement)
+    unfinished = [
+        full_name(commands, index)
+        for index, each in enumerate(commands)
+        if each.keyword in THEOREMS and "sorry" in each.words and not each.name.endswith(".disproof")
+    ]
+    return None if len(unfinished) < 2 else name if name in unfinished else unfinished[-1]
+
+
 def _problem(name: str, statement: str, row: dict[str, object]) -> Problem:
     category, number = str(row.get("category_at_pin", "")), row.get("erdos_number")
     return Problem(
         id=name,
         statement=statement,
-        theorem=str(row["decl_name"]) if row.get("decl_name") else None,
+        theorem=str(row["decl_name"]) if row.get("decl_name") else _target(name, statement),
         source=f"Epoch AI, LeanOpenProblems, {row.get('source', name)}",
         erdos=number if isinstance(number, int) else None,
         status="open" if category.endswith("open") else "solved" if category.endswith("solved") else "unknown",

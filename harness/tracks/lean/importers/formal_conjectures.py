@@ -1,7 +1,8 @@
 """Formal Conjectures: one file for each research statement, with nothing in it that gives the answer away.
 
 Comments, attributes, proofs, other statements and telling names are all left out. A yes-or-no question becomes its
-proposition, to be proved or disproved, and the recorded answer becomes a private field.
+proposition, to be proved or disproved, and the recorded answer becomes a private field. A value to be found becomes
+a hole.
 """
 
 import re
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.errors import BadInput
+from harness.files import JsonObject
 from harness.lean.commands import (
     DEFINITIONS,
     NOTATIONS,
@@ -23,25 +25,28 @@ from harness.lean.commands import (
 )
 from harness.lean.source import (
     blank_comments,
+    closing_lines,
     file_module,
+    join_name,
     module_file,
-    open_scopes,
     read_header,
     split_name,
 )
 from harness.records.imported import Imported
 from harness.records.problem import Problem
 from harness.text_files import read_text
+from harness.tracks.lean.importers.answer_marks import HOLE, without_answer
 
 _RESEARCH = re.compile(r"category\s+research\s+(?:formally\s+)?(open|solved)")
-_ANSWER = r"answer\(\s*(sorry|True|False)\s*\)"
 _TELLING_ATTRIBUTE = re.compile(r"\s*(category|AMS|formal_proof|conditional)\b")
 _NEUTRAL_NAME = re.compile(r"erdos_\d+(\.parts\.[ivxa-f\d]+)?")
 _CONTEXT = ("open", "namespace", "section", "end", "variable", "universe", "set_option", "include", "omit", "mutual")
-
-
-class _Excluded(Exception):
-    pass
+# The original leaves the answer's type to Lean, and so does this.
+_WITH_A_HOLE = """{prefix}noncomputable def {question} := fun {hole} => ({proposition} : Prop)
+abbrev DomainOf {{α : Sort _}} (_ : α → Prop) := α
+noncomputable abbrev solution : DomainOf {question} := {answer}
+theorem {name} : {question} solution := by
+  sorry"""
 
 
 @dataclass(frozen=True)
@@ -50,49 +55,59 @@ class _File:
     path: Path
     text: str
     commands: list[Command]
+    gives_answers: bool
 
 
-def import_formal_conjectures(checkout: Path, folder: str = "ErdosProblems") -> Imported:
+def import_formal_conjectures(
+    checkout: Path, folder: str = "ErdosProblems", *, gives_answers: bool = False
+) -> Imported:
     root = checkout / "FormalConjectures" / folder
     if not root.is_dir():
         raise BadInput(f"{checkout} is not a checkout of Formal Conjectures: it has no FormalConjectures/{folder}.")
     imported = Imported("formal-conjectures")
     for path in sorted(root.rglob("*.lean"), key=lambda path: (path.parent, path.stem.zfill(8))):
-        text = read_text(path)
-        file, seen = _File(checkout, path, text, split_commands(text)), 0
-        for index, command in enumerate(file.commands):
-            if found := _RESEARCH.search(command.code):
-                name, seen = full_name(file.commands, index), seen + 1
-                key = (
-                    name
-                    if name not in imported.excluded and all(p.id != name for p in imported.problems)
-                    else f"{path.stem}:{name}"
-                )
-                try:
-                    imported.problems.append(_problem(file, index, key, found[1]))
-                except _Excluded as why:
-                    imported.excluded[key] = str(why)
-        for missed in range(seen, len(_RESEARCH.findall(blank_comments(text)))):
-            imported.excluded[f"{path.name}#{missed + 1}"] = "It could not be told apart from the command before it."
+        with imported.leaving_out_if_unusable(path.name):
+            text = read_text(path)
+            _add(imported, _File(checkout, path, text, split_commands(text), gives_answers))
     return imported
+
+
+def _add(imported: Imported, file: _File) -> None:
+    seen = 0
+    for index, command in enumerate(file.commands):
+        if found := _RESEARCH.search(command.code):
+            name, seen = full_name(file.commands, index), seen + 1
+            is_taken = name in imported.excluded or any(problem.id == name for problem in imported.problems)
+            with imported.leaving_out_if_unusable(key := f"{file.path.stem}:{name}" if is_taken else name):
+                imported.problems.append(_problem(file, index, key, found[1]))
+    for missed in range(seen, len(_RESEARCH.findall(blank_comments(file.text)))):
+        imported.excluded[f"{file.path.name}#{missed + 1}"] = "It could not be told apart from the command before it."
 
 
 def _problem(file: _File, index: int, key: str, status: str) -> Problem:
     target, before = file.commands[index], file.commands[:index]
     if target.keyword not in THEOREMS or not target.head or not (span := statement_span(target)):
-        raise _Excluded("It is not a theorem of the form `theorem NAME : STATEMENT := PROOF`.")
+        raise BadInput("It is not a theorem of the form `theorem NAME : STATEMENT := PROOF`.")
     binders = target.text[target.head.end() : span[0]]
-    statement, form, answer = _without_answer(target, span, binders, before)
-    name = target.name if _NEUTRAL_NAME.fullmatch(target.name) else "statement"
-    prefix = target.text[: target.head.start("attributes")]
-    theorem = f"{prefix}theorem {name}{binders}{statement.rstrip()} := by\n  sorry"
-    kept = list(_needed(before, theorem))
+    unmarked, name = without_answer(target, span, binders, before), _neutral_name(target, before)
+    prefix, proposition = target.text[: target.head.start("attributes")], unmarked.proposition.rstrip()
+    private: JsonObject = {}
+    if unmarked.form == "value":
+        given = unmarked.answer if file.gives_answers else ""
+        question = ".".join([*split_name(name)[:-1], "question"])
+        fields = {"prefix": prefix, "name": name, "question": question, "proposition": proposition, "hole": HOLE}
+        theorem = _WITH_A_HOLE.format(**fields, answer=given or "sorry")
+        private |= {"answer": unmarked.answer} if unmarked.answer and not given else {}
+    else:
+        theorem = f"{prefix}theorem {name}{binders}{proposition} := by\n  sorry"
+        is_true = status == "solved" if unmarked.form == "plain" else unmarked.answer == "True"
+        private |= {"truth": is_true} if is_true or unmarked.answer == "False" else {}
+    kept = list(_needed(before, theorem, unmarked.answer if unmarked.form == "value" else ""))
     body = "\n\n".join(_tidy(text) for text in [*kept, theorem])
-    closing = "".join(f"\nend {scope}".rstrip() + "\n" for scope in reversed(open_scopes(blank_comments(body))))
-    truth = {"True": True, "False": False}.get(answer) if form != "plain" else (status == "solved") or None
+    closing = "".join(f"\n{line}\n" for line in closing_lines(body).splitlines())
     number = file.path.stem if file.path.stem.isdigit() and file.path.parent.name == "ErdosProblems" else None
     relative = file.path.relative_to(file.checkout).as_posix()
-    original = {"module": file_module(relative), "name": full_name(file.commands, index), "form": form}
+    original = {"module": file_module(relative), "name": full_name(file.commands, index), "form": unmarked.form}
     return Problem(
         id=key,
         statement=f"{_header(file, body)}\n{body}\n{closing}",
@@ -101,51 +116,23 @@ def _problem(file: _File, index: int, key: str, status: str) -> Problem:
         erdos=int(number) if number else None,
         status="open" if status == "open" else "solved",
         labels={"confirmed": "no"},
-        private={"original": original} | ({} if truth is None else {"truth": truth}),
+        private={"original": original} | private,
     )
 
 
-def _without_answer(
-    target: Command, span: tuple[int, int], binders: str, before: list[Command]
-) -> tuple[str, str, str]:
-    """Return the proposition; whether the answer stood `left` or `right` of it, or it is `plain`; and the answer."""
-    text, code = target.text[span[0] : span[1]], target.code[span[0] : span[1]]
-    if not (holes := len(re.findall(r"(?<![\w.])answer\(", binders + code))):
-        return text, "plain", ""
-    left, right = re.search(rf"{_ANSWER}\s*(?:↔|<->)", code), re.search(rf"(?:↔|<->)\s*{_ANSWER}\s*$", code)
-    if holes > 1 or not (found := left or right):
-        raise _Excluded(
-            "Its answer is a value inside a term: the question itself would fit an open hole, and a filled one tells."
-        )
-    start = code[: found.start()]
-    is_under_binders = any(outside_brackets(start, ",|↦|=>" + ("|[→∧∨¬↔]" if left else "")))
-    if is_under_binders or re.sub(r"^\.\{[^}]*\}", "", binders).strip(" \n:") or _uses_a_variable(code, before):
-        raise _Excluded("Its answer stands under binders, so the hole is a condition and not a yes or a no.")
-    # Spaces in its place keep the columns that a `let` after it depends on.
-    gap = re.sub(r"[^\n]", " ", found[0]) if re.match(r"\s*(?:let|have)", text[found.end() :]) else ""
-    return (
-        text[: found.start()].rstrip("" if gap else " ") + gap + text[found.end() :],
-        "left" if left else "right",
-        found[1],
-    )
+def _neutral_name(target: Command, before: list[Command]) -> str:
+    """The front of a dotted name is a namespace that is open in the statement, so it stays where that could matter."""
+    if _NEUTRAL_NAME.fullmatch(target.name):
+        return target.name
+    front = split_name(target.name)[:-1]
+    defined = [split_name(each.name)[:-1] for each in before if each.keyword in DEFINITIONS]
+    may_be_the_librarys = front and not _NEUTRAL_NAME.fullmatch(front[0]) and front[0][0].isupper()
+    while front and not may_be_the_librarys and not any(each[: len(front)] == front for each in defined):
+        front.pop()
+    return join_name([*front, "statement"])
 
 
-def _uses_a_variable(code: str, before: list[Command]) -> bool:
-    scopes: list[set[str]] = [set()]
-    for command in before:
-        if command.keyword in ("section", "namespace"):
-            scopes.append(set())
-        elif command.keyword == "end" and scopes[1:]:
-            scopes.pop()
-        elif command.keyword == "variable":
-            scopes[-1] |= words_of(" ".join(re.findall(r"[({⦃]([^:(){}]*):", command.code)))
-    bound = words_of(
-        " ".join(re.findall(r"(?:[∀∃λ∑∏]|\bfun\b|\bletI?\b|[({])([^,:|↦=<>≤≥∈(){}]*)(?=[,:|↦=<>≤≥∈])", code))
-    )
-    return bool(set().union(*scopes) & (words_of(code) - bound))
-
-
-def _needed(before: list[Command], theorem: str) -> Iterator[str]:
+def _needed(before: list[Command], theorem: str, answer: str) -> Iterator[str]:
     """Return the scopes and options around the theorem, and whatever it or they mention, in order."""
     kept = {command for command in before if command.keyword in _CONTEXT}
     text = theorem + "".join(command.text for command in kept if command.keyword == "variable")
@@ -157,6 +144,8 @@ def _needed(before: list[Command], theorem: str) -> Iterator[str]:
             break
         kept.update(new)
         text += "".join(_rewritten(command, text) for command in new)
+    if telling := [word for word in words_of(answer) if word in declared and declared[word] not in kept]:
+        raise BadInput(f"Its answer uses {min(telling)}, whose definition would give it away.")
     return (_rewritten(command, text) for command in before if command in kept)
 
 
@@ -166,8 +155,11 @@ def _is_used(
     if command.keyword in NOTATIONS:
         symbols = [symbol.strip() for symbol in re.findall(r'"([^"]*)"', command.text)]
         return bool(symbols) and (symbols[0] in words if symbols[0].isidentifier() else symbols[0] in text)
-    if command.keyword in ("instance", "attribute", "macro_rules"):  # These are used without being named.
-        return all(declared[word] in kept for word in command.words & declared.keys())
+    if (about := _applies_to(command)) is not None and all(declared[word] in kept for word in about & declared.keys()):
+        return True
+    if command.keyword == "attribute" and "instance" in command.words:
+        named = [declared[word] for word in command.words & declared.keys()]
+        return all(declared[word] in kept for each in named for word in _in_its_type(each) & declared.keys())
     if command.keyword in (*DEFINITIONS, *THEOREMS, "alias") and command.name:
         parts = split_name(command.name)
         is_research = _RESEARCH.search(command.code)  # Its last part, such as `i`, is too common to go by.
@@ -177,6 +169,19 @@ def _is_used(
             else parts[-1] in words
         )
     return False
+
+
+def _applies_to(command: Command) -> frozenset[str] | None:
+    """For a command that takes effect without being named, return the words for what it is about."""
+    is_marked = command.head and "instance" in words_of(command.head["attributes"])
+    if command.keyword == "instance" or is_marked:
+        return _in_its_type(command)
+    return command.words if command.keyword in ("attribute", "macro_rules", "deriving", "export") else None
+
+
+def _in_its_type(command: Command) -> frozenset[str]:
+    body = next(outside_brackets(command.code, r":=|\bwhere\b"), None)
+    return words_of(command.code[: body.start() if body else None]) - set(split_name(command.name)[-1:])
 
 
 def _without_names(text: str) -> str:
@@ -190,12 +195,12 @@ def _rewritten(command: Command, users: str) -> str:
         return text
     if command.keyword in THEOREMS and re.search(rf"type_of%\s*@?{re.escape(command.name)}(?![\w.'])", users):
         if not (span := statement_span(command)) or "answer(" in command.code[: span[1]]:
-            raise _Excluded(f"It takes the type of {command.name}, which holds an answer.")
+            raise BadInput(f"It takes the type of {command.name}, which holds an answer.")
         text = f"{text[: span[1]].rstrip()} := by\n  sorry"
     elif "sorry" in command.words or "answer(" in command.code:
-        raise _Excluded(f"It rests on {command.name or 'a declaration'}, which is left as `sorry`.")
+        raise BadInput(f"It rests on {command.name or 'a declaration'}, which is left as `sorry`.")
     elif _RESEARCH.search(command.code):
-        raise _Excluded(f"It rests on the proof of {command.name}, another research statement.")
+        raise BadInput(f"It rests on the proof of {command.name}, another research statement.")
     listed = re.findall(r"@\[((?:[^\[\]]|\[[^\]]*\])*)\]", head["attributes"])
     attributes = [each.strip() for group in listed for each in group.split(",") if not _TELLING_ATTRIBUTE.match(each)]
     modifiers = re.sub(r"private\s+", "", head["modifiers"])
@@ -225,7 +230,7 @@ def _header(file: _File, body: str) -> str:
             if c.name and c.keyword in (*DEFINITIONS, *THEOREMS, "namespace")
         }
         if used := sorted(word for word in (theirs - own) & words if len(word) > 2):
-            raise _Excluded(f"It uses {used[0]} from {module}, another problem's file, which holds answers.")
+            raise BadInput(f"It uses {used[0]} from {module}, another problem's file, which holds answers.")
     return "".join(f"import {module}\n" for module in imports)
 
 

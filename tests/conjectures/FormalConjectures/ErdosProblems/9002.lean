@@ -20,7 +20,7 @@ def other : Nat := 2
 
 instance (priority := high) : Size := ⟨other⟩
 
--- Its text does not show that it uses the second instance, so only Lean can tell that the import differs.
+-- Its text does not show that it uses the second instance.
 @[category research open]
 theorem erdos_9002.variants.hidden_instance : Size.value = 2 := by
   sorry

@@ -1,8 +1,11 @@
+import ErdosTools.Request
+
 /-!
 The baseline's search for small counterexamples and witnesses. Compiled code finds a case; what comes out is a tactic
 script, which the kernel checks like any other.
 -/
-namespace Baseline
+
+namespace ErdosTools.Baseline
 
 /-- Small values of a type, each with its source text. -/
 class Small (α : Type) where
@@ -18,9 +21,9 @@ instance {α β : Type} [Small α] [Small β] : Small (α × β) := ⟨fun size 
   (Small.upTo size).flatMap fun (a, x) => (Small.upTo size).map fun (b, y) => ((a, b), s!"({x}, {y})")⟩
 
 def lists {α : Type} (items : List (α × String)) : Nat → List (List α × String)
-  | 0 => [([], "[]")]
-  | length + 1 => ([], "[]") :: (lists items length).flatMap fun (rest, y) =>
-    items.map fun (a, x) => (a :: rest, s!"({x} :: {y})")
+  | 0 => [([], "List.nil")]
+  | length + 1 => ([], "List.nil") :: (lists items length).flatMap fun (rest, y) =>
+    items.map fun (a, x) => (a :: rest, s!"(List.cons {x} {y})")
 
 instance {α : Type} [Small α] : Small (List α) := ⟨fun size => lists (Small.upTo (size.log2 + 1)) (min 4 (size.log2 + 1))⟩
 
@@ -58,14 +61,47 @@ instance {α : Type} {p : α → Prop} [Small α] [∀ a, Search (p a)] : Search
 instance (priority := high) {p : Prop} [Decidable p] : Search p :=
   ⟨fun holds _ => if decide p == holds then some "decide +kernel" else none⟩
 
-/-- Tries larger and larger sizes until the next would take too long, and prints the first script found. -/
-def run (p : Prop) [Search p] : IO Unit := do
+/-- Tries larger and larger sizes until the next would take too long, and gives the first script found. -/
+def run (p : Prop) [Search p] : IO (Option (Bool × String)) := do
   let start ← IO.monoMsNow
   let mut size := 1
   while size < 20000 && (← IO.monoMsNow) - start < 700 do
     for holds in [false, true] do
-      if let some script := find p holds size then
-        return ← IO.println s!"found {holds} {script}"
+      if let some script := find p holds size then return some (holds, script)
     size := size + 1 + size / 3
+  return none
 
-end Baseline
+open Lean Meta
+
+structure Request where
+  target : String
+  /-- The problem's own predicates, which `decide` may see through. -/
+  predicates : List String
+  /-- Tactics that a library may bring. -/
+  tactics : List String
+  deriving FromJson
+
+/-- Says which of the tactics the library has, and whether the statement starts with a quantifier over values. -/
+def survey (request : Request) : MetaM Unit := do
+  for tactic in request.tactics do
+    if (Parser.runParserCategory (← getEnv) `tactic tactic).toBool then logInfo s!"tactic {tactic}"
+  let statement ← whnfD (← statementOf request.target)
+  if statement.isAppOf ``Exists then logInfo "quantifier exists"
+  if statement.isForall then
+    unless ← isProp statement.bindingDomain! do logInfo "quantifier forall"
+
+def search (request : Request) : MetaM Unit := withOptions (synthInstance.maxSize.set · 2000) do
+  for name in request.predicates do
+    let name := (← constantNamed name).name
+    Elab.Command.elabCommand
+      (← `(command| set_option allowUnsafeReducibility true in attribute [reducible] $(mkCIdent name)))
+      |> liftCommandElabM
+  let statement ← statementOf request.target
+  let term := mkApp2 (mkConst ``run) statement (← synthInstance (mkApp (mkConst ``Search) statement))
+  if let some (holds, script) ← (← unsafe evalExpr (IO (Option (Bool × String))) (← inferType term) term) then
+    logInfo s!"found {holds} {script}"
+
+elab "#erdos_survey " request:str : command => answering request survey
+elab "#erdos_search " request:str : command => answering request search
+
+end ErdosTools.Baseline

@@ -1,5 +1,8 @@
-/-! Looks over a statement for common slips of formalization. Its imports are added in front, and a call behind. -/
-namespace Screen
+import ErdosTools.Request
+
+/-! Looks over a statement for common slips of formalization. -/
+
+namespace ErdosTools.Screen
 open Lean Meta Elab
 
 def warn (kind text : String) : MetaM Unit := logInfo s!"screen {kind} {text}"
@@ -28,9 +31,14 @@ def lookAt (term : Expr) : MetaM Unit := do
     if !rest.hasLooseBVar 0 then warn "exists_implies" s!"{← shown} holds as soon as some value fails the condition."
   | _, _ => pure ()
 
-def run (target : Name) (definitions : List Name) : MetaM Unit := do
-  let bodies ← definitions.filterMapM fun name => return (← getConstInfo name).value?
-  for term in (← getConstInfo target).type :: bodies do
+structure Request where
+  target : String
+  definitions : List String
+  deriving FromJson
+
+def run (request : Request) : MetaM Unit := do
+  let bodies ← request.definitions.filterMapM fun name => return (← constantNamed name).value?
+  for term in (← constantNamed request.target).type :: bodies do
     discard <| Meta.transform term (pre := fun part => do
       if ← isProof part then return .done part
       lookAt part
@@ -43,7 +51,11 @@ def hypothesesFail (statement : Expr) : MetaM (Option Expr) :=
     if conclusion.isConstOf ``False || !(← variables.anyM isProof) then return none
     mkForallFVars variables (mkConst ``False)
 
-elab "hypotheses_fail% " statement:term : term => do
-  return (← hypothesesFail (← instantiateMVars (← Term.elabType statement))).getD (mkConst ``False)
+elab "#erdos_screen " request:str : command => answering request run
 
-end Screen
+elab "erdos_hypotheses_fail% " target:str : term => do
+  return (← hypothesesFail (← statementOf target.getString)).getD (mkConst ``False)
+
+elab "erdos_statement% " target:str : term => statementOf target.getString
+
+end ErdosTools.Screen

@@ -1,11 +1,14 @@
-/-! The agent's `lookup` tool. Its imports are added in front, and one call of `answer` behind. -/
-namespace Lookup
+import ErdosTools.Request
+
+/-! The agent's `lookup` tool. -/
+
+namespace ErdosTools.Lookup
 open Lean Meta
 
 def signature (name : Name) : MetaM String :=
   return (← PrettyPrinter.ppSignature name).fmt.pretty 120
 
-/-- The modules that `roots` import. This file has `Lean` too, which a proof may not have. -/
+/-- The modules that `roots` import. The tool has `Lean` too, which a proof may not have. -/
 partial def reach (env : Environment) (roots : List Name) (seen : NameSet := {}) : NameSet :=
   roots.foldl (init := seen) fun seen module =>
     if seen.contains module then seen else
@@ -34,12 +37,20 @@ def search (words : List String) (constants : List Name) (imports : List Name) :
   let more := if found.size > 30 then [s!"And {found.size - 30} more, with longer names."] else []
   logInfo (if found.isEmpty then "Nothing matches." else "\n".intercalate (lines.toList ++ more))
 
-def answer (name : String) (constants imports : List String) : MetaM Unit := withCurrHeartbeats do
+structure Request where
+  name : String
+  constants : List String
+  imports : List String
+  deriving FromJson
+
+def answer (request : Request) : MetaM Unit := do
+  let { name, constants, imports } := request
   let env ← getEnv
   if let some unknown := constants.find? (!env.contains ·.toName) then
     logInfo s!"There is no constant {unknown}. Give full names: `+` is HAdd.hAdd, `≤` is LE.le, `∣` is Dvd.dvd."
   else if constants.isEmpty && env.contains name.toName then describe name.toName
   else search ((name.toLower.splitOn " ").filter (· != "")) (constants.map (·.toName)) (imports.map (·.toName))
 
-end Lookup
-set_option maxHeartbeats 0
+elab "#erdos_lookup " request:str : command => answering request answer
+
+end ErdosTools.Lookup

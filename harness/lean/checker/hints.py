@@ -1,0 +1,75 @@
+"""Pointing a submitter at the place of a fault. This reads text alone, and no verdict rests on it."""
+
+import difflib
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from harness.lean.checker.receipt import Reason, Receipt
+from harness.lean.source import NAME, Sources, blank_comments, join_name, split_name
+
+_MOST_DECLARATIONS = 20_000
+_LONGEST_NAME = 500
+_KEYWORDS = "theorem|lemma|def|abbrev|instance|opaque|axiom|structure|inductive|example|namespace|section|mutual|end"
+_START = re.compile(rf"(?<![\w.'])({_KEYWORDS})(?![\w.'])[ \t]*({NAME})?")
+_SORRY = re.compile(r"(?<![\w.'])(?:sorry|admit|stop)(?![\w.'])")
+
+
+@dataclass(frozen=True)
+class _Declaration:
+    keyword: str
+    name: tuple[str, ...]
+    path: str
+    code: str
+    """The whole file, without comments."""
+    start: int
+    end: int
+
+    def place(self, position: int) -> str:
+        return f"{self.path}:{self.code.count(chr(10), 0, position) + 1}"
+
+
+def add_hint(receipt: Receipt, sources: Sources) -> None:
+    if receipt.reason in (Reason.SORRY, Reason.AXIOM, Reason.NATIVE_EVALUATION):
+        receipt.message += _place_of_the_use(receipt.message.rpartition(": ")[2].split(" → "), sources)
+    elif receipt.reason is Reason.MISSING_THEOREM and receipt.theorems:
+        receipt.message += _near_miss(receipt.theorems, sources)
+
+
+def _declarations(sources: Sources) -> Iterator[_Declaration]:
+    for path, text in sources.files.items():
+        code = blank_comments(text)
+        scopes: list[list[str]] = []
+        starts = list(islice(_START.finditer(code), _MOST_DECLARATIONS))
+        for found, end in zip(starts, [*(each.start() for each in starts[1:]), len(code)], strict=False):
+            keyword, parts = found[1], split_name((found[2] or "")[:_LONGEST_NAME])
+            if keyword in ("namespace", "section", "mutual"):
+                scopes += [[part] if keyword == "namespace" else [] for part in parts] or [[]]
+            elif keyword == "end":
+                del scopes[-max(1, len(parts)) :]
+            elif parts:
+                name = parts[1:] if parts[0] == "_root_" else [p for scope in scopes[:100] for p in scope] + parts
+                yield _Declaration(keyword, tuple(name), path, code, found.start(), end)
+
+
+def _place_of_the_use(chain: Sequence[str], sources: Sources) -> str:
+    """The place is in the last declaration of the chain that the submission wrote."""
+    written = {each.name: each for each in _declarations(sources)}
+    for name in reversed(chain):
+        if user := written.get(tuple(split_name(name))):
+            word = _SORRY.search(user.code, user.start, user.end) if chain[-1] == "sorryAx" else None
+            return f"\nSee {user.place(word.start() if word else user.start)}."
+    return ""
+
+
+def _near_miss(theorems: Sequence[str], sources: Sources) -> str:
+    written = {
+        join_name(list(each.name)): each for each in _declarations(sources) if each.keyword in ("theorem", "lemma")
+    }
+    target = next((name for name in theorems if name not in written), theorems[0])
+    last = split_name(target)[-1]
+    holding_its_name = [name for name in written if last in name]
+    if not (near := difflib.get_close_matches(target, (holding_its_name or list(written))[-200:], n=1, cutoff=0)):
+        return ""
+    return f" The nearest name that it declares is {near[0]}, at {written[near[0]].place(written[near[0]].start)}."

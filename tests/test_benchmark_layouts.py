@@ -1,0 +1,116 @@
+"""Importing the layouts of standard benchmarks. The statements are made up."""
+
+import json
+
+import pytest
+from test_importers import problems_in
+
+from harness.files import json_lines
+
+NOT_TEXT = b"theorem \xff\xfe\x81"
+MANY = """import Init
+namespace Mine
+theorem positive : 0 < 3 := by decide
+theorem unused : 0 < 4 := by decide
+def first : Fin 3 := ⟨0, positive⟩
+/-- The first. -/
+theorem a : first = 0 := by
+  sorry
+open Nat in
+theorem b (n : Nat) : n < succ n := sorry
+end Mine
+"""
+
+
+def imported(lab, kind, *arguments):
+    summary = lab.json("problems", "import", kind, *arguments, "--out=set")
+    return problems_in(lab.folder / "set"), summary["excluded"]
+
+
+def outcomes(lab):
+    return lab.json("run", "set", "--name=a", "--model=baseline")["models"][0]["outcomes"]
+
+
+def test_a_file_of_many_theorems_gives_a_problem_for_each_that_is_open(lab):
+    problems, _ = imported(lab, "theorems", lab.file("many.lean", "\ufeff" + MANY.replace("\n", "\r\n")))
+    assert list(problems) == ["Mine.a", "Mine.b"]
+    assert all(each.statement.count("sorry") == 1 and "unused" not in each.statement for each in problems.values())
+    assert outcomes(lab) == {"proved": 2}
+
+
+def test_an_indented_command_is_not_dropped_with_the_theorem_before_it(lab):
+    notation = 'local infixl:65 (priority := high) " + " => Nat.mul'
+    lines = ["theorem a : 1 < 2 := by", "  open Nat in", "  sorry", notation, "theorem b : 2 + 3 = 6 := sorry"]
+    text = "namespace N\n" + "".join(f"  {line}\n" for line in lines)
+    statement = imported(lab, "theorems", lab.file("many.lean", text))[0]["N.b"].statement
+    assert (notation in statement, "open" in statement) == (True, False)
+
+
+def test_an_equivalence_that_is_a_part_of_a_statement_is_left_out(lab):
+    statements = {"whole": "(answer(False) ↔ 1 = 2)", "part": "(answer(False) ↔ 1 = 2) ∧ 2 = 2"}
+    text = "".join(
+        f"@[category research solved]\ntheorem {name} : {each} := sorry\n" for name, each in statements.items()
+    )
+    lab.file("fc/FormalConjectures/ErdosProblems/1.lean", text)
+    problems, excluded = imported(lab, "formal-conjectures", "fc")
+    assert (list(problems), list(excluded)) == (["whole"], ["part"])
+
+
+def test_minif2f_as_files_has_its_splits_and_no_proofs(lab):
+    lab.file("m/MiniF2F/Test/a.lean", "import Init\ntheorem a : 1 < 2 := by sorry")
+    lab.file("m/MiniF2F/Valid/b.lean", "import Init\ntheorem b : 2 < 3 := by decide")
+    lab.file("m/MiniF2F/Valid/c.lean", NOT_TEXT)
+    lab.file("m/MiniF2F/Test.lean", "import MiniF2F.Test.a\n")
+    lab.file("m/lakefile.lean", "import Lake\npackage m")
+    problems, excluded = imported(lab, "minif2f", "m")
+    assert (list(problems), sorted(excluded)) == (["a", "b"], ["Test.lean", "c.lean"])
+    assert "decide" not in problems["b"].statement
+    assert list(problems_in(lab.folder / "set/subsets/valid.toml")) == ["b"]
+
+
+@pytest.mark.parametrize("kind", ["minif2f", "jsonl"])
+def test_rows_of_statements_and_one_bad_row_stops_nothing(lab, kind):
+    rows = [
+        {"name": "a", "split": "test", "header": "import Init\n", "formal_statement": "theorem a : 1 < 2 := by\n"},
+        {"id": 7, "statement": "theorem b : 2 < 1 := sorry", "informal_prefix": "/-- Two is less. -/\n"},
+        {"id": "c"},
+    ]
+    problems, excluded = imported(lab, kind, lab.file("rows.jsonl", json_lines(rows) + "{cut off"))
+    assert (list(problems), list(excluded)) == (["a", "7"], ["rows.jsonl:3", "rows.jsonl:4"])
+    assert (problems["a"].statement, problems["7"].informal) == (
+        "import Init\n\ntheorem a : 1 < 2 := sorry\n",
+        "Two is less.",
+    )
+    assert list(problems_in(lab.folder / "set/subsets/test.toml")) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("flag", "body", "private"), [("--give-answers", "6", {}), ("--hide-answers", "sorry", {"answer": "6"})]
+)
+def test_putnams_answers_are_given_or_hidden(lab, flag, body, private):
+    theorem = "/-- Add. -/\ntheorem a : 2 + 4 = a_solution :=\nsorry\n"
+    lab.file("p/lean4/src/a.lean", f"noncomputable abbrev a_solution : Nat := sorry\r\n-- 6\r\n{theorem}")
+    lab.file("p/lean4/src/b.lean", f"abbrev a_solution : Nat := sorry\n{theorem}")
+    lab.file("p/informal/putnam.json", json.dumps([{"problem_name": "a", "tags": ["algebra"]}]))
+    problems, excluded = imported(lab, "putnam", "p", flag)
+    assert problems["a"].statement == f"noncomputable abbrev a_solution : Nat := {body}\n{theorem}"
+    assert (problems["a"].private, problems["a"].topics, list(excluded)) == (private, ("algebra",), ["b"])
+
+
+def test_lean_evals_own_modules_go_into_the_statement(lab):
+    config = {"challenge_module": "Challenge", "solution_module": "Solution", "theorem_names": ["t"]}
+    lab.file("e/generated/one/config.json", json.dumps(config | {"permitted_axioms": ["propext"]}))
+    lab.file("e/generated/one/ChallengeDeps.lean", "namespace Deps\ndef size := 3\n")
+    lab.file("e/generated/one/Challenge.lean", "import ChallengeDeps\ntheorem t : Deps.size = 3 := by\n  sorry\n")
+    lab.file("e/generated/two/config.json", "{")
+    problems, excluded = imported(lab, "lean-eval", "e")
+    assert (list(problems), list(excluded), outcomes(lab)) == (["one.t"], ["two"], {"proved": 1})
+
+
+def test_epochs_file_with_two_open_theorems_gets_its_target(lab):
+    text = "namespace E\ntheorem e : 1 < 2 := sorry\ntheorem side : 2 < 1 := sorry\nend E\n"
+    lab.file("epoch/samples.jsonl", json_lines([{"id": "E.e"}, {"id": "E.bad"}]))
+    lab.file("epoch/Isolated/E.e.lean", text)
+    lab.file("epoch/Isolated/E.bad.lean", NOT_TEXT)
+    problems, excluded = imported(lab, "epoch", "epoch")
+    assert (problems["E.e"].theorem, list(excluded)) == ("E.e", ["E.bad"])
