@@ -19,9 +19,10 @@ from pathlib import Path
 from common import folder, helpers, scripted, seconds_for, table
 
 from harness.files import json_lines, write_files
-from harness.lean.checker.further import NO_LANDRUN
+from harness.lean.checker.further import NO_LANDRUN, link_libraries
 from harness.lean.environment import lean_flags, load_environment
 from harness.lean.source import read_header
+from harness.sandbox import Mount
 from harness.sandbox.protocol import cores
 from harness.toolbox import find_toolbox
 
@@ -39,7 +40,7 @@ def median(run):
 
 
 def comparator(place, name):
-    """Its Lake project has only the two files, and finds the library through LEAN_PATH."""
+    """Its Lake project has only the two files, so Lake spends no time on checking the library."""
     config = {"challenge_module": "Challenge", "solution_module": "Solution", "theorem_names": [name]}
     config |= {"permitted_axioms": ["propext", "Quot.sound", "Classical.choice"], "enable_nanoda": False}
     lakefile = 'name = "b"\n[[lean_lib]]\nname = "Challenge"\n[[lean_lib]]\nname = "Solution"\n'
@@ -47,6 +48,7 @@ def comparator(place, name):
     (place / "landrun").chmod(0o755)
     env = ENV | {"COMPARATOR_LANDRUN": str(place / "landrun"), "COMPARATOR_LEAN4EXPORT": options.lean4export}
     shutil.rmtree(place / ".lake", ignore_errors=True)
+    link_libraries(place, [Mount(each.compiled, str(each.compiled)) for each in environment.libraries])
     seconds_for(["lake", "build", "Challenge"], cwd=place, env=env)
     return seconds_for(["lake", "env", options.comparator, "config.json"], cwd=place, env=env)
 
