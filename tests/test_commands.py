@@ -70,7 +70,7 @@ def test_bad_input_gets_one_clear_message_before_any_money_is_spent(lab, serve, 
     lab.file("typo.toml", "max_usd = 1\nmax_tim = '1h'\n")
     lab.file("broken.toml", "max_usd = = 1\n")
     lab.file("wrong.lean", "\ntheorem foo : n = 1 := sorry\n")
-    lab.file("hollow.lean", "def f : Nat := sorry\ntheorem foo : f = 1 := sorry\n")
+    lab.file("hollow.lean", "def f : Nat := 1 + sorry\ntheorem foo : f = 1 := sorry\n")
     lab.file("two.lean", "theorem a : True := sorry\ntheorem b : True := sorry\n")
     server = serve(in_order())
     done = lab.erdos("run", problem, "--name=a", "--yes", *server.arguments("anthropic"), *more, env=env, status=2)

@@ -37,7 +37,7 @@ def test_a_closing_summary_is_graded_beside_the_lemmas_that_the_kernel_confirms(
     assert row["response"] == "I proved everything."
     sound, later = (each.splitlines() for each in row["lemmas"].split("\n\n"))
     assert sound[0] == "theorem sound (n : Nat) : n + 0 = n"
-    assert later == ["theorem later : False", "-- In the kernel: Eq 1 2 → False"]
+    assert later == ["theorem later : False", "-- In the kernel: 1 = 2 → False"]
     row |= {name: "1" for name, cell in row.items() if not cell}
     for grader in ("first", "second"):
         lab.erdos("sheets", "import", "test", save_csv(lab.folder / "sheet.csv", [row]), "--grader", grader)
