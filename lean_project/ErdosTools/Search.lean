@@ -82,7 +82,7 @@ structure Request where
   deriving FromJson
 
 /-- Says which of the tactics the library has, and whether the statement starts with a quantifier over values. -/
-def survey (request : Request) : MetaM Unit := do
+def firstLook (request : Request) : MetaM Unit := do
   for tactic in request.tactics do
     if (Parser.runParserCategory (← getEnv) `tactic tactic).toBool then logInfo s!"tactic {tactic}"
   let statement ← whnfD (← statementOf request.target)
@@ -101,7 +101,7 @@ def search (request : Request) : MetaM Unit := withOptions (synthInstance.maxSiz
   if let some (holds, script) ← (← unsafe evalExpr (IO (Option (Bool × String))) (← inferType term) term) then
     logInfo s!"found {holds} {script}"
 
-elab "#erdos_survey " request:str : command => answering request survey
+elab "#erdos_first_look " request:str : command => answering request firstLook
 elab "#erdos_search " request:str : command => answering request search
 
 end ErdosTools.Baseline

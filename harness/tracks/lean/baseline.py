@@ -29,7 +29,7 @@ class Found:
 
 
 @dataclass(frozen=True)
-class Survey:
+class FirstLook:
     """What a first look at the statement finds."""
 
     tactics: tuple[str, ...]
@@ -55,24 +55,24 @@ class BaselineAgent:
 
 async def solve(starter: Starter, run_lean: RunLean) -> str | None:
     """Return the text of a solution, if one is found."""
-    found = await find(starter, await survey(starter, run_lean), run_lean)
+    found = await find(starter, await first_look(starter, run_lean), run_lean)
     return starter.solved(found.refutes, found.script, _preamble(starter)) if found else None
 
 
-async def survey(starter: Starter, run_lean: RunLean) -> Survey:
+async def first_look(starter: Starter, run_lean: RunLean) -> FirstLook:
     theorem = starter.theorem
     request = {"target": theorem.name, "predicates": theorem.predicates, "tactics": _LIBRARY_TACTICS}
-    text = tool_header("Search", [starter.challenge.sources.root]) + tool_command("survey", request)
+    text = tool_header("Search", [starter.challenge.sources.root]) + tool_command("first_look", request)
     output = await run_lean(text + ("" if theorem.holes else tool_command("search", request)), _SEARCH_SECONDS)
     said = [message.strip().split(" ", 2) for message in messages(output, "information")]
-    return Survey(
+    return FirstLook(
         tuple(words[1] for words in said if words[0] == "tactic"),
         next((words[1] for words in said if words[0] == "quantifier"), ""),
         next((Found(words[1] == "false", words[2]) for words in said if words[0] == "found"), None),
     )
 
 
-async def find(starter: Starter, seen: Survey, run_lean: RunLean) -> Found | None:
+async def find(starter: Starter, seen: FirstLook, run_lean: RunLean) -> Found | None:
     """It fills no hole, so it finds nothing for a statement that has one."""
     rounds = [[seen.small_case] if seen.small_case else [], _portfolio(starter, seen), _with_witnesses(starter, seen)]
     for tries in filter(None, [] if starter.theorem.holes else rounds):
@@ -89,7 +89,7 @@ def _preamble(starter: Starter) -> str:
     return f"set_option allowUnsafeReducibility true in\nattribute [local reducible] {names}\n\n"
 
 
-def closers(definitions: Sequence[str], seen: Survey) -> list[str]:
+def closers(definitions: Sequence[str], seen: FirstLook) -> list[str]:
     """Return scripts that each close a goal or fail. Their own names are ones that no library takes as keywords."""
     names = f" [{', '.join(definitions)}]" if definitions else ""
     start = f"intros; (try simp only{names} at *); " if names else "intros; "
@@ -107,14 +107,14 @@ def first_of(scripts: Sequence[str]) -> str:
     return "first " + " ".join(f"| ({script})" for script in scripts)
 
 
-def _portfolio(starter: Starter, seen: Survey) -> list[Found]:
+def _portfolio(starter: Starter, seen: FirstLook) -> list[Found]:
     names = f" [{', '.join(starter.theorem.definitions)}]" if starter.theorem.definitions else ""
     either, induct = closers(starter.theorem.definitions, seen), "intro erdos_n; induction erdos_n <;>"
     proofs = [*either, f"{induct} grind{names}", f"{induct} simp_all{names} <;> omega", "intros; exact?"]
     return [Found(False, script) for script in proofs] + [Found(True, script) for script in either]
 
 
-def _with_witnesses(starter: Starter, seen: Survey) -> list[Found]:
+def _with_witnesses(starter: Starter, seen: FirstLook) -> list[Found]:
     """Put one small number for each leading variable, and leave the rest to automation."""
     definitions = starter.theorem.definitions
     simp = f"simp +contextual [{', '.join(definitions)}]"

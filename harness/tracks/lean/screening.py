@@ -46,7 +46,7 @@ async def _examine(checker: Checker, starter: Starter) -> dict[str, str]:
     async def lean(text: str, seconds: float) -> str:
         return await run_lean(checker, starter.challenge, text, seconds)
 
-    seen = await baseline.survey(starter, lean)
+    seen = await baseline.first_look(starter, lean)
     found = _warnings(await lean(_looks(starter, seen), _SECONDS))
     source, environment = starter.challenge.sources.text, checker.environment
     if "autoImplicit" in source or (environment.project and environment.options.get("autoImplicit") != "false"):
@@ -62,7 +62,7 @@ async def _examine(checker: Checker, starter: Starter) -> dict[str, str]:
     return found
 
 
-def _looks(starter: Starter, seen: baseline.Survey) -> str:
+def _looks(starter: Starter, seen: baseline.FirstLook) -> str:
     theorem, target = starter.theorem, lean_string(starter.theorem.name)
     nameable = [name for name in theorem.definitions if name not in starter.challenge.private_definitions]
     text = tool_header("Screen", [starter.challenge.sources.root])
