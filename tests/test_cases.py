@@ -73,7 +73,8 @@ def test_every_case_has_the_same_receipt_warm_cold_and_in_a_batch(lab, checker, 
         warm = loop.run(check_all(folders, CheckLimits(**dict(limits))))
         rows = lab.file("rows.jsonl", "".join(json.dumps(row_of(folder)) + "\n" for folder in folders))
         options = [f"{flags[key]}={value}" for key, value in limits]
-        lines = lab.erdos("check", "--batch", rows, "--json", *options, status=3).stdout.splitlines()
+        status = 3 if any(each["verdict"] == "undecided" for each in warm.values()) else 1
+        lines = lab.erdos("check", "--batch", rows, "--json", *options, status=status).stdout.splitlines()
         with monkeypatch.context() as patch:
             patch.setenv("ERDOS_WARM_LIMIT", "0")
             assert loop.run(check_all(folders, CheckLimits(**dict(limits)))) == warm

@@ -187,6 +187,16 @@ def test_a_header_that_lean_might_read_otherwise_is_left_alone(text):
     assert PlainHeader.of(text) is None
 
 
+@pytest.mark.parametrize(
+    "text", ["import A\n\ndef x", "-- One.\n  import   A  def x", "\ndef x", "import A\n\nimport B def x"]
+)
+def test_without_options_a_plain_header_moves_nothing(text):
+    def place(source):
+        return [len(line) for line in source[: source.index("def")].split("\n")][-1], source.count("\n")
+
+    assert place(PlainHeader.of(text).source({})) == place(text)
+
+
 def test_unchanged_modules_are_not_compiled_again_until_a_proof_is_certified(checker, loop, tmp_path, monkeypatch):
     compiled, compile_one = [], Compiler._compile_one
     monkeypatch.setattr(

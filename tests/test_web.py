@@ -202,7 +202,7 @@ def test_schemathesis_finds_no_server_error(site, tmp_path):
     options = "--checks not_a_server_error --max-examples 40 --seed 1 --no-color --generation-database none"
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{site.base_url}/openapi.json", *options.split()]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, "Tested: 9" in done.stdout) == (0, True), done.stdout + done.stderr
+    assert (done.returncode, "Tested: 10" in done.stdout) == (0, True), done.stdout + done.stderr
 
 
 @pytest.mark.browser

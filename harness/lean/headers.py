@@ -11,7 +11,6 @@ from dataclasses import dataclass
 
 from harness.lean.source import blank_comments, read_header
 
-LINES_ADDED = 1
 _PLAIN = re.compile(r"[A-Za-z0-9_.' \n]*")
 _READS_ON = re.compile(r"\s*(?:(?:public|private|meta)\s+)*(?:import|module|prelude|in)\b")
 
@@ -37,7 +36,13 @@ class PlainHeader:
         return cls(text, written.count("\n"), len(written.rpartition("\n")[2]), rest)
 
     def source(self, options: Mapping[str, str]) -> str:
-        """Return the file with this header and these options. Its lines are `LINES_ADDED` further down."""
+        """Return the file with this header and these options. Its lines are `lines_added` further down."""
         settings = "".join(f" set_option {name} {value}" for name, value in options.items())
-        breaks = "\n" * (self._line_count - self.text.count("\n") + LINES_ADDED)
-        return f"{self.text}{settings}{breaks}{' ' * self._column}{self._rest}"
+        breaks = "\n" * (self._line_count - self.text.count("\n") + lines_added(options))
+        spaces = " " * (self._column - (0 if breaks else len(self.text.rpartition("\n")[2])))
+        return f"{self.text}{settings}{breaks}{spaces}{self._rest}"
+
+
+def lines_added(options: Mapping[str, str]) -> int:
+    """Options need a line of their own."""
+    return 1 if options else 0

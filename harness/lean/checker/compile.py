@@ -14,7 +14,7 @@ from harness.lean.checker.receipt import CheckLimits, NotAccepted, Reason
 from harness.lean.checker.warm import CHALLENGE_LIBRARY, SNAPSHOT, WARM, shared_options, warm_mounts
 from harness.lean.checker.warm_cache import discard
 from harness.lean.environment import Environment, lean_flags
-from harness.lean.headers import LINES_ADDED, PlainHeader
+from harness.lean.headers import PlainHeader, lines_added
 from harness.lean.source import Sources, module_file
 from harness.sandbox import Completed, Mount, Sandbox, run
 
@@ -81,7 +81,7 @@ class Compiler:
             said = result.stderr.strip()[-500:]
             raise NotAccepted(Reason.CHECKER_FAULT, f"Lean crashed on {path} (status {result.status}). {said}")
         if result.status != 0:
-            raise NotAccepted(Reason.COMPILE_ERROR, _errors(result, path, LINES_ADDED if header else 0))
+            raise NotAccepted(Reason.COMPILE_ERROR, _errors(result, path, lines_added(options) if header else 0))
         return result.peak_memory
 
     async def _run_lean(
@@ -140,14 +140,14 @@ def _failed_without_an_error(result: Completed) -> bool:
     return result.status != 0 and not result.exceeded and not has_errors
 
 
-def _errors(result: Completed, path: str, lines_added: int) -> str:
+def _errors(result: Completed, path: str, shift: int) -> str:
     """Lean's errors with their places. This is the submitter's output: it is shown, and no verdict rests on it."""
     errors = []
     for line in result.stdout.split("\n"):
         try:
             message = json.loads(line)
             if message["severity"] == "error":
-                number, column = max(1, message["pos"]["line"] - lines_added), message["pos"]["column"]
+                number, column = max(1, message["pos"]["line"] - shift), message["pos"]["column"]
                 errors.append(f"{path}:{number}:{column}: error: {message['data']}")
         except (ValueError, LookupError, TypeError, RecursionError):
             continue

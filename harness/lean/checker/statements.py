@@ -16,7 +16,7 @@ from harness.lean.checker.receipt import CheckLimits, NotAccepted, Reason
 from harness.lean.checker.warm import AT_ONCE, CHALLENGE_LIBRARY, WHEN_REPEATED, Warm, warm_mounts
 from harness.lean.checker.warm_cache import discard
 from harness.lean.environment import Environment
-from harness.lean.headers import PlainHeader
+from harness.lean.headers import PlainHeader, lines_added
 from harness.lean.source import Sources, blank_comments, join_name, read_header, split_name
 from harness.sandbox import Completed, Mount, run
 from harness.units import show_duration
@@ -24,7 +24,7 @@ from harness.units import show_duration
 _STATED_DISPROOF = re.compile(
     r"(?:@\[[^\]]*\]\s*)*(?:(?:private|protected|public)\s+)*(?:theorem|lemma)\s+\S+\.disproof\b.*?\bsorry\b", re.DOTALL
 )
-_LAYOUT = 1
+_LAYOUT = 2
 _MOST_TO_REWRITE = 8000
 """Hiding the targets can take quadratic time, so a stranger's statement of more characters is left as it is."""
 
@@ -70,7 +70,9 @@ class StatementCompiler:
         write_files(folder / "source", sources.files)
         async with AsyncExitStack() as held:
             snapshots = {}
-            header = PlainHeader.of(sources.text) if len(sources.files) == 1 else None
+            # A compiled statement records each declaration's lines, by which `lookup` finds its source.
+            would_move = is_trusted and lines_added(self._options)
+            header = PlainHeader.of(sources.text) if len(sources.files) == 1 and not would_move else None
             if header and (snapshot := await held.enter_async_context(self.warm.header(header.text, after=after))):
                 snapshots[header.text] = snapshot
             library = await held.enter_async_context(self.warm.library(sources.outside_imports(), after=after))
