@@ -20,6 +20,6 @@ def load_budget(name: str) -> Budget:
         if tool not in BUILT_IN_TOOLS and TOOLS.find(tool) is None:
             known = ", ".join(dict.fromkeys([*BUILT_IN_TOOLS, *TOOLS.names()]))
             raise file.error(["tools"], f"tools: there is no tool {tool!r}. The tools are {known}.")
-    if budget.helper_model and budget.helper_model.endswith(".toml"):
+    if budget.helper_model and budget.helper_model.lower().endswith(".toml"):
         return budget.model_copy(update={"helper_model": str(file.path.parent / budget.helper_model)})
     return budget

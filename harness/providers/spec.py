@@ -62,7 +62,7 @@ def _with_effort(model: ModelSpec, budget: Budget) -> ModelSpec:
 
 
 def _given(argument: str) -> ModelFile:
-    return _read_model_file(Path(argument)) if argument.endswith(".toml") else ModelFile(model=argument)
+    return _read_model_file(Path(argument)) if argument.lower().endswith(".toml") else ModelFile(model=argument)
 
 
 def _read_model_file(path: Path) -> ModelFile:
@@ -86,7 +86,7 @@ def corrected_prices(registered: ModelSpec, price: str | None) -> Prices:
     provider = PROVIDERS.get(registered.provider)
     if not isinstance(provider, HostedProvider):
         raise BadInput(f"{registered.name} has no price to correct.")
-    if price and price.endswith(".toml"):
+    if price and price.lower().endswith(".toml"):
         if (given := _read_model_file(Path(price)).price) is None:
             raise BadInput(f"{price}: it has no `price`.")
     else:

@@ -41,8 +41,7 @@ def read_modules(
             content = read_under(folder, name, room + 1)
             room, count = room - len(content), count + 1
             if room < 0 or count > limits.files:
-                limit = f"{show_size(limits.source)} of source" if room < 0 else f"{limits.files} files"
-                raise NotAccepted(Reason.SIZE_LIMIT, f"The submission is over the limit of {limit}.")
+                raise _too_large(limits, has_too_many=room >= 0)
             return decode_text(content)
         except FileNotFoundError:
             if is_root:
@@ -58,6 +57,11 @@ def read_modules(
     return Sources.gather(root, find)
 
 
+def _too_large(limits: CheckLimits, *, has_too_many: bool) -> NotAccepted:
+    limit = f"{limits.files} files" if has_too_many else f"{show_size(limits.source)} of source"
+    return NotAccepted(Reason.SIZE_LIMIT, f"The submission is over the limit of {limit}.")
+
+
 def sources_from(files: Mapping[str, str], limits: CheckLimits) -> Sources:
     """Read a submission that came as texts by name.
 
@@ -66,8 +70,7 @@ def sources_from(files: Mapping[str, str], limits: CheckLimits) -> Sources:
     if SOLUTION not in files:
         raise NotAccepted(Reason.BAD_FILES, f"There is no {SOLUTION}.")
     if len(files) > limits.files or sum(map(len, files.values())) > limits.source:
-        limit = f"{show_size(limits.source)} of source and {limits.files} files"
-        raise NotAccepted(Reason.SIZE_LIMIT, f"The submission is over the limit of {limit}.")
+        raise _too_large(limits, has_too_many=len(files) > limits.files)
 
     def find(path: str) -> str | None:
         is_own = path in files and (path == SOLUTION or is_a_helper(path))
