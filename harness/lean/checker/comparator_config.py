@@ -39,13 +39,15 @@ class ComparatorConfig:
         config = cls(file, folder, {key: value for key, value in settings.items() if value is not None})
         candidates = [project] if project else [folder, Path.cwd(), *folder.parents]
         with_the_challenge = [replace(config, project=each.resolve()) for each in candidates]
-        with_the_challenge = [each for each in with_the_challenge if each._has("challenge_module")]
+        with_the_challenge = [each for each in with_the_challenge if each._source_folder("challenge_module")]
         if not with_the_challenge:
             wanted = module_file(settings["challenge_module"])
             raise BadInput(
                 f"{file}: cannot find the challenge {wanted} in {candidates[0]}. Name its folder with --project."
             )
-        return next((each for each in with_the_challenge if each._has("solution_module")), with_the_challenge[0])
+        return next(
+            (each for each in with_the_challenge if each._source_folder("solution_module")), with_the_challenge[0]
+        )
 
     def _module(self, key: str) -> str:
         return join_name(split_name(self.settings[key]))
@@ -56,24 +58,24 @@ class ComparatorConfig:
         packages = [self.project, *local_packages(self.project), *package_folders(self.project)]
         return list(dict.fromkeys(folder for package in packages for folder in source_folders(package)))
 
-    def _has(self, key: str) -> Path | None:
+    def _source_folder(self, key: str) -> Path | None:
         """Return the module's source folder. Seen from a folder above, the challenge may have the solution's name."""
         if (path := module_file(self._module(key))) is None:
             return None
         folders = [folder for folder in self._folders if os.path.lexists(folder / path)]
-        if key == "solution_module" and (of_the_challenge := self._has("challenge_module")):
+        if key == "solution_module" and (of_the_challenge := self._source_folder("challenge_module")):
             challenge = of_the_challenge / (module_file(self._module("challenge_module")) or "")
             folders = [folder for folder in folders if folder / path != challenge]
         return next(iter(folders), None)
 
     def challenge_sources(self) -> Sources:
         """Return the challenge with the modules beside it that it imports. They are compiled afresh."""
-        folder = self._has("challenge_module") or self.project
+        folder = self._source_folder("challenge_module") or self.project
         root = self._module("challenge_module")
         return Sources.gather(root, lambda path: read_text(folder / path) if (folder / path).is_file() else None)
 
     def require_the_solution(self) -> None:
-        if not self._has("solution_module"):
+        if not self._source_folder("solution_module"):
             wanted = module_file(self.settings["solution_module"])
             raise BadInput(
                 f"{self.file}: cannot find the solution {wanted} in {self.project}. Name its folder with --project."
@@ -82,7 +84,10 @@ class ComparatorConfig:
     def submission(self, is_own: Callable[[str], bool], limits: CheckLimits) -> Sources:
         """A package that is not built has its modules compiled as the submission's, if it is required by a path."""
         packages = [self.project, *local_packages(self.project)]
-        folders = [self._has("solution_module") or self.project, *(f for p in packages for f in source_folders(p))]
+        folders = [
+            self._source_folder("solution_module") or self.project,
+            *(f for p in packages for f in source_folders(p)),
+        ]
         return read_modules(folders, self._module("solution_module"), limits, is_own)
 
     def target(self, challenge: Challenge) -> Challenge:

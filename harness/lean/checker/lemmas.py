@@ -13,6 +13,7 @@ from harness.lean.checker.challenge import Challenge
 from harness.lean.checker.check import Checker
 from harness.lean.checker.receipt import NotAccepted, Reason
 from harness.lean.checker.showing import in_notation
+from harness.lean.checker.warm import CHALLENGE_LIBRARY
 from harness.lean.commands import THEOREMS, Command, full_name, split_commands, statement_span
 from harness.lean.source import Sources, blank_comments, split_name
 from harness.sandbox import Mount, run
@@ -75,7 +76,7 @@ async def _confirmed(
     mounts = [program.mount, challenge.mount, Mount(export, "/export.ndjson")]
     request = {"imports": imports.request(None), "axioms": challenge.axioms, "names": names, "file": "/export.ndjson"}
     result = await run(
-        sandbox, environment.box(mounts, ["/challenge/lib"], limits.sandbox), program.argv("lemmas", request)
+        sandbox, environment.box(mounts, [CHALLENGE_LIBRARY], limits.sandbox), program.argv("lemmas", request)
     )
     answer = json.loads(result.stdout)
     types: dict[str, str] = dict(answer["confirmed"])

@@ -21,7 +21,7 @@ from harness.lean.checker.problem_checker import ProblemChecker
 from harness.lean.checker.program import TOOLS
 from harness.lean.checker.receipt import NotAccepted
 from harness.lean.checker.submission import SOLUTION
-from harness.lean.checker.warm import WARM, shared_options
+from harness.lean.checker.warm import CHALLENGE_LIBRARY, WARM, shared_options
 from harness.lean.environment import lean_flags
 from harness.lean.view import source_mounts
 from harness.records.campaign_events import Fingerprint
@@ -130,7 +130,7 @@ class OpenLeanTrack:
         mounts += [Mount(folder, f"{WARM}/{index}") for index, folder in enumerate(snapshots.values())]
         if self._papers:
             mounts.append(self._papers.mount)
-        box = environment.box(mounts, ["/challenge/lib", f"{WORKSPACE}/.lake/build", TOOLS], limits)
+        box = environment.box(mounts, [CHALLENGE_LIBRARY, f"{WORKSPACE}/.lake/build", TOOLS], limits)
         folders = [*(mount.target.rpartition("/")[0] for mount in sources), f"{environment.toolchain.mount}/src/lean"]
         env = {
             "PATH": f"{LEAN_INSIDE}/bin:{box.env['PATH']}",

@@ -3,7 +3,7 @@
 from harness.files import scratch_folder, write_files
 from harness.lean.checker import Challenge, Checker
 from harness.lean.checker.program import TOOLS
-from harness.lean.checker.warm import shared_options
+from harness.lean.checker.warm import CHALLENGE_LIBRARY, shared_options
 from harness.lean.environment import lean_flags
 from harness.sandbox import Limits, Mount, run
 
@@ -16,7 +16,7 @@ async def run_lean(checker: Checker, challenge: Challenge, text: str, seconds: f
         write_files(folder, {"Solution.lean": text})
         environment = checker.environment
         mounts = [challenge.mount, checker.program.tools_mount, Mount(folder, "/source")]
-        box = environment.box(mounts, ["/challenge/lib", TOOLS], _LIMITS, "/source")
+        box = environment.box(mounts, [CHALLENGE_LIBRARY, TOOLS], _LIMITS, "/source")
         flags = lean_flags(shared_options(environment))
         result = await run(checker.sandbox, box, ["lean", "--json", *flags, "Solution.lean"], seconds=seconds)
     return result.stdout
