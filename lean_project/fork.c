@@ -1,6 +1,7 @@
 // Forks a loaded Lean once for each step of a check, and confines each child. Checker/Fork.lean declares these functions.
 //
-// A child that has been confined can compute, and use the files that it had open. Any other system call kills it.
+// A child that has been confined can compute, use the files that it had open, and map the library's.
+// Any other system call kills it.
 
 #define _GNU_SOURCE
 #include <errno.h>
@@ -30,6 +31,8 @@
 
 // Lean's runtime still believes in its event loop's descriptors, which have low numbers.
 #define SPOILT_DESCRIPTORS 32
+// Making the mappings lazy costs more than a few forks, and a single check needs no more children than this.
+#define EAGER_CHILDREN 2
 
 static void require(int holds, const char *what) {
   if (!holds) {
@@ -37,6 +40,8 @@ static void require(int holds, const char *what) {
     _exit(1);
   }
 }
+
+#include "lazy_mappings.h"
 
 static lean_obj_res done(void) { return lean_io_result_mk_ok(lean_box(0)); }
 
@@ -70,7 +75,7 @@ static void withhold_shared_memory(void) {
 }
 
 // Forks once for each byte of standard input, and prints the child's wait status when it has ended.
-// Only children return from this, each with its number. So the parent never changes, and never has two children.
+// Only children return from this, each with its number. So no child changes the parent, which never has two.
 lean_obj_res erdos_become_child(void) {
   // With several arenas, glibc would open files in /proc and /sys.
   mallopt(M_ARENA_MAX, 1);
@@ -79,6 +84,7 @@ lean_obj_res erdos_become_child(void) {
   require(dprintf(1, "\nready\n") > 0, "write");
   char signal;
   for (size_t number = 0; read(0, &signal, 1) == 1; number++) {
+    if (number == EAGER_CHILDREN) make_mappings_lazy();
     pid_t child = fork();
     require(child >= 0, "fork");
     if (child == 0) {
@@ -103,58 +109,66 @@ lean_obj_res erdos_become_child(void) {
 #define ALLOW_WITH_FLAG(call, argument, flag)                                                     \
   BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##call, 0, 4), LOAD(args[argument]),                    \
       BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, flag, 0, 1), RETURN(SECCOMP_RET_ALLOW), KILL
+#define ON_LAZY_OPEN(action)                                                                      \
+  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 4), LOAD(args[2]),                           \
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, LAZY_OPEN_FLAGS, 0, 1), RETURN(action), KILL
 
-static struct sock_filter rules[] = {
-    LOAD(arch),
-    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ARCHITECTURE, 1, 0),
-    KILL,
-    LOAD(nr),
-    // Its own memory.
-    ALLOW(mmap),
-    ALLOW(munmap),
-    ALLOW(mprotect),
-    ALLOW(mremap),
-    ALLOW(madvise),
-    ALLOW(brk),
-    // Its own threads. The flags of clone3 cannot be read here, and glibc falls back to clone.
-    ALLOW_WITH_FLAG(clone, 0, CLONE_THREAD),
-    ON(clone3, SECCOMP_RET_ERRNO | ENOSYS),
-    ALLOW(futex),
-    ALLOW(set_robust_list),
-    ALLOW(rseq),
-    ALLOW(rt_sigprocmask),
-    ALLOW(rt_sigaction),
-    ALLOW(rt_sigreturn),
-    ALLOW(sigaltstack),
-    ALLOW(sched_yield),
-    ALLOW(restart_syscall),
-    ALLOW(exit),
-    ALLOW(exit_group),
-    // The files that it has open. glibc's fstat passes this flag, with which a path can be asked about too.
-    ALLOW(read),
-    ALLOW(write),
-    ALLOW(lseek),
-    ALLOW(close),
-    ALLOW(fstat),
-    ALLOW_WITH_FLAG(newfstatat, 3, AT_EMPTY_PATH),
-    // Questions that change nothing.
-    ALLOW(clock_gettime),
-    ALLOW(clock_nanosleep),
-    ALLOW(nanosleep),
-    ALLOW(getpid),
-    ALLOW(gettid),
-    ALLOW(getrandom),
-    ALLOW(getrusage),
-    ALLOW(sched_getaffinity),
-    KILL,
-};
+static void filter_system_calls(int may_open_the_library) {
+  struct sock_filter rules[] = {
+      LOAD(arch),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ARCHITECTURE, 1, 0),
+      KILL,
+      LOAD(nr),
+      ON_LAZY_OPEN(may_open_the_library ? SECCOMP_RET_ALLOW : SECCOMP_RET_KILL_PROCESS),
+      // Its own memory.
+      ALLOW(mmap),
+      ALLOW(munmap),
+      ALLOW(mprotect),
+      ALLOW(mremap),
+      ALLOW(madvise),
+      ALLOW(brk),
+      // Its own threads. The flags of clone3 cannot be read here, and glibc falls back to clone.
+      ALLOW_WITH_FLAG(clone, 0, CLONE_THREAD),
+      ON(clone3, SECCOMP_RET_ERRNO | ENOSYS),
+      ALLOW(futex),
+      ALLOW(set_robust_list),
+      ALLOW(rseq),
+      ALLOW(rt_sigprocmask),
+      ALLOW(rt_sigaction),
+      ALLOW(rt_sigreturn),
+      ALLOW(sigaltstack),
+      ALLOW(sched_yield),
+      ALLOW(restart_syscall),
+      ALLOW(exit),
+      ALLOW(exit_group),
+      // The files that it has open. glibc's fstat passes this flag, with which a path can be asked about too.
+      ALLOW(read),
+      ALLOW(write),
+      ALLOW(lseek),
+      ALLOW(close),
+      ALLOW(fstat),
+      ALLOW_WITH_FLAG(newfstatat, 3, AT_EMPTY_PATH),
+      // Questions that change nothing.
+      ALLOW(clock_gettime),
+      ALLOW(clock_nanosleep),
+      ALLOW(nanosleep),
+      ALLOW(getpid),
+      ALLOW(gettid),
+      ALLOW(getrandom),
+      ALLOW(getrusage),
+      ALLOW(sched_getaffinity),
+      KILL,
+  };
+  struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+  require(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0, "seccomp");
+}
 
-// The child has one thread here, and each later one inherits the filter.
+// The child has one thread here, and each later one is confined like it.
 lean_obj_res erdos_confine(size_t most_bytes_in_a_file) {
   struct rlimit size = {most_bytes_in_a_file, most_bytes_in_a_file};
-  struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
   require(setrlimit(RLIMIT_FSIZE, &size) == 0, "setrlimit");
   require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "no_new_privs");
-  require(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0, "seccomp");
+  if (lazy_count > 0) read_only_the_library();
+  filter_system_calls(lazy_count > 0);
   return done();
 }

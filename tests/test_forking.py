@@ -1,6 +1,7 @@
 """Forked children: that they do the work, that they are confined, and that they change no answer."""
 
 import asyncio
+import errno
 import os
 import re
 import shutil
@@ -127,15 +128,20 @@ def test_a_child_that_reaches_out_is_killed_and_a_fresh_sandbox_decides(rig, act
     assert warm.endings[2:] == [signal.SIGSYS, FINISHED]
 
 
-def test_a_child_can_make_only_the_system_calls_of_a_computation(pipeline, loop):
+def run_with_fork_c(pipeline, loop, program, script):
+    """Compile one of the tests' C programs to `./program`, and run a script."""
     mounts = [Mount(ROOT / "lean_project", "/project"), Mount(ROOT / "tests", "/tests")]
-    script = """
-        cc -I/project -I/opt/toolbox/include /tests/every_system_call.c -o every \
-            -L/opt/toolbox/lib/lean -lleanshared -Wl,-rpath,/opt/toolbox/lib/lean
-        echo '#include <sys/syscall.h>' | cc -E -dM - >&2
-        ./every"""
-    done = loop.run(run(pipeline.sandbox, Box(mounts), ["bash", "-ec", script]))
+    compiling = f"""
+        cc -I/project -I/opt/toolbox/include /tests/{program} -o program \
+            -L/opt/toolbox/lib/lean -lleanshared -Wl,-rpath,/opt/toolbox/lib/lean"""
+    done = loop.run(run(pipeline.sandbox, Box(mounts), ["bash", "-ec", f"{compiling}\n{script}"]))
     assert done.ok, done.stderr[:2000]
+    return done
+
+
+def test_a_child_can_make_only_the_system_calls_of_a_computation(pipeline, loop):
+    script = "echo '#include <sys/syscall.h>' | cc -E -dM - >&2; ./program"
+    done = run_with_fork_c(pipeline, loop, "every_system_call.c", script)
     names = {number: name for name, number in re.findall(r"__NR_(\w+) (\d+)", done.stderr)}
     # Linux exempts these two from every filter. They work only from its own code for tracing.
     exempt = {"335", "336"}
@@ -149,6 +155,42 @@ def test_a_child_can_make_only_the_system_calls_of_a_computation(pipeline, loop)
     assert survived == set(
         f"{memory} {threads} {handlers} {open_files} {clocks} {questions}".split()
     )
+
+
+def test_a_child_that_maps_the_library_itself_can_open_nothing_else(pipeline, loop):
+    script = """
+        mkdir /tmp/lib
+        for file in secret lib/{A,B,C,D}.olean; do echo a > /tmp/$file; done
+        LEAN_PATH=/absent:/tmp/lib ./program"""
+    done = run_with_fork_c(pipeline, loop, "lazy_child.c", script)
+    assert dict(line.split(": ") for line in done.stdout.splitlines()) == {
+        "opening before anything is lazy": "SIGSYS",
+        "lazy files": "2",
+        "a further file has its address": "1",
+        "another takes that": "0",
+        "another takes a lazy file's": "0",
+        "reading a module": str(ord("a")),
+        "reading one that the parent changed": str(ord("c")),
+        "reading one that was replaced": "SIGSEGV",
+        "writing to a module": "SIGSEGV",
+        "opening another file": str(errno.EACCES),
+        "opening it through the library": str(errno.EACCES),
+        "opening a folder": str(errno.EACCES),
+        "opening a process's memory": str(errno.EACCES),
+        "opening a descriptor": str(errno.ELOOP),
+        "opening as Lean does": "SIGSYS",
+        "opening to write": "SIGSYS",
+    }
+
+
+def test_a_parent_that_has_had_some_children_keeps_few_mappings(rig):
+    warm = rig()
+    for number in range(3):
+        header = f"import Std\n-- {number}\n"
+        assert warm.check(header + PROOF, header + STATEMENT).verdict == "proved"
+        assert warm.endings == [FINISHED] * 4
+    counts = [len(each.memory_maps(grouped=False)) for each in parent_processes()]
+    assert len(counts) == 2 and max(counts) < 300  # `Std` alone is thousands.
 
 
 def test_a_child_changes_nothing_that_a_later_one_sees(rig):

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import time
 from contextlib import AsyncExitStack
 from dataclasses import replace
@@ -200,6 +201,28 @@ def test_the_agents_lean_is_warm_where_the_header_allows(lab, serve, project, ca
     assert (built.split("\n")[-1]) == ("Build completed.")
     assert "error: cold" in other_header
     assert "error: cold" in other_options
+
+
+def test_exact_searches_a_saved_index_and_finds_what_it_finds_cold(lab, serve, project, cache):
+    lemmas = f"""{HEADER}opaque Even' : Nat → Prop
+axiom with_a_new_head : Even' 4
+axiom with_a_known_head (n : Nat) : Research.sextuple n ≠ 7
+axiom too_general {{p : Nat → Prop}} (h : Even' 5) : p 3
+"""
+    searches = f"""import Solution.Lemmas
+example (a b : Nat) : Nat.gcd a b = Nat.gcd b a := by exact?
+example : Even' 4 := by exact?
+example (n : Nat) : Research.sextuple n ≠ 7 := by exact?
+example (p : Nat → Prop) (h : Even' 5) : p 3 := by exact?
+#eval show IO Bool from do return {IS_WARM.replace("/opt/warm", "-index/index")}
+"""
+    files = [write(lemmas, "Solution/Lemmas.lean"), bash("lake build"), write(searches, "A.lean")]
+    server = serve(in_order(*files, bash("lean A.lean"), bash("lean -DmaxRecDepth=999 A.lean")))
+    lab.run(server, lab.file("Problem.lean", STATEMENT), setup={"project": str(project)})
+    warm, cold = server.seen[5].results[3:]
+    found = re.findall(r"exact ([\w.]+)", warm)
+    assert found == ["Nat.gcd_comm", "with_a_new_head", "with_a_known_head", "too_general"]
+    assert warm.removesuffix("true") == cold.removesuffix("false") != cold
 
 
 def test_an_error_has_the_same_place_warm_and_cold(pipeline, loop, monkeypatch):

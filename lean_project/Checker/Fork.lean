@@ -37,15 +37,16 @@ private def awaitThreads (count : Nat) : IO Unit := do
     IO.sleep 10
   throw (.userError "the library has left a thread running")
 
-private def runChild {β : Type} (number mostBytesInAFile : Nat) (prepare : IO β) (step : β → Json → Files → IO Unit) :
-    IO Unit := do
-  let prepared ← prepare
+private def runChild {β : Type} (number mostBytesInAFile : Nat) (prepare : System.FilePath → IO β)
+    (step : β → Json → Files → IO Unit) : IO Unit := do
+  let prepared ← prepare s!"/in/{number}.trusted"
   let files : Files := {
     request := ← IO.FS.Handle.mk s!"/in/{number}.request" .read
     statement := ← IO.FS.Handle.mk s!"/in/{number}.statement" .read
     submission := ← IO.FS.Handle.mk s!"/in/{number}.submission" .read
     answer := ← IO.FS.Handle.mk s!"/out/{number}.answer" .write
     exported := ← IO.FS.Handle.mk s!"/out/{number}.exported" .write }
+  unless (← threadCount) == 1 do throw (.userError "a second thread would not be confined")
   confine mostBytesInAFile.toUSize
   let request ← IO.ofExcept (Json.parse (← files.request.readToEnd))
   -- On a thread of its own, whose stack is as large as in a process that is not forked.
@@ -54,10 +55,11 @@ private def runChild {β : Type} (number mostBytesInAFile : Nat) (prepare : IO �
   files.exported.flush
 
 /--
-Runs `load` once. Each child then runs `prepare`, which may read trusted files, is confined, and runs `step`.
+Runs `load` once. Each child then runs `prepare`, is confined, and runs `step`.
+`prepare` may read trusted files, and is given the folder of those that belong to its step.
 This must be called before any task has been started.
 -/
-def serve {α β : Type} (mostBytesInAFile : Nat) (load : IO α) (prepare : α → IO β)
+def serve {α β : Type} (mostBytesInAFile : Nat) (load : IO α) (prepare : α → System.FilePath → IO β)
     (step : β → Json → Files → IO Unit) : IO Unit := do
   let idle ← threadCount
   let loaded ← load

@@ -85,7 +85,7 @@ private structure Parent where
 def serve (request : Json) : IO Unit := do
   let { imports, challenge, mostBytesInAFile } : Parent ← IO.ofExcept (fromJson? request)
   let some folder := imports.warm | throw (.userError "a parent needs a warm library")
-  let prepare := fun (base, mapped) => do
+  let prepare := fun (base, mapped) _ => do
     let some library ← Library.over base (← readMemory folder mapped) imports
       | throw (.userError "the statement must be imported with its library")
     return { library, statement := ← challenge.mapM (readConstants ·.toName) : Prepared }

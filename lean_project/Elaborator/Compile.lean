@@ -11,6 +11,8 @@ structure Snapshot where
   file : String
   /-- Those with which it was made. -/
   options : Array (String × String)
+  /-- The file that holds the index of its lemmas. -/
+  index : Option String
   deriving FromJson
 
 /-- Written by the harness. -/

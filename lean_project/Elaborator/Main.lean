@@ -1,12 +1,15 @@
 import Checker.Exporting
 import Checker.Fork
 import Elaborator.Compile
+import Elaborator.LemmaIndex
 
 /-!
 `elaborator serve JSON` is a parent that has loaded one header. Its children each compile one module and export it.
+`elaborator serve-scratch JSON` is a parent for the screen. Its children each import a trusted statement first.
 `elaborator once JSON` compiles one file, which may import further modules over the snapshot's.
+`elaborator index JSON FILE` saves the index of a snapshot's lemmas.
 
-Both run the library's initializers, and the module's code. A proof's export is not believed.
+All run the library's initializers, and all but the last the module's code. A proof's export is not believed.
 A statement's export is what its proofs are judged against, as its compiled module would be.
 -/
 
@@ -51,6 +54,9 @@ private def headerOf (text : String) (fits : HeaderSyntax → Bool) : IO HeaderS
 private def canBeOver (library : Environment) (header : HeaderSyntax) : Bool :=
   hasHeader library header || !(library.header.isModule || header.isModule)
 
+private def restoreIndex (snapshot : Snapshot) (saved : LemmaIndex.Saved) (library env : Environment) : IO Unit := do
+  LemmaIndex.restore saved library (← unsafe withImportOptions env (unparsed snapshot.options))
+
 private def Parent.load (parent : Parent) : IO Environment := do
   let library ← parent.snapshot.load
   importing parent.snapshot library (← headerOf parent.header (canBeOver library))
@@ -68,6 +74,32 @@ private def forkedStep (loaded : Environment) (json : Json) (files : Fork.Files)
   | some theorems => writeInParts out step.termsInAPart (answersIn #[own] theorems step.holes)
   | none => write out (wholeModule own)
 
+/-- Written by the harness. Its children compile throwaway files, whose headers may differ. -/
+structure ScratchParent where
+  snapshot : Snapshot
+  mostBytesInAFile : Nat
+  deriving FromJson
+
+private def ScratchParent.serve (parent : ScratchParent) : IO Unit := do
+  let snapshot := parent.snapshot
+  let load := do return (← snapshot.load, ← snapshot.index.mapM fun file : String => unsafe LemmaIndex.read file)
+  let prepare := fun (library, index) trusted => do
+    searchPathRef.modify (trusted :: ·)
+    let header ← headerOf (← IO.FS.readFile (trusted / "header")) (canBeOver library)
+    let env ← importing snapshot library header
+    if let some saved := index then restoreIndex snapshot saved library env
+    return env
+  Fork.serve parent.mostBytesInAFile load prepare fun env json files => do
+    let source : Source ← IO.ofExcept (fromJson? json)
+    let text ← files.submission.readToEnd
+    discard (headerOf text (hasHeader env))
+    -- What was said before a time limit still counts.
+    let out := IO.FS.Stream.ofHandle files.answer
+    discard (IO.setStdout { out with putStr := fun said => out.putStr said *> out.flush })
+    discard (compile source (moduleOf source.path) text (json := true) (fun _ => pure env))
+where
+  moduleOf (path : System.FilePath) : Name := .mkSimple (path.fileStem.getD "_stdin")
+
 /-- Returns the exit status that `lean` would have. -/
 private def Once.run (once : Once) : IO UInt8 := do
   if let some plugin := once.plugin then withImporting (loadPlugin plugin)
@@ -75,7 +107,12 @@ private def Once.run (once : Once) : IO UInt8 := do
   let text ← IO.FS.readFile once.path
   discard (headerOf text (canBeOver library))
   let module ← try moduleNameOfFileName once.path none catch _ => pure `_stdin
-  let some env ← compile once.toSource module text once.json (importing once.snapshot library) | return 1
+  let afterHeader (header : HeaderSyntax) : IO Environment := do
+    let env ← importing once.snapshot library header
+    if let some file := once.snapshot.index.filter fun _ => LemmaIndex.isWantedBy text then
+      restoreIndex once.snapshot (← unsafe LemmaIndex.read file) library env
+    return env
+  let some env ← compile once.toSource module text once.json afterHeader | return 1
   if let some output := once.output then writeModule env output
   return 0
 
@@ -87,10 +124,17 @@ def main (arguments : List String) : IO Unit := do
   match arguments with
   | ["serve", json] =>
     let parent : Parent ← IO.ofExcept (Json.parse json >>= fromJson?)
-    Checker.Fork.serve parent.mostBytesInAFile parent.load pure forkedStep
+    Checker.Fork.serve parent.mostBytesInAFile parent.load (fun loaded _ => pure loaded) forkedStep
+  | ["serve-scratch", json] =>
+    let parent : ScratchParent ← IO.ofExcept (Json.parse json >>= fromJson?)
+    parent.serve
   | ["once", json] =>
     let once : Once ← IO.ofExcept (Json.parse json >>= fromJson?)
     let status ← once.run
     (← IO.getStdout).flush
     IO.Process.forceExit status
-  | _ => throw (.userError "usage: elaborator serve|once JSON")
+  | ["index", json, file] =>
+    let snapshot : Snapshot ← IO.ofExcept (Json.parse json >>= fromJson?)
+    unsafe LemmaIndex.save (← snapshot.load) file
+    IO.Process.forceExit 0
+  | _ => throw (.userError "usage: elaborator serve|serve-scratch|once|index JSON")

@@ -27,6 +27,13 @@ class Snapshots:
         sources = Sources("Solution", {"Solution.lean": text})
         return (await self.for_files(sources, held)).get(sources.root_file)
 
+    async def for_searching(self, text: str, held: AsyncExitStack) -> Snapshot | None:
+        """Return the snapshot for a file that is no part of a check, with the index of its library's lemmas."""
+        snapshot = await self.for_text(text, held)
+        if snapshot is None or not self.warm.can_load(snapshot.header):
+            return snapshot
+        return await held.enter_async_context(self.warm.with_index(snapshot))
+
     async def for_files(self, sources: Sources, held: AsyncExitStack) -> dict[str, Snapshot]:
         """Return a snapshot for each file that can have one, by its path."""
         headers = self._headers(sources)

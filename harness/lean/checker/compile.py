@@ -7,16 +7,16 @@ from collections import deque
 from collections.abc import Callable, Collection, Coroutine, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
 
-from harness.files import scratch_folder, write_files
+from harness.files import remove_tree, scratch_folder, write_files
 from harness.lean.checker.build_folder import BuildFolder
 from harness.lean.checker.receipt import CheckLimits, Diagnostic, NotAccepted, Reason
-from harness.lean.checker.snapshot import Snapshot, failed_without_an_error
+from harness.lean.checker.snapshot import Snapshot, failed_without_an_error, run_warm_or_cold
 from harness.lean.checker.warm import CHALLENGE_LIBRARY, shared_options
-from harness.lean.checker.warm_cache import discard
 from harness.lean.environment import Environment, lean_flags
 from harness.lean.source.scanner import Sources, module_file
 from harness.lean.source.unknown_tactics import A_MODULE_OF_MATHLIB, name_an_unknown_tactic
@@ -26,6 +26,7 @@ _MAX_MESSAGE = 6000
 _MOST_ERRORS = 100
 _LEAST_DISK = 2**20
 """A sandbox cannot start with no disk. What does not fit the build is refused afterwards."""
+_OUTPUT = "output"
 _BUILT = "/built"
 """Where a sandbox sees the modules that are compiled already. It writes its own into `/build`."""
 
@@ -100,21 +101,13 @@ class Compiler:
         started = time.monotonic()
         path = module_file(module) or ""
         text = job.sources.files[path]
-        snapshot = self.snapshots.get(path)
         job.build.make_way_for(path.removesuffix(".lean"))
         with scratch_folder() as scratch:
-            result = None
-            if snapshot:
-                output = scratch / "warm"
-                result = await self._run_lean(path, job, output, snapshot)
-            if result is None or failed_without_an_error(result):
-                # Snapshots are experimental, and may be damaged.
-                output = scratch / "cold"
-                result = await self._run_lean(path, job, output)
-                if snapshot and not result.exceeded and not failed_without_an_error(result):
-                    discard(snapshot.folder)
+            result = await run_warm_or_cold(
+                self.snapshots.get(path), partial(self._run_lean, path, job, scratch)
+            )
             self.require_compiled(result, path, text)
-            files = job.build.take_in(output)
+            files = job.build.take_in(scratch / _OUTPUT)
         if files is None:
             raise self.limits.exceeded(Limit.DISK, f"compiling {path}")
         return CompiledModule(module, files, time.monotonic() - started, result.peak_memory)
@@ -151,13 +144,11 @@ class Compiler:
         return errors
 
     async def _run_lean(
-        self,
-        path: str,
-        job: _Job,
-        output: Path,
-        snapshot: Snapshot | None = None,
+        self, path: str, job: _Job, scratch: Path, snapshot: Snapshot | None
     ) -> Completed:
-        """Compile the file at `path` into the new folder `output`."""
+        """Compile the file at `path` into a new folder under `scratch`, in place of what an earlier try left."""
+        output = scratch / _OUTPUT
+        remove_tree(output)
         (output / path).parent.mkdir(parents=True)
         own_options = job.sources.options.get(path, {})
         options = {**shared_options(self.environment), **own_options, **job.options}
@@ -171,7 +162,7 @@ class Compiler:
             Mount(job.source_folder, "/source"),
             Mount(job.build.path, _BUILT),
             Mount(output, "/build", writable=True),
-            *(snapshot.mounts if snapshot else []),
+            *([snapshot.program.mount, *snapshot.mounts()] if snapshot else []),
             *self.mounts,
         ]
         limits = replace(self.limits.sandbox, disk=max(job.build.room, _LEAST_DISK))

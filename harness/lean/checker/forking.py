@@ -4,6 +4,7 @@ The elaborator and the verifier have separate parents, so the verifier's never r
 """
 
 import json
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from harness.hashing import stamp_of
 from harness.lean.checker.challenge import Challenge
 from harness.lean.checker.parents import ParentKind, Parents, Step
 from harness.lean.checker.parts import PartSizes
+from harness.lean.checker.program import TOOLS
 from harness.lean.checker.receipt import CheckLimits
 from harness.lean.checker.snapshot import SNAPSHOT, Snapshot
 from harness.lean.checker.warm import (
@@ -82,6 +84,33 @@ class Forking:
         if result and not result.exceeded and export.stat().st_size == 0:
             return replace(result, status=1)
         return result
+
+    async def scratch(
+        self, path: str, text: str, snapshot: Snapshot | None, challenge: Challenge, seconds: float
+    ) -> Completed | None:
+        """Compile a throwaway file that may import `challenge` and our tools. Only its messages come back."""
+        warm = self.warm
+        header = plain_header(text)
+        if snapshot is None or header is None or not warm.can_load(snapshot.header):
+            return None
+        if not challenge.is_trusted:
+            return None  # A child imports modules before it is confined.
+        try:
+            stamps = [stamp_of(file.stat()) for file in snapshot.files]
+        except FileNotFoundError:
+            return None
+        mounts = [warm.program.mount, warm.program.tools_mount, *snapshot.mounts()]
+        box = warm.environment.box(mounts, [TOOLS], self.limits.sandbox)
+        parent = {"snapshot": snapshot.request(), "mostBytesInAFile": MAX_OUTPUT}
+        argv = [warm.program.elaborator, "serve-scratch", json.dumps(parent)]
+        kind = ParentKind(box, argv, loads=[stamps, warm.watch().identities])
+        request = {"path": path, "options": list(snapshot.options.items())}
+        with scratch_folder() as scratch:
+            trusted = scratch / "trusted"
+            shutil.copytree(challenge.folder / "lib", trusted)
+            write_files(scratch, {"source": text, "trusted/header": header})
+            step = Step(request, submission=scratch / "source", seconds=seconds, trusted=trusted)
+            return await self.parents.run(warm.sandbox, kind, step)
 
     async def describe(self, library: Path, statement: Path) -> Completed | None:
         return await self._ask_the_verifier(library, Step(None, statement=statement))

@@ -12,7 +12,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from harness.files import scratch_folder
+from harness.files import remove_tree, scratch_folder
 from harness.sandbox import Box, Completed, Limit, Mount, Process, Sandbox
 from harness.sandbox.protocol import cores
 from harness.sandbox.run import MAX_OUTPUT
@@ -45,6 +45,8 @@ class Step:
     exported: Path | None = None
     """Where its export is written."""
     seconds: float | None = None
+    trusted: Path | None = None
+    """A scratch folder that it reads before it is confined. Running the step takes the folder away."""
 
 
 class Parents:
@@ -156,6 +158,7 @@ class _Parent:
             if status and not self._process.exceeded:
                 for link in links:
                     link.unlink(missing_ok=True)
+                remove_tree(self._trusted_folder)
             else:
                 await self.end()
             # The sandbox's own limits count the parent too, and may have been passed by an earlier child.
@@ -171,6 +174,8 @@ class _Parent:
         (own / "request").write_text(json.dumps(step.request))
         number = self._children
         self._children += 1
+        if step.trusted:
+            step.trusted.rename(self._trusted_folder)
         files = {
             f"in/{number}.request": own / "request",
             f"in/{number}.statement": step.statement or own / "statement",
@@ -187,6 +192,11 @@ class _Parent:
                 )  # Root's containers run as nobody. No other user can enter a scratch folder.
             os.link(file, self._folder / name)
         return [self._folder / name for name in files]
+
+    @property
+    def _trusted_folder(self) -> Path:
+        """That of the latest child."""
+        return self._folder / f"in/{self._children - 1}.trusted"
 
     async def _fork(self) -> bytes:
         """Return the child's wait status, or nothing if the parent has ended."""

@@ -30,10 +30,10 @@ _REGIONS = "Checker/Regions.lean"
 _NO_REGIONS = "Checker/NoRegions.lean"
 _COLD_MARK = "cold"
 _ELABORATOR = "elaborator"
+_SHARED_MODULES = ("Closure", "Exporting", "Failure", "Fork", "Modules", "Terms", "Write")
 _ELABORATOR_MODULES = (
-    *(f"Checker.{name}" for name in ("Closure", "Exporting", "Failure", "Fork", "Modules")),
-    *(f"Checker.{name}" for name in ("Terms", "Write")),
-    *(f"Elaborator.{name}" for name in ("Compile", "Layers", "Main")),
+    *(f"Checker.{name}" for name in _SHARED_MODULES),
+    *(f"Elaborator.{name}" for name in ("Compile", "Layers", "LemmaIndex", "Main")),
 )
 _TOOLS_FAULT = "tools-fault"
 TOOLS = "/opt/erdos-tools"
@@ -109,6 +109,7 @@ def _sources() -> dict[str, str]:
     files = [
         project / "lakefile.toml",
         project / "fork.c",
+        project / "lazy_mappings.h",
         *project.glob("Elaborator/*.lean"),
         *project.glob("Checker/*.lean"),
         *project.glob("ErdosTools/*.lean"),

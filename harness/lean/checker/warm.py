@@ -7,13 +7,13 @@ sandbox gets it read-only.
 import json
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness.cache import Watch, replace_part
 from harness.files import JsonObject, digest, scratch_folder, write_files
 from harness.lean.checker.program import Program
-from harness.lean.checker.snapshot import SNAPSHOT, WARM, Snapshot
+from harness.lean.checker.snapshot import INDEX, SNAPSHOT, WARM, Snapshot
 from harness.lean.checker.warm_cache import Make, WarmCache
 from harness.lean.environment import Environment, lean_flags
 from harness.lean.source.scanner import read_header
@@ -99,6 +99,21 @@ class Warm:
 
         async with self._entry(["header", text, options, compiled], make, after) as folder:
             yield Snapshot(folder, text, options, self.program) if folder else None
+
+    @asynccontextmanager
+    async def with_index(self, snapshot: Snapshot) -> AsyncIterator[Snapshot]:
+        """Hold the index of the lemmas in a snapshot of the library alone."""
+
+        async def make(folder: Path) -> bool:
+            mounts = [self.program.mount, *snapshot.mounts(), Mount(folder, "/out", writable=True)]
+            box = self.environment.box(mounts, [], _LIMITS)
+            request = json.dumps(snapshot.request())
+            argv = [self.program.elaborator, "index", request, f"/out/{INDEX}"]
+            return (await run(self.sandbox, box, argv, seconds=_SECONDS)).ok
+
+        key: list[object] = ["index", self.program.folder.name, snapshot.header, snapshot.options]
+        async with self._entry(key, make, AT_ONCE) as folder:
+            yield replace(snapshot, index=folder)
 
     def library(
         self, modules: Collection[str], *, after: int

@@ -56,9 +56,8 @@ class Workbench:
             with attempt.clocks.waiting():
                 async with pipeline.slots:
                     texts = (self.starter.text, challenge.sources.text)
-                    found = [
-                        await pipeline.snapshots(challenge).for_text(text, held) for text in texts
-                    ]
+                    choosing = pipeline.snapshots(challenge)
+                    found = [await choosing.for_searching(text, held) for text in texts]
                     snapshots = {each.folder: each for each in found if each}
             turns = held.enter_context(host_socket("/opt/erdos-turns"))
             opening = open_workspace(
@@ -100,7 +99,8 @@ class Workbench:
             turns.mount,
         ]
         places = {f"{WARM}/{index}": each for index, each in enumerate(snapshots)}
-        mounts += [Mount(each.folder, place) for place, each in places.items()]
+        for place, snapshot in places.items():
+            mounts += snapshot.mounts(place)
         mounts.append(self.pipeline.program.mount)
         warm = {
             "elaborator": self.pipeline.program.elaborator,
