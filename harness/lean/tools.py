@@ -1,13 +1,21 @@
 """Calling the commands of `ErdosTools`, and reading what Lean says."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 
+from harness.lean.source.scanner import Sources, split_name
 
-def tool_header(tool: str, imports: Iterable[str]) -> str:
+_OF_THE_TOOLCHAIN = ("Init", "Std", "Lean")
+
+
+def tool_header(tool: str, statement: Sources) -> str:
     """The file is no `module`, so it sees all of what it imports, private parts too."""
-    return "".join(f"import {module}\n" for module in (*imports, f"ErdosTools.{tool}"))
+    imports = [statement.root, f"ErdosTools.{tool}"]
+    if all(split_name(module)[0] in _OF_THE_TOOLCHAIN for module in statement.outside_imports()):
+        # The tools need all of Lean, as most libraries do. A snapshot holds only what comes before the statement.
+        imports.insert(0, "Lean")
+    return "".join(f"import {module}\n" for module in imports)
 
 
 def tool_command(name: str, request: Mapping[str, object]) -> str:

@@ -65,7 +65,7 @@ async def solve(starter: Starter, run_lean: RunLean) -> str | None:
 
 
 async def first_look(starter: Starter, run_lean: RunLean) -> FirstLook:
-    text = tool_header("Search", [starter.challenge.sources.root]) + looking_commands(starter)
+    text = tool_header("Search", starter.challenge.sources) + looking_commands(starter)
     return read_first_look(messages(await run_lean(text, _SEARCH_SECONDS), "information"))
 
 

@@ -107,7 +107,7 @@ async def hypotheses_fail(lean: LeanEpisode) -> Claim:
 
 
 async def _with_the_screen(lean: LeanEpisode, challenge: Challenge, text: str) -> list[str]:
-    header = tool_header("Screen", [challenge.sources.root])
+    header = tool_header("Screen", challenge.sources)
     async with lean.attempt.clocks.queue_for(lean.pipeline.slots):
         return messages(await run_lean(lean.pipeline, challenge, header + text, _SECONDS))
 

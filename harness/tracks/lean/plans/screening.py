@@ -31,7 +31,7 @@ async def screen(pipeline: Pipeline, group: Challenge, lemmas: Sequence[Lemma]) 
     }
     root = group.sources.root
     looks = {name: baseline.looking_commands(starter) for name, starter in starters.items()}
-    seen = await _run_each(lean, tool_header("Search", [root]), looks)
+    seen = await _run_each(lean, tool_header("Search", group.sources), looks)
     tries = {
         lemma.name: _tries(starters[lemma.name], baseline.read_first_look(seen[lemma.name]))
         for lemma in lemmas

@@ -87,7 +87,7 @@ def _looks(starter: Starter, seen: baseline.FirstLook) -> str:
     nameable = [
         name for name in theorem.definitions if name not in starter.challenge.private_definitions
     ]
-    text = tool_header("Screen", [starter.challenge.sources.root])
+    text = tool_header("Screen", starter.challenge.sources)
     text += tool_command("screen", {"target": theorem.name, "definitions": theorem.definitions})
     if not theorem.holes:
         text += _LOOKS.format(
