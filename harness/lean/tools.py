@@ -1,7 +1,7 @@
 """Calling the commands of `ErdosTools`, and reading what Lean says."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from harness.lean.source.scanner import Sources, split_name
@@ -9,13 +9,16 @@ from harness.lean.source.scanner import Sources, split_name
 _OF_THE_TOOLCHAIN = ("Init", "Std", "Lean")
 
 
-def tool_header(tool: str, statement: Sources) -> str:
+def tool_header(tool: str, imports: Iterable[str]) -> str:
     """The file is no `module`, so it sees all of what it imports, private parts too."""
-    imports = [statement.root, f"ErdosTools.{tool}"]
+    return "".join(f"import {module}\n" for module in (*imports, f"ErdosTools.{tool}"))
+
+
+def tool_header_over(tool: str, statement: Sources) -> str:
+    """The tools need all of Lean, as most libraries do. A snapshot holds only what comes before the statement."""
     if all(split_name(module)[0] in _OF_THE_TOOLCHAIN for module in statement.outside_imports()):
-        # The tools need all of Lean, as most libraries do. A snapshot holds only what comes before the statement.
-        imports.insert(0, "Lean")
-    return "".join(f"import {module}\n" for module in imports)
+        return tool_header(tool, ["Lean", statement.root])
+    return tool_header(tool, [statement.root])
 
 
 def tool_command(name: str, request: Mapping[str, object]) -> str:

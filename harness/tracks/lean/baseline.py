@@ -11,7 +11,7 @@ from harness.interfaces.agent import Task
 from harness.interfaces.attempt import AttemptHandle
 from harness.interfaces.endings import Ending
 from harness.lean.starter import Starter
-from harness.lean.tools import messages, tool_command, tool_header
+from harness.lean.tools import messages, tool_command, tool_header_over
 from harness.records.outcomes import Outcome
 from harness.tracks.lean.task import LeanTask, RunLean
 
@@ -65,7 +65,7 @@ async def solve(starter: Starter, run_lean: RunLean) -> str | None:
 
 
 async def first_look(starter: Starter, run_lean: RunLean) -> FirstLook:
-    text = tool_header("Search", starter.challenge.sources) + looking_commands(starter)
+    text = tool_header_over("Search", starter.challenge.sources) + looking_commands(starter)
     return read_first_look(messages(await run_lean(text, _SEARCH_SECONDS), "information"))
 
 

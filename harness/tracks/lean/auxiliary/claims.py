@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from harness.errors import BadInput
 from harness.lean.checker import Challenge, Statement, Verdict, challenge_sources
 from harness.lean.source.declarations import closing_lines
-from harness.lean.tools import lean_string, messages, tool_header
+from harness.lean.tools import lean_string, messages, tool_header_over
 from harness.tracks.lean.episode import LeanEpisode
 from harness.tracks.lean.scratch import run_lean
 
@@ -107,7 +107,7 @@ async def hypotheses_fail(lean: LeanEpisode) -> Claim:
 
 
 async def _with_the_screen(lean: LeanEpisode, challenge: Challenge, text: str) -> list[str]:
-    header = tool_header("Screen", challenge.sources)
+    header = tool_header_over("Screen", challenge.sources)
     async with lean.attempt.clocks.queue_for(lean.pipeline.slots):
         return messages(await run_lean(lean.pipeline, challenge, header + text, _SECONDS))
 

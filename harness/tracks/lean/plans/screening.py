@@ -9,7 +9,7 @@ from functools import partial
 
 from harness.lean.checker import Challenge, Pipeline
 from harness.lean.starter import Starter
-from harness.lean.tools import lean_string, messages, tool_header
+from harness.lean.tools import lean_string, messages, tool_header_over
 from harness.records.plan import Lemma
 from harness.tracks.lean import baseline
 from harness.tracks.lean.plans.checking import STATED
@@ -31,7 +31,7 @@ async def screen(pipeline: Pipeline, group: Challenge, lemmas: Sequence[Lemma]) 
     }
     root = group.sources.root
     looks = {name: baseline.looking_commands(starter) for name, starter in starters.items()}
-    seen = await _run_each(lean, tool_header("Search", group.sources), looks)
+    seen = await _run_each(lean, tool_header_over("Search", group.sources), looks)
     tries = {
         lemma.name: _tries(starters[lemma.name], baseline.read_first_look(seen[lemma.name]))
         for lemma in lemmas

@@ -7,7 +7,7 @@ from harness.files import cache_folder, digest
 from harness.lean.checker import Challenge, Pipeline
 from harness.lean.source.scanner import read_header
 from harness.lean.starter import Starter
-from harness.lean.tools import lean_string, messages, tool_command, tool_header
+from harness.lean.tools import lean_string, messages, tool_command, tool_header_over
 from harness.problems.drafts import Agreement
 from harness.records.problem import Problem
 from harness.tracks.lean import baseline
@@ -87,7 +87,7 @@ def _looks(starter: Starter, seen: baseline.FirstLook) -> str:
     nameable = [
         name for name in theorem.definitions if name not in starter.challenge.private_definitions
     ]
-    text = tool_header("Screen", starter.challenge.sources)
+    text = tool_header_over("Screen", starter.challenge.sources)
     text += tool_command("screen", {"target": theorem.name, "definitions": theorem.definitions})
     if not theorem.holes:
         text += _LOOKS.format(
