@@ -61,6 +61,25 @@ def test_the_bundles_pass_the_audit_and_their_proofs_still_check(release, report
         assert within(reports[name], found["report"]) == within(reports[name], reports[name])
 
 
+def test_stored_time_stamps_still_verify(lab):
+    """Their certificates have expired, but were valid at the time of each stamp."""
+    release = STORED / "0.3"
+    audit = lab.json("audit", release / "stamped.zip", "--root", release / "root.pem")
+    assert audit["faults"] == []
+    assert audit["report"]["seal_stamp"]
+
+
+def test_a_stored_ruling_still_stands(lab):
+    (lab.folder / "results").mkdir()
+    shutil.copy(STORED / "0.3/ledger.sqlite", lab.results)
+    assert "1 approved by a person" in lab.erdos("report", "lean").stdout
+
+
+def test_a_stored_receipt_passes_its_audit(lab):
+    release = STORED / "0.3"
+    assert lab.json("audit", release / "receipt.json", "--project", release / "claim")["ok"]
+
+
 def test_a_set_keeps_its_version():
     reports = json.loads((STORED / "0.1/reports.json").read_text())
     assert load_set(str(STORED / "0.1/set")).digest == reports["idm"]["set"]["hash"]
