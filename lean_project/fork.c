@@ -31,8 +31,8 @@
 
 // Lean's runtime still believes in its event loop's descriptors, which have low numbers.
 #define SPOILT_DESCRIPTORS 32
-// Making the mappings lazy costs more than a few forks, and a single check needs no more children than this.
-#define EAGER_CHILDREN 2
+
+static int may_open_the_library;
 
 static void require(int holds, const char *what) {
   if (!holds) {
@@ -41,9 +41,9 @@ static void require(int holds, const char *what) {
   }
 }
 
-#include "lazy_mappings.h"
-
 static lean_obj_res done(void) { return lean_io_result_mk_ok(lean_box(0)); }
+
+#include "lazy_mappings.h"
 
 lean_obj_res erdos_stop_workers(void) {
   lean_finalize_task_manager();
@@ -75,16 +75,16 @@ static void withhold_shared_memory(void) {
 }
 
 // Forks once for each byte of standard input, and prints the child's wait status when it has ended.
-// Only children return from this, each with its number. So no child changes the parent, which never has two.
+// Only children return from this, each with its number. So the parent never changes, and never has two children.
 lean_obj_res erdos_become_child(void) {
   // With several arenas, glibc would open files in /proc and /sys.
   mallopt(M_ARENA_MAX, 1);
+  may_open_the_library = lets_children_open_the_library();
   withhold_shared_memory();
   fflush(NULL);
   require(dprintf(1, "\nready\n") > 0, "write");
   char signal;
   for (size_t number = 0; read(0, &signal, 1) == 1; number++) {
-    if (number == EAGER_CHILDREN) make_mappings_lazy();
     pid_t child = fork();
     require(child >= 0, "fork");
     if (child == 0) {
@@ -113,7 +113,7 @@ lean_obj_res erdos_become_child(void) {
   BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 4), LOAD(args[2]),                           \
       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, LAZY_OPEN_FLAGS, 0, 1), RETURN(action), KILL
 
-static void filter_system_calls(int may_open_the_library) {
+static void filter_system_calls(void) {
   struct sock_filter rules[] = {
       LOAD(arch),
       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ARCHITECTURE, 1, 0),
@@ -168,7 +168,7 @@ lean_obj_res erdos_confine(size_t most_bytes_in_a_file) {
   struct rlimit size = {most_bytes_in_a_file, most_bytes_in_a_file};
   require(setrlimit(RLIMIT_FSIZE, &size) == 0, "setrlimit");
   require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "no_new_privs");
-  if (lazy_count > 0) read_only_the_library();
-  filter_system_calls(lazy_count > 0);
+  if (may_open_the_library) read_only_the_library();
+  filter_system_calls();
   return done();
 }

@@ -1,6 +1,7 @@
 """Forked children: that they do the work, that they are confined, and that they change no answer."""
 
 import asyncio
+import ctypes
 import errno
 import os
 import re
@@ -25,12 +26,19 @@ from harness.lean.checker import (
     parents,
 )
 from harness.lean.checker.texts import Texts, check_texts
+from harness.lean.tools import messages
 from harness.sandbox import Box, Mount, run
+from harness.tracks.lean.scratch import run_lean
 
 CLAIM = "def double (n : Nat) := n + n\ntheorem foo (n : Nat) : double n = 2 * n := "
 STATEMENT = f"{CLAIM}sorry\n"
 PROOF = f"{CLAIM}by unfold double; omega\n"
 FINISHED = "finished"
+LANDLOCK_CREATE_RULESET = 444
+needs_landlock = pytest.mark.skipif(
+    ctypes.CDLL(None).syscall(LANDLOCK_CREATE_RULESET, None, 0, 1) < 1 and not os.environ.get("CI"),
+    reason="The kernel has no Landlock.",
+)
 
 
 @dataclass
@@ -157,21 +165,28 @@ def test_a_child_can_make_only_the_system_calls_of_a_computation(pipeline, loop)
     )
 
 
+@needs_landlock
 def test_a_child_that_maps_the_library_itself_can_open_nothing_else(pipeline, loop):
     script = """
         mkdir /tmp/lib
-        for file in secret lib/{A,B,C,D}.olean; do echo a > /tmp/$file; done
+        echo s > /tmp/secret; echo a > /tmp/lib/A.olean; echo abc > /tmp/lib/Longer.olean
         LEAN_PATH=/absent:/tmp/lib ./program"""
     done = run_with_fork_c(pipeline, loop, "lazy_child.c", script)
     assert dict(line.split(": ") for line in done.stdout.splitlines()) == {
         "opening before anything is lazy": "SIGSYS",
-        "lazy files": "2",
-        "a further file has its address": "1",
+        "holding two files that overlap": "0",
+        "holding an address that is taken": "0",
+        "the others are free after that": "1",
+        "holding around another mapping": "1",
+        "a further file gets its address": "1",
         "another takes that": "0",
         "another takes a lazy file's": "0",
-        "reading a module": str(ord("a")),
-        "reading one that the parent changed": str(ord("c")),
-        "reading one that was replaced": "SIGSEGV",
+        "reading modules": str(2 * ord("a")),
+        "reading the other mapping": str(ord("s")),
+        "reading one of another size": "SIGSEGV",
+        "holding under a limit on the address space": "0",
+        "reading modules where Landlock refuses them": str(2 * ord("a")),
+        "opening one there": "SIGSYS",
         "writing to a module": "SIGSEGV",
         "opening another file": str(errno.EACCES),
         "opening it through the library": str(errno.EACCES),
@@ -183,14 +198,28 @@ def test_a_child_that_maps_the_library_itself_can_open_nothing_else(pipeline, lo
     }
 
 
-def test_a_parent_that_has_had_some_children_keeps_few_mappings(rig):
+@needs_landlock
+def test_a_parent_maps_few_of_the_librarys_files(rig):
     warm = rig()
-    for number in range(3):
-        header = f"import Std\n-- {number}\n"
-        assert warm.check(header + PROOF, header + STATEMENT).verdict == "proved"
-        assert warm.endings == [FINISHED] * 4
+    assert warm.check(f"import Std\n{PROOF}", f"import Std\n{STATEMENT}").verdict == "proved"
+    assert warm.endings == [FINISHED] * 4
     counts = [len(each.memory_maps(grouped=False)) for each in parent_processes()]
     assert len(counts) == 2 and max(counts) < 300  # `Std` alone is thousands.
+
+
+def test_the_screen_is_forked_and_keeps_what_was_said_before_its_time_limit(rig):
+    warm = rig()
+
+    async def said(text, seconds):
+        statement = Statement(challenge_sources(STATEMENT))
+        challenge = await warm.checker.compile(statement)
+        output = await run_lean(warm.checker.view_of(statement), challenge, text, seconds)
+        return messages(output)
+
+    text = "import Challenge\n#eval double 21\n"
+    assert warm.loop.run(said(text, 60)) == ["42"]
+    assert warm.endings == [FINISHED]
+    assert warm.loop.run(said(f"{text}#eval IO.sleep 600000\n", 5)) == ["42"]
 
 
 def test_a_child_changes_nothing_that_a_later_one_sees(rig):

@@ -10,9 +10,10 @@ from unittest import mock
 
 import pytest
 from helpers import PROOF, TRUE
+from lake_projects import lake_build, package
 from scripted import bash, call, in_order, write
 
-from harness.files import digest
+from harness.files import digest, write_files
 from harness.lean.checker import Checker, CheckerSettings, Pipeline, Statement, challenge_sources
 from harness.lean.checker.build_memory import BuildMemory
 from harness.lean.checker.choosing_snapshots import Snapshots
@@ -94,9 +95,8 @@ def test_no_module_outside_the_view_is_reached_through_a_warm_entry(judge):
     assert judge(answer, expose=()).reason == "bad_import"
     search = "grep -rl recorded_answer /opt/warm /opt/library /challenge; ls /opt/warm"
     assert judge(SHARED + showing(search), expose=()).message.split("error: ")[1].split() == [
-        "Header.lean",
         "snapshot",
-        "snapshot.deps",
+        "snapshot.files",
     ]
 
 
@@ -457,6 +457,28 @@ def test_a_submissions_module_comes_before_the_librarys_of_that_name(project, lo
         ]
 
     assert [receipt.verdict for receipt in loop.run(main())] == ["proved"] * 4
+
+
+def test_two_modules_of_a_library_may_have_the_same_address(pipeline, loop, cache, tmp_path):
+    """Lean takes a module's address from the hash of its name. In a large library, some overlap."""
+    modules = {
+        f"Same.M{number}": f"module\n@[expose] public def m{number} := {number}\n"
+        for number in (46102, 92526)
+    }
+    project = tmp_path / "same"
+    write_files(project, package("same", "Same", modules))
+    lake_build(pipeline.sandbox, project)
+    assert len({file.read_bytes()[80:88] for file in project.rglob("*.olean")}) == 1
+    header = "".join(f"import {module}\n" for module in modules)
+    claim = f"{header}theorem foo : m92526 - m46102 = 46424 := "
+
+    async def check(proof):
+        checker = await Checker.open(CheckerSettings(project=project, expose=["Same"]))
+        statement = Statement(challenge_sources(f"{claim}sorry\n"))
+        return await checker.check(statement, solution(proof), certify=True)
+
+    assert loop.run(check(f"{claim}by decide\n{MUST_BE_WARM}")).verdict == "proved"
+    assert not list(cache.folder.glob("*/discarded"))
 
 
 @pytest.mark.parametrize("damaged", ["library", "snapshot"])

@@ -14,7 +14,7 @@ open Lean
 @[extern "erdos_become_child"] private opaque becomeChild : IO Nat
 @[extern "erdos_confine"] private opaque confine (mostBytesInAFile : USize) : IO Unit
 
-/-- All that a child can read or write. -/
+/-- All that a child can read or write, but for the modules on its search path. -/
 structure Files where
   request : IO.FS.Handle
   /-- A statement's export, for the verifier. -/

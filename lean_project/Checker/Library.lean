@@ -39,10 +39,10 @@ private def memoryFile (folder : String) : System.FilePath := folder / "memory"
 
 def storeLibrary (modules : Array String) (folder : String) : IO Unit := do
   let env ← load (#["Init"] ++ modules)
-  unsafe Regions.saveEnvironment (libraryFile folder) env
+  unsafe Regions.saveOver (libraryFile folder) env env.header.regions
 
 def mapLibrary (folder : String) : IO (Kernel.Environment × Regions.Mapped) :=
-  unsafe Regions.readEnvironment (libraryFile folder)
+  unsafe Regions.readOver (libraryFile folder)
 
 def readMemory (folder : String) (mapped : Regions.Mapped) : IO Memory := do
   unless ← (memoryFile folder).pathExists do return {}

@@ -11,7 +11,7 @@ private def unsupported {α : Type} : IO α := throw (.userError "this toolchain
 
 unsafe def save {α : Type} (_ : System.FilePath) (_ : Name) (_ : α) (_ : Mapped) : IO Unit := unsupported
 unsafe def read {α : Type} (_ : System.FilePath) (_ : Mapped) : IO α := unsupported
-unsafe def saveEnvironment (_ : System.FilePath) (_ : Kernel.Environment) : IO Unit := unsupported
-unsafe def readEnvironment (_ : System.FilePath) : IO (Kernel.Environment × Mapped) := unsupported
+unsafe def saveOver {α β : Type} (_ : System.FilePath) (_ : α) (_ : Array β) : IO Unit := unsupported
+unsafe def readOver {α : Type} (_ : System.FilePath) : IO (α × Mapped) := unsupported
 
 end Checker.Regions

@@ -1,4 +1,7 @@
-import Lean
+module
+
+public import Lean
+import all Lean.CompactedRegion
 
 /-!
 Saving a value to a file that a later process maps into memory, sharing whatever lies in the library's own files.
@@ -9,33 +12,55 @@ This needs Lean 4.33. For a toolchain on which it does not build, `NoRegions.lea
 namespace Checker.Regions
 open Lean
 
-abbrev Mapped := Array CompactedRegion
+public abbrev Mapped := Array CompactedRegion
 
-private def listOf (file : System.FilePath) : System.FilePath := file.addExtension "files"
+@[extern "erdos_add_lazy_file"] opaque addLazyFile (path : @& String) (start size : USize) : IO Unit
+@[extern "erdos_hold_addresses"] opaque holdAddresses : IO Bool
 
 /-- `key` picks the address at which the file is mapped, so files that are used together need different ones. -/
-unsafe def save {α : Type} (file : System.FilePath) (key : Name) (value : α) (library : Mapped) : IO Unit := do
+public unsafe def save {α : Type} (file : System.FilePath) (key : Name) (value : α) (library : Mapped) : IO Unit := do
   Runtime.forget (← CompactedRegion.save file key value library none (allowClosures := true))
 
 /-- The file must have been saved, by this very program, from a value of the type `α`. -/
-unsafe def read {α : Type} (file : System.FilePath) (library : Mapped) : IO α :=
+public unsafe def read {α : Type} (file : System.FilePath) (library : Mapped) : IO α :=
   return (← CompactedRegion.read (α := α) file library).1
 
-unsafe def saveEnvironment (file : System.FilePath) (env : Kernel.Environment) : IO Unit := do
-  save file `erdos.library env env.header.regions
-  IO.FS.writeFile (listOf file) ("\n".intercalate (env.header.regions.toList.map (·.filePath.toString)))
+def listOf (file : System.FilePath) : System.FilePath := file.addExtension "files"
 
-/-- Each part of a module points into the parts before it, and into no other module. -/
-unsafe def readEnvironment (file : System.FilePath) : IO (Kernel.Environment × Mapped) := do
+/-- The path of the first of the parts that belong together. Each points into those before it, and into no others. -/
+def firstPart (region : CompactedRegion) : String :=
+  [".server", ".private", ".sig"].foldl (fun path (ending : String) => (path.dropSuffix ending).copy) region.filePath.toString
+
+/-- Two modules can have overlapping addresses. Lean then copies one, whose files no longer hold what is in memory. -/
+def asInTheirFiles (regions : Array CompactedRegion) : Mapped :=
+  let moved := Std.HashSet.ofArray ((regions.filter (!·.isMemoryMapped)).map firstPart)
+  regions.filter fun region => !moved.contains (firstPart region)
+
+/-- Saves a value that points into the `regions` of a library that this process has imported. -/
+public unsafe def saveOver {α : Type} (file : System.FilePath) (value : α) (regions : Array CompactedRegion) : IO Unit := do
+  let library := asInTheirFiles regions
+  save file `erdos.library value library
+  save (listOf file) `erdos.files library library
+
+unsafe def mapAll (listed : Mapped) : IO Mapped := do
   let mut library : Mapped := #[]
   let mut parts : Mapped := #[]
-  let mut previous := ""
-  for path in ← IO.FS.lines (listOf file) do
-    let continues := path.endsWith ".server" || path.endsWith ".private" || previous == path ++ ".sig"
-    let (_, region) ← CompactedRegion.read (α := ModuleData) path (if continues then parts else #[])
-    parts := (if continues then parts else #[]).push region
+  for wanted in listed do
+    unless parts.all (firstPart · == firstPart wanted) do parts := #[]
+    let (_, region) ← CompactedRegion.read (α := ModuleData) wanted.filePath parts
+    parts := parts.push region
     library := library.push region
-    previous := path
+  return library
+
+/--
+Reads what `saveOver` saved. A process can do so once.
+The library's files are mapped when they are first read, unless something of this process lies in the place of one.
+-/
+public unsafe def readOver {α : Type} (file : System.FilePath) : IO (α × Mapped) := do
+  let (listed, list) ← CompactedRegion.read (α := Mapped) (listOf file) #[]
+  unless list.isMemoryMapped do throw (.userError "the list of the library's files cannot be mapped")
+  for region in listed do addLazyFile region.filePath.toString region.baseAddr region.size
+  let library ← if ← holdAddresses then pure listed else mapAll listed
   return (← read file library, library)
 
 end Checker.Regions

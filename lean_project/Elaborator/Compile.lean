@@ -1,3 +1,4 @@
+import Checker.Regions
 import Elaborator.Layers
 
 /-! Compiling a file from a snapshot of its library, as `lean` would compile it from nothing. -/
@@ -26,12 +27,28 @@ def unparsed (options : Array (String × String)) : Options :=
   let given := options.foldl (init := Options.empty) fun all (name, value) => all.set (`weak ++ name.toName) value
   Elab.async.set (internal.cmdlineSnapshots.set given true) true
 
-def Snapshot.load (snapshot : Snapshot) : IO Environment := do
+/-- What a snapshot's file holds. -/
+private structure Saved where
+  env : Environment
+  /-- The numbers of the modules that have initializers. -/
+  initializing : Array Nat
+
+/-- The level with which `lean` imports. -/
+private def trustLevel : UInt32 := 1024
+
+def Snapshot.save (snapshot : Snapshot) : IO Unit := do
   unsafe enableInitializersExecution
-  let env? ← runFrontend snapshot.header (unparsed snapshot.options) "Header.lean" `Header
-    (incrLoadFileName? := some snapshot.file)
-  let some env := env? | throw (.userError "the header does not load")
-  return env
+  let some env ← runFrontend snapshot.header (unparsed snapshot.options) "Header.lean" `Header trustLevel
+    | throw (.userError "the header does not load")
+  unsafe Checker.Regions.saveOver snapshot.file { env, initializing := getRegularInitAttrModIdxs env : Saved } env.header.regions
+
+/-- The environment already holds what initializers add to it. They run again for the variables that they set. -/
+def Snapshot.load (snapshot : Snapshot) : IO Environment := do
+  let (saved, _) ← unsafe Checker.Regions.readOver (α := Saved) snapshot.file
+  unsafe enableInitializersExecution
+  withImporting (unsafe runInitAttrsForModules saved.env saved.initializing (unparsed snapshot.options))
+  unsafe enableInitializersExecution
+  return saved.env
 
 def hasHeader (env : Environment) (header : HeaderSyntax) : Bool :=
   header.imports == env.header.imports && header.isModule == env.header.isModule

@@ -29,10 +29,10 @@ partial def readMissing (library : Environment) (imports : Array Import) :
     modifyThe (Array ImportedModule) (·.push found)
 
 /-- One further module, with the data that serves each of Lean's three tables of extensions. -/
-structure Layer where
-  imported : ImportedModule
-  main : ModuleData
-  ir : ModuleData
+public structure Layer where
+  private imported : ImportedModule
+  private main : ModuleData
+  private ir : ModuleData
 
 def Layer.of (imported : ImportedModule) : Option Layer :=
   return { imported, main := ← imported.mainModule?, ir := ← imported.irData? }
@@ -106,10 +106,15 @@ unsafe def updateExtensions (env : Environment) (modules : Array Entries) (opts 
     env := extension.toEnvExtension.setState (asyncMode := .sync) env { old with state }
   return env
 
-/-- `library` must be what a file that is no `module` has after its header. `withImportOptions` must follow. -/
-public unsafe def importOver (library : Environment) (imports : Array Import) (opts : Options) : IO Environment := do
+/-- Reads the files of what `imports` add to `library`. This runs none of their code. -/
+public def readLayers (library : Environment) (imports : Array Import) : IO (Array Layer) := do
   let (_, missing) ← (readMissing library imports |>.run {}).run #[]
   let some layers := missing.mapM Layer.of | throw (.userError "a module's data is missing")
+  return layers
+
+/-- `library` must be what a file that is no `module` has after its header. `withImportOptions` must follow. -/
+public unsafe def importOver (library : Environment) (imports : Array Import) (layers : Array Layer) (opts : Options) :
+    IO Environment := do
   let modules := layers.map (Entries.of ·.main)
   let code := layers.map (Entries.of ·.ir)
   let base ← addConstants library.base.private imports layers

@@ -52,8 +52,11 @@ public def restore (saved : Saved) (library env : Environment) : IO Unit := do
   ext.set tree
   starLemmasExt.set (saved.general ++ general)
 
-/-- Whether a file may search the library. One that does so in another way makes the index itself. -/
-public def isWantedBy (text : String) : Bool :=
-  ["exact?", "apply?", "try?", "hint", "observe"].any fun word => text.contains word
+/--
+Whether a file may search the library, and would make the same index. One that makes a definition reducible would not.
+A file that does not suit loses only time.
+-/
+public def suits (text : String) : Bool :=
+  ["exact?", "apply?", "try?", "hint", "observe"].any (fun word => text.contains word) && !text.contains "reducible"
 
 end Elaborator.LemmaIndex

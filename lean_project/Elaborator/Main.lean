@@ -7,9 +7,9 @@ import Elaborator.LemmaIndex
 `elaborator serve JSON` is a parent that has loaded one header. Its children each compile one module and export it.
 `elaborator serve-scratch JSON` is a parent for the screen. Its children each import a trusted statement first.
 `elaborator once JSON` compiles one file, which may import further modules over the snapshot's.
-`elaborator index JSON FILE` saves the index of a snapshot's lemmas.
+`elaborator snapshot JSON` saves a snapshot, and `elaborator index JSON FILE` the index of its lemmas.
 
-All run the library's initializers, and all but the last the module's code. A proof's export is not believed.
+All run the library's initializers, and compiling runs the module's code. A proof's export is not believed.
 A statement's export is what its proofs are judged against, as its compiled module would be.
 -/
 
@@ -43,7 +43,7 @@ structure Once extends Source where
 
 private def importing (snapshot : Snapshot) (library : Environment) (header : HeaderSyntax) : IO Environment := do
   if hasHeader library header then return library
-  unsafe importOver library header.imports (unparsed snapshot.options)
+  unsafe importOver library header.imports (← readLayers library header.imports) (unparsed snapshot.options)
 
 /-- A misfit is the caller's mistake, so it must not be reported as an error of the file's. -/
 private def headerOf (text : String) (fits : HeaderSyntax → Bool) : IO HeaderSyntax := do
@@ -86,10 +86,12 @@ private def ScratchParent.serve (parent : ScratchParent) : IO Unit := do
   let prepare := fun (library, index) trusted => do
     searchPathRef.modify (trusted :: ·)
     let header ← headerOf (← IO.FS.readFile (trusted / "header")) (canBeOver library)
-    let env ← importing snapshot library header
+    return (library, index, header, ← readLayers library header.imports)
+  Fork.serve parent.mostBytesInAFile load prepare fun (library, index, header, layers) json files => do
+    -- Importing can run the statement's code, so it waits until the child is confined.
+    let env ← if hasHeader library header then pure library
+      else unsafe importOver library header.imports layers (unparsed snapshot.options)
     if let some saved := index then restoreIndex snapshot saved library env
-    return env
-  Fork.serve parent.mostBytesInAFile load prepare fun env json files => do
     let source : Source ← IO.ofExcept (fromJson? json)
     let text ← files.submission.readToEnd
     discard (headerOf text (hasHeader env))
@@ -109,7 +111,7 @@ private def Once.run (once : Once) : IO UInt8 := do
   let module ← try moduleNameOfFileName once.path none catch _ => pure `_stdin
   let afterHeader (header : HeaderSyntax) : IO Environment := do
     let env ← importing once.snapshot library header
-    if let some file := once.snapshot.index.filter fun _ => LemmaIndex.isWantedBy text then
+    if let some file := once.snapshot.index.filter fun _ => LemmaIndex.suits text then
       restoreIndex once.snapshot (← unsafe LemmaIndex.read file) library env
     return env
   let some env ← compile once.toSource module text once.json afterHeader | return 1
@@ -133,8 +135,12 @@ def main (arguments : List String) : IO Unit := do
     let status ← once.run
     (← IO.getStdout).flush
     IO.Process.forceExit status
+  | ["snapshot", json] =>
+    let snapshot : Snapshot ← IO.ofExcept (Json.parse json >>= fromJson?)
+    snapshot.save
+    IO.Process.forceExit 0
   | ["index", json, file] =>
     let snapshot : Snapshot ← IO.ofExcept (Json.parse json >>= fromJson?)
     unsafe LemmaIndex.save (← snapshot.load) file
     IO.Process.forceExit 0
-  | _ => throw (.userError "usage: elaborator serve|serve-scratch|once|index JSON")
+  | _ => throw (.userError "usage: elaborator serve|serve-scratch|once|snapshot|index JSON")

@@ -37,7 +37,7 @@ class ParentKind:
 
 @dataclass(frozen=True)
 class Step:
-    """What one child is given. It can read and write nothing else."""
+    """What one child is given. It can write nothing else, and read only the library besides."""
 
     request: Mapping[str, object] | None
     statement: Path | None = None

@@ -28,9 +28,20 @@ _TARGET = "/opt/checker"
 _REQUEST = "/request.json"
 _REGIONS = "Checker/Regions.lean"
 _NO_REGIONS = "Checker/NoRegions.lean"
+_INDEX = "Elaborator/LemmaIndex.lean"
+_NO_INDEX = "Elaborator/NoLemmaIndex.lean"
 _COLD_MARK = "cold"
 _ELABORATOR = "elaborator"
-_SHARED_MODULES = ("Closure", "Exporting", "Failure", "Fork", "Modules", "Terms", "Write")
+_SHARED_MODULES = (
+    "Closure",
+    "Exporting",
+    "Failure",
+    "Fork",
+    "Modules",
+    "Regions",
+    "Terms",
+    "Write",
+)
 _ELABORATOR_MODULES = (
     *(f"Checker.{name}" for name in _SHARED_MODULES),
     *(f"Elaborator.{name}" for name in ("Compile", "Layers", "LemmaIndex", "Main")),
@@ -149,7 +160,12 @@ async def _build(sandbox: Sandbox, toolchain: Toolchain, folder: Path) -> None:
             f"The oldest version that erdos supports is {OLDEST_SUPPORTED}. A very new one may need a newer erdos."
         )
     (build / ".lake/build/bin/checker").rename(folder / "checker")
-    if (await _run_build(sandbox, box, ["bash", "-ec", _elaborator_script(toolchain)])).ok:
+    build_elaborator = ["bash", "-ec", _elaborator_script(toolchain)]
+    built = await _run_build(sandbox, box, build_elaborator)
+    if not built.ok:
+        (build / _INDEX).write_text(sources[_NO_INDEX], encoding="utf-8")
+        built = await _run_build(sandbox, box, build_elaborator)
+    if built.ok:
         (build / _ELABORATOR).rename(folder / _ELABORATOR)
     tools = await _lake_build(sandbox, box, ["ErdosTools"])
     if not tools.ok:
@@ -162,7 +178,7 @@ async def _build(sandbox: Sandbox, toolchain: Toolchain, folder: Path) -> None:
 
 
 def _elaborator_script(toolchain: Toolchain) -> str:
-    """Unlike Lake, this links with Lean's shared library, since a snapshot points into that."""
+    """Unlike Lake, this links with Lean's shared library, which plug-ins need."""
     objects = [f".lake/build/ir/{module_file(name, '.c.o.export')}" for name in _ELABORATOR_MODULES]
     libraries = ["-leanshared", "-lleanshared_2", "-lleanshared_1", "-lleanshared"]
     # A snapshot names the library by this very spelling.

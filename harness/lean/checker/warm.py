@@ -1,6 +1,6 @@
 """Loading a library once, for many checks. docs/checking.md says what is shared and why that is sound.
 
-All of it is made by Lean or by our own program, in a sandbox that holds the library and no submission. Every other
+All of it is made by our own programs, in a sandbox that holds the library and no submission. Every other
 sandbox gets it read-only.
 """
 
@@ -11,17 +11,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness.cache import Watch, replace_part
-from harness.files import JsonObject, digest, scratch_folder, write_files
+from harness.files import JsonObject, digest, scratch_folder
 from harness.lean.checker.program import Program
-from harness.lean.checker.snapshot import INDEX, SNAPSHOT, WARM, Snapshot
+from harness.lean.checker.snapshot import INDEX, WARM, Snapshot
 from harness.lean.checker.warm_cache import Make, WarmCache
-from harness.lean.environment import Environment, lean_flags
+from harness.lean.environment import Environment
 from harness.lean.source.scanner import read_header
 from harness.sandbox import Limits, Mount, Sandbox, run
 from harness.scans import Scans
 
 LIBRARY = "library"
-_HEADER = "Header.lean"
 CHALLENGE_LIBRARY = "/challenge/lib"
 NEVER = 0
 AT_ONCE = 1
@@ -88,16 +87,18 @@ class Warm:
         compiled = [digest(file.read_bytes()) for file in files]
 
         async def make(folder: Path) -> bool:
-            write_files(folder, {_HEADER: text})
             mounts = [
+                self.program.mount,
                 Mount(folder, WARM, writable=True),
                 *([Mount(statement, CHALLENGE_LIBRARY)] if statement else []),
             ]
             box = self.environment.box(mounts, [CHALLENGE_LIBRARY], _LIMITS, WARM)
-            argv = ["lean", *lean_flags(options), f"--incr-header-save={WARM}/{SNAPSHOT}", _HEADER]
+            request = Snapshot(folder, text, options, self.program).request()
+            argv = [self.program.elaborator, "snapshot", json.dumps(request)]
             return (await run(self.sandbox, box, argv, seconds=_SECONDS)).ok
 
-        async with self._entry(["header", text, options, compiled], make, after) as folder:
+        key: list[object] = ["header", self.program.folder.name, text, options, compiled]
+        async with self._entry(key, make, after) as folder:
             yield Snapshot(folder, text, options, self.program) if folder else None
 
     @asynccontextmanager
