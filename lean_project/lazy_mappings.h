@@ -24,6 +24,14 @@ struct lazy_file {
 static struct lazy_file *lazy_files;
 static size_t files_added, lazy_count;
 static struct sigaction leans_own_action;
+// It guards `follows_another`, and the space of which that speaks.
+static char spaces_lock;
+
+static void lock_spaces(void) {
+  while (__atomic_test_and_set(&spaces_lock, __ATOMIC_ACQUIRE)) sched_yield();
+}
+
+static void unlock_spaces(void) { __atomic_clear(&spaces_lock, __ATOMIC_RELEASE); }
 
 static size_t end_of(const struct lazy_file *file) {
   size_t page = getpagesize();
@@ -46,21 +54,29 @@ void *mmap(void *place, size_t size, int access, int flags, int descriptor, off_
   for (size_t each = 1; place && descriptor >= 0 && !(flags & MAP_FIXED) && each < lazy_count; each++) {
     if ((size_t)place >= lazy_files[each].start) continue;
     size_t start = end_of(&lazy_files[each - 1]);
-    if (start <= (size_t)place && __atomic_exchange_n(&lazy_files[each].follows_another, 0, __ATOMIC_SEQ_CST)) {
+    lock_spaces();
+    if (start <= (size_t)place && lazy_files[each].follows_another) {
+      lazy_files[each].follows_another = 0;
       munmap((void *)start, lazy_files[each].start - start);
     }
+    unlock_spaces();
     break;
   }
   return (void *)syscall(SYS_mmap, place, size, access, flags, descriptor, offset);
 }
 
+// The mapping covers the held space after the file too. Otherwise each file would take two of Linux's 65,530 mappings.
 static int map_file(const struct lazy_file *file) {
   int descriptor = syscall(SYS_openat, AT_FDCWD, file->path, LAZY_OPEN_FLAGS);
   if (descriptor < 0) return 0;
   struct stat status;
   void *place = (void *)file->start;
+  const struct lazy_file *next = file + 1;
+  lock_spaces();
+  size_t size = next < lazy_files + lazy_count && next->follows_another ? next->start - file->start : file->size;
   int is_mapped = fstat(descriptor, &status) == 0 && (size_t)status.st_size == file->size &&
-                  mmap(place, file->size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) == place;
+                  mmap(place, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) == place;
+  unlock_spaces();
   close(descriptor);
   return is_mapped;
 }

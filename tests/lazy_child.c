@@ -23,6 +23,15 @@ static int gets(char *place) { return mmap(place, 2, PROT_READ, MAP_PRIVATE, ope
 #define CONFINED(action) (may_open_the_library = lets_children_open_the_library(), erdos_confine(0), action)
 #define OPEN(path, flags) CONFINED(syscall(SYS_openat, AT_FDCWD, path, flags) < 0 ? errno : 0)
 
+// There are more files than all of Mathlib has, and Linux allows 65,530 mappings.
+static int read_many_files(void) {
+  size_t count = 60000, apart = 1 << 17;
+  for (size_t each = 0; each < count; each++) add("/tmp/lib/A.olean", TERABYTE(20) + each * apart);
+  int is_right = hold_addresses();
+  for (size_t each = 0; each < count; each++) is_right &= TERABYTE(20)[each * apart] == 'a';
+  return is_right;
+}
+
 void lean_initialize_runtime_module(void);
 
 int main(void) {
@@ -32,6 +41,7 @@ int main(void) {
   add("/tmp/lib/A.olean", module);
   add("/tmp/lib/Longer.olean", longer);
   TRY("opening before anything is lazy", OPEN("/tmp/lib/A.olean", LAZY_OPEN_FLAGS));
+  TRY("reading very many", read_many_files());
   TRY("holding two files that overlap", (add("/tmp/lib/A.olean", last), hold_addresses()));
   TRY("holding an address that is taken", (gets(last), hold_addresses()));
   TRY("the others are free after that", (gets(last), hold_addresses(), gets(module) && gets(TERABYTE(3))));
@@ -39,7 +49,9 @@ int main(void) {
   TRY("holding under a limit on the address space", (setrlimit(RLIMIT_AS, &space), hold_addresses()));
   gets(TERABYTE(7));
   dprintf(1, "holding around another mapping: %d\n", hold_addresses());
+  TRY("a further file gets its address after a module that was read", module[0] == 'a' && gets(TERABYTE(3)));
   dprintf(1, "a further file gets its address: %d\n", gets(TERABYTE(3)));
+  TRY("reading the module before it leaves it there", module[0] == 'a' && *TERABYTE(3) == 's');
   TRY("another takes that", gets(TERABYTE(3)));
   TRY("another takes a lazy file's", gets(module) || gets(longer));
   TRY("reading one of another size", longer[0]);

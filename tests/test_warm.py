@@ -203,6 +203,18 @@ def test_the_agents_lean_is_warm_where_the_header_allows(lab, serve, project, ca
     assert "error: cold" in other_options
 
 
+def test_the_agents_lean_goes_on_cold_when_its_snapshot_is_taken_away(lab, serve, project, cache):
+    def script(seen):
+        if seen.step == 1:
+            for file in cache.folder.glob("*/snapshot*"):
+                file.unlink()
+        return in_order(write(SHARED + MUST_BE_WARM), bash("lean Solution.lean"))(seen)
+
+    server = serve(script)
+    lab.run(server, lab.file("Problem.lean", STATEMENT), setup={"project": str(project)})
+    assert "error: cold" in server.seen[2].last
+
+
 def test_exact_searches_a_saved_index_and_finds_what_it_finds_cold(lab, serve, project, cache):
     lemmas = f"""{HEADER}opaque Even' : Nat → Prop
 axiom with_a_new_head : Even' 4

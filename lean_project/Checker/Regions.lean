@@ -17,9 +17,26 @@ public abbrev Mapped := Array CompactedRegion
 @[extern "erdos_add_lazy_file"] opaque addLazyFile (path : @& String) (start size : USize) : IO Unit
 @[extern "erdos_hold_addresses"] opaque holdAddresses : IO Bool
 
-/-- `key` picks the address at which the file is mapped, so files that are used together need different ones. -/
-public unsafe def save {α : Type} (file : System.FilePath) (key : Name) (value : α) (library : Mapped) : IO Unit := do
-  Runtime.forget (← CompactedRegion.save file key value library none (allowClosures := true))
+/-- How large a file at this address could be before it met one of the library's. -/
+def roomAt (address : USize) (library : Mapped) : USize :=
+  library.foldl (init := 0 - address) fun room region =>
+    if region.baseAddr + region.size ≤ address then room
+    else if region.baseAddr ≤ address then 0
+    else min room (region.baseAddr - address)
+
+/-- A key picks a file's address, and Lean refuses a file that overlaps the library. This finds one with much room. -/
+unsafe def roomyKey (scratch : System.FilePath) (name : Name) (library : Mapped) : IO Name := do
+  let rooms ← (Array.range 8).mapM fun number => do
+    discard (CompactedRegion.save scratch (name.num number) (some number) #[] none)
+    let (_, trial) ← CompactedRegion.read (α := Option Nat) scratch #[]
+    let room := roomAt trial.baseAddr library
+    Runtime.forget trial
+    return (room, name.num number)
+  return (rooms.qsort (·.1 > ·.1))[0]!.2
+
+/-- Files that are used together need different names. -/
+public unsafe def save {α : Type} (file : System.FilePath) (name : Name) (value : α) (library : Mapped) : IO Unit := do
+  Runtime.forget (← CompactedRegion.save file (← roomyKey file name library) value library none (allowClosures := true))
 
 /-- The file must have been saved, by this very program, from a value of the type `α`. -/
 public unsafe def read {α : Type} (file : System.FilePath) (library : Mapped) : IO α :=
@@ -38,7 +55,8 @@ def asInTheirFiles (regions : Array CompactedRegion) : Mapped :=
 
 /-- Saves a value that points into the `regions` of a library that this process has imported. -/
 public unsafe def saveOver {α : Type} (file : System.FilePath) (value : α) (regions : Array CompactedRegion) : IO Unit := do
-  let library := asInTheirFiles regions
+  let library ← (asInTheirFiles regions).mapM fun region => return { region with filePath := ← IO.FS.realPath region.filePath }
+  if 2 * library.size < regions.size then throw (.userError "this machine cannot map modules at their addresses")
   save file `erdos.library value library
   save (listOf file) `erdos.files library library
 

@@ -39,6 +39,8 @@ structure Once extends Source where
   /-- Where the compiled module is written. -/
   output : Option String
   plugin : Option String
+  /-- The command that takes its place if the snapshot does not load. -/
+  cold : Option (Array String)
   deriving FromJson
 
 private def importing (snapshot : Snapshot) (library : Environment) (header : HeaderSyntax) : IO Environment := do
@@ -105,7 +107,9 @@ where
 /-- Returns the exit status that `lean` would have. -/
 private def Once.run (once : Once) : IO UInt8 := do
   if let some plugin := once.plugin then withImporting (loadPlugin plugin)
-  let library ← once.snapshot.load
+  let library ← try once.snapshot.load catch error =>
+    let some (cmd :: args) := once.cold.map (·.toList) | throw error
+    return (← (← IO.Process.spawn { cmd, args := args.toArray }).wait).toUInt8
   let text ← IO.FS.readFile once.path
   discard (headerOf text (canBeOver library))
   let module ← try moduleNameOfFileName once.path none catch _ => pure `_stdin

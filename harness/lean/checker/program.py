@@ -181,8 +181,7 @@ def _elaborator_script(toolchain: Toolchain) -> str:
     """Unlike Lake, this links with Lean's shared library, which plug-ins need."""
     objects = [f".lake/build/ir/{module_file(name, '.c.o.export')}" for name in _ELABORATOR_MODULES]
     libraries = ["-leanshared", "-lleanshared_2", "-lleanshared_1", "-lleanshared"]
-    # A snapshot names the library by this very spelling.
-    linking = [*libraries, f"-Wl,-rpath,{toolchain.mount}/bin/../lib/lean"]
+    linking = [*libraries, f"-Wl,-rpath,{toolchain.mount}/lib/lean", "-Wl,-z,now"]
     commands = [
         ["lake", "build", *(f"+{name}:c.o.export" for name in _ELABORATOR_MODULES)],
         ["leanc", "-O2", "-o", _ELABORATOR, "fork.o", *objects, *linking],

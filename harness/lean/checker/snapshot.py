@@ -67,7 +67,7 @@ def failed_without_an_error(result: Completed) -> bool:
 async def run_warm_or_cold(
     snapshot: Snapshot | None, run: Callable[[Snapshot | None], Awaitable[Completed]]
 ) -> Completed:
-    """Snapshots are experimental, and may be damaged. One that fails where a cold `lean` does not is given up."""
+    """A snapshot may be damaged. One that fails where a cold `lean` does not is given up."""
     result = await run(snapshot)
     if snapshot is None or not failed_without_an_error(result):
         return result

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from harness.cache import Watch, replace_part
 from harness.files import JsonObject, digest, scratch_folder
+from harness.hashing import stamp_of
 from harness.lean.checker.program import Program
 from harness.lean.checker.snapshot import INDEX, WARM, Snapshot
 from harness.lean.checker.warm_cache import Make, WarmCache
@@ -133,6 +134,7 @@ class Warm:
         """Remember the axioms of these library constants, and with `replays`, that they replay from nothing."""
         with suppress(OSError), scratch_folder() as out:
             watch = self.watch()
+            making = stamp_of((library / LIBRARY).stat())
             (out / "names").write_text("\n".join(names), errors="replace")
             request = {"folder": WARM, "out": "/out", "names": "/out/names", "replays": replays}
             if await self._run(
@@ -142,6 +144,8 @@ class Warm:
                 seconds,
             ):
                 await watch.require_intact()
+                if stamp_of((library / LIBRARY).stat()) != making:
+                    return  # The entry was made again, and what was learnt points into the old one's files.
                 # Of two that learn at once, one's work is lost.
                 await replace_part(library, "memory", out / "memory")
                 self.cache.trim()

@@ -98,7 +98,7 @@ class WarmCache:
 
 
 def discard(entry: Path) -> None:
-    """Give up an entry that has proved useless. Those who hold it can go on, and the next request makes it again."""
+    """Give up an entry that has proved useless. The next request makes it again, and its holders go on cold."""
     with suppress(OSError):
         (entry / "discarded").touch()
 

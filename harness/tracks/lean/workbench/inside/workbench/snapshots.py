@@ -14,8 +14,8 @@ _USUAL_ARGUMENTS = re.compile(
 _SPECIAL_START = re.compile(r"(?m)(?:^|-/)[ \t]*(?:module|prelude)\b")
 
 
-def warm_command(arguments: list[str]) -> list[str] | None:
-    """Return what takes the place of `lean` with these arguments, if a snapshot fits."""
+def warm_command(arguments: list[str], cold: list[str]) -> list[str] | None:
+    """Return what takes the place of the command `cold`, which has these arguments, if a snapshot fits."""
     given = _USUAL_ARGUMENTS.fullmatch(" ".join(arguments))
     if given is None or given["path"] != arguments[-1]:
         return None
@@ -31,6 +31,7 @@ def warm_command(arguments: list[str]) -> list[str] | None:
                     "json": bool(given["json"]),
                     "output": given["output"],
                     "plugin": warm["plugin"],
+                    "cold": cold,
                 }
                 return [warm["elaborator"], "once", json.dumps(request)]
     return None

@@ -9,7 +9,7 @@ from .snapshots import warm_command
 
 def command_for(arguments: list[str]) -> list[str]:
     cold = [os.environ["ERDOS_LEAN"], *os.environ["ERDOS_LEAN_FLAGS"].split(), *arguments]
-    return warm_command(arguments) or cold
+    return warm_command(arguments, cold) or cold
 
 
 def wait_for_a_turn() -> socket.socket:
