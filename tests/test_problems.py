@@ -2,10 +2,11 @@
 
 import asyncio
 import re
+import shutil
 from collections import Counter
 
 import pytest
-from helpers import TRUE
+from helpers import ROOT, TRUE
 from scripted import call, in_order, write
 
 from harness.errors import BadInput
@@ -194,6 +195,17 @@ PLANTED = {
     "exists_implies": "theorem p (f : Nat → Nat) : ∃ n, 24 < n → f n = 0 := sorry",
     "auto_bound": "set_option autoImplicit true\ntheorem p (f : Nat → Nat) (n : Nat) : f n = f m := sorry",
 }
+
+
+def test_a_try_that_times_out_and_a_divisor_that_is_never_0_give_no_warning(lab):
+    """Lean says of a theorem whose proof timed out that it rests on no axiom."""
+    shutil.copy(ROOT / "lean_project/Erdos/Open/Problem17.lean", lab.file("set/open.lean", ""))
+    lab.file(
+        "set/divides.lean",
+        "theorem p (f : Nat → Nat) : ∃ i, f i / 3 ^ i = f 0 / (i + 1) + 1 := sorry",
+    )
+    found = {each["id"]: list(each["warnings"]) for each in lab.json("problems", "screen", "set")}
+    assert found == {"open": [], "divides": ["rounded_division"]}
 
 
 @pytest.mark.slow

@@ -1,11 +1,13 @@
 """Calling the commands of `ErdosTools`, and reading what Lean says."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 
 from harness.lean.source.scanner import Sources, split_name
 
+_PRINT_AXIOMS = "#print axioms "
 _OF_THE_TOOLCHAIN = ("Init", "Std", "Lean")
 
 
@@ -32,9 +34,37 @@ def lean_string(text: str) -> str:
 
 def messages(output: str, severity: str | None = None) -> list[str]:
     """Return the texts in what `lean --json` printed."""
-    texts = []
+    return [each.text for each in _read(output) if severity in (None, each.severity)]
+
+
+def proved_in(text: str, output: str) -> set[str]:
+    """Return the theorems that Lean proved, of those in `text` that a line `#print axioms NAME` follows.
+
+    The axioms alone do not tell. After some errors, such as a timeout, Lean says that a theorem rests on none.
+    """
+    said = list(_read(output))
+    failed = {each.line for each in said if each.severity == "error"}
+    axioms = {each.line: each.text for each in said if each.severity == "information"}
+    proved = set()
+    has_failed = False
+    for number, line in enumerate(text.split("\n"), 1):
+        has_failed |= number in failed
+        if line.startswith(_PRINT_AXIOMS):
+            if not has_failed and number in axioms and "sorryAx" not in axioms[number]:
+                proved.add(line.removeprefix(_PRINT_AXIOMS))
+            has_failed = False
+    return proved
+
+
+@dataclass(frozen=True)
+class _Message:
+    severity: str
+    line: int
+    text: str
+
+
+def _read(output: str) -> Iterator[_Message]:
     for line in output.split("\n"):
         with suppress(ValueError, LookupError, TypeError):
-            if severity in (None, (message := json.loads(line))["severity"]):
-                texts.append(str(message["data"]))
-    return texts
+            message = json.loads(line)
+            yield _Message(message["severity"], int(message["pos"]["line"]), str(message["data"]))

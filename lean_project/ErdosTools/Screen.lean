@@ -9,6 +9,13 @@ def warn (kind text : String) : MetaM Unit := logInfo s!"screen {kind} {text}"
 
 def isNumeral (term : Expr) : Bool := term.nat?.isSome || term.int?.isSome
 
+/-- Whether a term is plainly not 0: a numeral that is not, a power of one, or a natural number plus one. -/
+partial def isNeverZero (term : Expr) : Bool :=
+  match term.getAppFn.constName?, term.getAppArgs with
+  | ``HPow.hPow, #[_, _, _, _, base, _] => base.nat?.any (· != 0)
+  | ``HAdd.hAdd, #[type, _, _, _, a, b] => type.isConstOf ``Nat && (isNeverZero a || isNeverZero b)
+  | _, _ => isNumeral term && term.nat? != some 0
+
 /-- Operations that Lean defines where mathematics does not, or differently. -/
 def lookAt (term : Expr) : MetaM Unit := do
   let isWhole (type : Expr) := type.isConstOf ``Nat || type.isConstOf ``Int
@@ -20,7 +27,7 @@ def lookAt (term : Expr) : MetaM Unit := do
       warn "truncated_subtraction" s!"{← shown} is on natural numbers, where it stops at 0."
   | ``HDiv.hDiv, #[type, _, _, _, _, b] =>
     if isWhole type then warn "rounded_division" s!"{← shown} is on whole numbers, where it rounds down."
-    if !isNumeral b || b.nat? == some 0 then warn "division_by_zero" s!"{← shown} is 0 where its divisor is 0."
+    unless isNeverZero b do warn "division_by_zero" s!"{← shown} is 0 where its divisor is 0."
   | ``HMod.hMod, #[_, _, _, _, _, b] =>
     if b.nat? == some 0 then warn "division_by_zero" s!"{← shown} takes a remainder by 0."
   | `InfSet.sInf, #[_, _, _] | `SupSet.sSup, #[_, _, _] | `iSup, #[_, _, _, _] | `iInf, #[_, _, _, _] =>

@@ -11,7 +11,7 @@ from harness.interfaces.agent import Task
 from harness.interfaces.attempt import AttemptHandle
 from harness.interfaces.endings import Ending
 from harness.lean.starter import Starter
-from harness.lean.tools import messages, tool_command, tool_header_over
+from harness.lean.tools import messages, proved_in, tool_command, tool_header_over
 from harness.records.outcomes import Outcome
 from harness.tracks.lean.task import LeanTask, RunLean
 
@@ -182,8 +182,5 @@ async def _first_that_works(
         text += (
             f"{starter.declaration(each.refutes, name)} := by {each.script}\n#print axioms {name}\n"
         )
-    said = messages(await run_lean(text, _TACTIC_SECONDS))
-    for number, each in enumerate(tries):
-        if any(line.startswith(f"'try_{number}' ") and "sorryAx" not in line for line in said):
-            return each
-    return None
+    proved = proved_in(text, await run_lean(text, _TACTIC_SECONDS))
+    return next((each for number, each in enumerate(tries) if f"try_{number}" in proved), None)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from harness.errors import BadInput
 from harness.lean.checker import Challenge, Statement, Verdict, challenge_sources
 from harness.lean.source.declarations import closing_lines
-from harness.lean.tools import lean_string, messages, tool_header_over
+from harness.lean.tools import lean_string, messages, proved_in, tool_header_over
 from harness.tracks.lean.episode import LeanEpisode
 from harness.tracks.lean.scratch import run_lean
 
@@ -85,7 +85,10 @@ async def hypotheses_fail(lean: LeanEpisode) -> Claim:
     term = f"erdos_hypotheses_fail% {lean_string(lean.starter.theorem.name)}"
     options = "".join(f"set_option pp.{name} true\n" for name in _PRINTING)
     text = f"{options}axiom {_CLAIM} : {term}\n#check (({_CLAIM}))\n"
-    said = await _with_the_screen(lean, lean.starter.challenge, text)
+    challenge = lean.starter.challenge
+    said = messages(
+        await _run(lean, challenge, tool_header_over("Screen", challenge.sources) + text)
+    )
     printed = [each.partition(" : ")[2] for each in said if each.startswith(f"{_CLAIM} : ")]
     if printed == ["False"]:
         raise BadInput("The statement has no hypotheses at its top level.")
@@ -96,20 +99,18 @@ async def hypotheses_fail(lean: LeanEpisode) -> Claim:
             meaning="The statement's hypotheses contradict each other, so it holds for no reason.",
         )
         challenge = await lean.submissions.checker.compile(claim.statement)
-        text = (
+        text = tool_header_over("Screen", challenge.sources) + (
             f'theorem erdos_same : (erdos_statement% "{_CLAIM}") = ({term}) := by with_reducible rfl\n'
             "#print axioms erdos_same\n"
         )
-        said = await _with_the_screen(lean, challenge, text)
-        if any(each.startswith("'erdos_same' ") and "sorryAx" not in each for each in said):
+        if proved_in(text, await _run(lean, challenge, text)):
             return claim
     raise BadInput("Lean cannot write this statement's hypotheses out. Report it as `provable`.")
 
 
-async def _with_the_screen(lean: LeanEpisode, challenge: Challenge, text: str) -> list[str]:
-    header = tool_header_over("Screen", challenge.sources)
+async def _run(lean: LeanEpisode, challenge: Challenge, text: str) -> str:
     async with lean.attempt.clocks.queue_for(lean.pipeline.slots):
-        return messages(await run_lean(lean.pipeline, challenge, header + text, _SECONDS))
+        return await run_lean(lean.pipeline, challenge, text, _SECONDS)
 
 
 def _beside_the_statement(lean: LeanEpisode, proposition: str, *, meaning: str) -> Claim:

@@ -4,12 +4,12 @@ All lemmas of a group go into one file, since starting Lean costs more than most
 candidate, which is then checked like a worker's.
 """
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from functools import partial
 
 from harness.lean.checker import Challenge, Pipeline
 from harness.lean.starter import Starter
-from harness.lean.tools import lean_string, messages, tool_header_over
+from harness.lean.tools import lean_string, messages, proved_in, tool_header_over
 from harness.records.plan import Lemma
 from harness.tracks.lean import baseline
 from harness.tracks.lean.plans.checking import STATED
@@ -39,10 +39,17 @@ async def screen(pipeline: Pipeline, group: Challenge, lemmas: Sequence[Lemma]) 
     texts = {
         lemma.name: _trial_text(lemma, starters[lemma.name], tries[lemma.name]) for lemma in lemmas
     }
-    said = await _run_each(lean, f"import {root}\nset_option maxHeartbeats {_HEARTBEATS}\n", texts)
+    proved: set[str] = set()
+
+    async def prove(text: str, seconds: float) -> str:
+        output = await lean(text, seconds)
+        proved.update(proved_in(text, output))
+        return output
+
+    await _run_each(prove, f"import {root}\nset_option maxHeartbeats {_HEARTBEATS}\n", texts)
     solutions = {}
     for lemma in lemmas:
-        found = _first_that_worked(lemma, tries[lemma.name], said[lemma.name])
+        found = _first_that_worked(lemma, tries[lemma.name], proved)
         if found:
             solutions[lemma.name] = _solution(lemma, starters[lemma.name], found)
     return solutions
@@ -69,11 +76,10 @@ def _trial_text(lemma: Lemma, starter: Starter, tries: Sequence[baseline.Found])
 
 
 def _first_that_worked(
-    lemma: Lemma, tries: Sequence[baseline.Found], said: Sequence[str]
+    lemma: Lemma, tries: Sequence[baseline.Found], proved: Collection[str]
 ) -> baseline.Found | None:
     for number, each in enumerate(tries):
-        start = f"'{lemma.name}_try{number}' "
-        if any(line.startswith(start) and "sorryAx" not in line for line in said):
+        if f"{lemma.name}_try{number}" in proved:
             return each
     return None
 

@@ -7,14 +7,14 @@ from harness.files import cache_folder, digest
 from harness.lean.checker import Challenge, Pipeline
 from harness.lean.source.scanner import read_header
 from harness.lean.starter import Starter
-from harness.lean.tools import lean_string, messages, tool_command, tool_header_over
+from harness.lean.tools import lean_string, messages, proved_in, tool_command, tool_header_over
 from harness.problems.drafts import Agreement
 from harness.records.problem import Problem
 from harness.tracks.lean import baseline
 from harness.tracks.lean.scratch import run_lean
 
 _SECONDS = 120
-_REVISION = 3
+_REVISION = 4
 """A change to what is looked for needs a new number, or what was found earlier would stand."""
 _LOOKS = """set_option maxHeartbeats 20000
 theorem erdos_vacuous : erdos_hypotheses_fail% {target} := by {script}
@@ -54,7 +54,8 @@ async def _examine(pipeline: Pipeline, starter: Starter) -> dict[str, str]:
         return await run_lean(pipeline, starter.challenge, text, seconds)
 
     seen = await baseline.first_look(starter, lean)
-    found = _warnings(await lean(_looks(starter, seen), _SECONDS))
+    looks = _looks(starter, seen)
+    found = _warnings(looks, await lean(looks, _SECONDS))
     source = starter.challenge.sources.text
     environment = pipeline.environment
     if "autoImplicit" in source or (
@@ -99,7 +100,7 @@ def _looks(starter: Starter, seen: baseline.FirstLook) -> str:
     return text
 
 
-def _warnings(output: str) -> dict[str, str]:
+def _warnings(looks: str, output: str) -> dict[str, str]:
     why = next(iter(messages(output, "error")), "It met a limit.")
     found = {"incomplete": f"Lean could not look through its terms: {why[:400]}"}
     for message in messages(output):
@@ -108,14 +109,14 @@ def _warnings(output: str) -> dict[str, str]:
         elif message.startswith("screen "):
             _, kind, warning = message.split(" ", 2)
             found.setdefault(kind, warning[:400])
-        elif message.startswith("'erdos_vacuous' ") and "sorryAx" not in message:
-            found["contradictory_hypotheses"] = (
-                "Its hypotheses contradict each other, so it holds for no reason."
-            )
         elif case := re.search(r"(?s)Found a counter-example!(.*?)\(\d+ shrinks\)", message):
             found["counterexample"] = (
                 f"Random testing finds that it fails: {' '.join(case[1].split())[:400]}"
             )
+    if "erdos_vacuous" in proved_in(looks, output):
+        found["contradictory_hypotheses"] = (
+            "Its hypotheses contradict each other, so it holds for no reason."
+        )
     return found
 
 
