@@ -1,7 +1,13 @@
 """Telling the user, on standard error, how far a long step of set-up has come."""
 
+import asyncio
 import sys
 import time
+from collections.abc import Awaitable, Iterable
+from itertools import count
+from typing import TypeVar
+
+Result = TypeVar("Result")
 
 _SECONDS_BETWEEN_LINES = 15
 _SECONDS_BETWEEN_REDRAWS = 0.2
@@ -35,3 +41,17 @@ class Progress:
             print(f"\r\x1b[K{self._doing}: {state}", end="", file=sys.stderr, flush=True)
         else:
             announce(f"{self._doing}: {state}")
+
+
+async def gather_showing(doing: str, works: Iterable[Awaitable[Result]]) -> list[Result]:
+    """Do all at once, as `asyncio.gather` does, and show how many are done."""
+    listed = list(works)
+    done = count(1)
+
+    async def counted(work: Awaitable[Result]) -> Result:
+        result = await work
+        progress.update(f"{next(done):,} of {len(listed):,}")
+        return result
+
+    with Progress(doing) as progress:
+        return await asyncio.gather(*map(counted, listed))

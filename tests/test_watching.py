@@ -111,7 +111,10 @@ def test_the_rate_follows_recent_spending_and_the_samples_stay_few(small):
     curve = pace.spend_over_time([record] * 2, [row_of(record)] * 2, 99 * hour)
     assert curve[0][1] == 0
     assert curve[-1] == (1 + 72 * hour, 576)
-    assert curve[32][1] <= 96 < curve[36][1]
+    assert curve[32][1] == pytest.approx(96, abs=10)
+    record.summary_json = "{}"  # In its first minute, an attempt has no sample.
+    curve = pace.spend_over_time([record], [row_of(record)], 99 * hour)
+    assert curve[len(curve) // 2][1] == 144
 
 
 def test_a_solve_a_flag_a_pause_and_the_end_are_told_and_the_address_is_never_recorded(

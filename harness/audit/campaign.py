@@ -245,7 +245,11 @@ class _Auditor:
         seals = [
             (seal, registration.json(seal.body.heads)) for seal in registration.of_kind(Sealed)
         ]
-        if not registration.is_complete:
+        if not registration.is_complete and registration.seal_event:
+            self.result.notes.append(
+                "The campaign is unfinished. Its seal binds its events so far."
+            )
+        elif not registration.is_complete:
             self.result.notes.append(
                 "The campaign has no closing seal, so its latest events are not bound to it."
             )

@@ -277,7 +277,7 @@ def check(
             name = each.name or "Solution"
             write_page(out / f"{name}.html", name, each.receipt)
     if not as_json:
-        parts = [describe(each.receipt, each.name) for each in judged]
+        parts = [describe(each.receipt, each.name, each.file) for each in judged]
         meaning = judged[0].receipt.meaning
         print(printable("\n\n".join([*parts, describe_meaning(meaning)] if meaning else parts)))
     elif judged[0].name is None:

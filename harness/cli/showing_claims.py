@@ -1,5 +1,6 @@
 """A receipt, a verified claim and a statement's meaning, as text for a terminal."""
 
+import re
 import textwrap
 
 from harness.inputs.quantities import show_duration, show_size
@@ -8,17 +9,19 @@ from harness.lean.checker.meaning import Meaning, Shown
 from harness.lean.repositories.verified import Verified
 
 _MOST_DEFINITIONS = 50
+_PLACE_IN_THE_SOLUTION = re.compile(r"(?m)^(See |)Solution\.lean(?=:\d)")
 
 
-def describe(receipt: Receipt, submission: str | None) -> str:
-    """Return a receipt for people to read."""
+def describe(receipt: Receipt, submission: str | None, file: str = "Solution.lean") -> str:
+    """Return a receipt for people to read. `file` is their name for its `Solution.lean`."""
     head = f"{submission}: {receipt.verdict}" if submission else str(receipt.verdict)
     if not receipt.verdict.passed_the_kernel:
         if receipt.reason == "missing_theorem" and receipt.diagnostics:
             advice = "\nTo have a theorem of another name judged, give --answer NAME."
         else:
             advice = ""
-        return f"{head} ({receipt.reason})\n{receipt.message}{advice}"
+        message = _PLACE_IN_THE_SOLUTION.sub(lambda found: found[1] + file, receipt.message)
+        return f"{head} ({receipt.reason})\n{message}{advice}"
     rows = [("axioms", ", ".join(receipt.axioms) or "none")]
     rows += [
         ("needs review", f"{hole} is a filled definition; a person must read it")

@@ -74,6 +74,8 @@ async def ensure_newest_release(*, look_again: bool = False) -> Toolchain:
         or time.time() - known["at"] > _SECONDS_BETWEEN_LOOKS
     )
     if known and not is_due and not look_again:
+        if known["fault"] and known["host"] is None:
+            raise SetupFault(known["fault"])
         if known["fault"]:
             raise SetupFault(
                 f"{known['fault']} It is tried again after a day, or by `erdos doctor --install`."

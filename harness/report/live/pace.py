@@ -1,7 +1,7 @@
 """How fast money is being spent, and what was spent when. These are estimates for people who watch."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from harness.ledger import AttemptRecord
 from harness.ledger.progress import Progress
@@ -42,8 +42,9 @@ def spend_over_time(
     """Return evenly spaced moments, each with the dollars that all attempts had spent by then.
 
     Each attempt's samples are scaled to the cost in its row, so the curve ends at the campaign's corrected cost.
+    What was spent between two samples is spread evenly.
     """
-    rises = []
+    stretches: list[tuple[tuple[int, float], tuple[int, float]]] = []
     beginnings = []
     for record, row in zip(records, rows, strict=True):
         total = float(row.cost.total)
@@ -52,18 +53,21 @@ def spend_over_time(
         beginnings.append(record.began)
         end = now if record.is_leased else record.began + int(1000 * record.wall_seconds)
         scale = total / (_spent(record) or total)
-        before = 0.0
-        for at, usd in record.progress.spent:
-            rises.append((at, usd * scale - before))
-            before = usd * scale
-        rises.append((end, total - before))
-    if not rises:
+        samples = [(at, usd * scale) for at, usd in record.progress.spent]
+        stretches += pairwise([(record.began, 0.0), *samples, (end, total)])
+    if not stretches:
         return []
     start = min(beginnings)
-    span = max(1, max(at for at, _ in rises) - start)
+    span = max(1, max(at for _, (at, _) in stretches) - start)
+
+    def step_of(at: int) -> int:
+        return min(_STEPS, max(1, -(-(at - start) * _STEPS // span)))
+
     steps = [0.0] * (_STEPS + 1)
-    for at, rise in rises:
-        steps[max(1, -(-(at - start) * _STEPS // span))] += rise
+    for (since, before), (until, after) in stretches:
+        covered = range(step_of(min(since + 1, until)), step_of(until) + 1)
+        for step in covered:
+            steps[step] += (after - before) / len(covered)
     return [
         (start + span * index // _STEPS, round(usd, 6))
         for index, usd in enumerate(accumulate(steps))

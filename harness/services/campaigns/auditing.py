@@ -11,6 +11,7 @@ from harness.audit.evidence import LedgerEvidence
 from harness.audit.stamps import NO_TRUST, StampTrust
 from harness.errors import BadInput
 from harness.interfaces.track_audit import RecheckRequest
+from harness.lean.checker import challenge_sources
 from harness.ledger import Ledger
 from harness.problems.writing import require_new
 from harness.records.address import is_pinned_address
@@ -62,9 +63,14 @@ async def audit_named(
                 write_proof(
                     save / attempt.removeprefix(f"{result.name}/"),
                     json.loads(files),
-                    {"Challenge.lean": problem.statement},
+                    challenge_sources(problem.statement).files,
                 )
-            result.notes.append(f"{len(public)} proofs are in {save}, by their attempts' numbers.")
+            if public:
+                result.notes.append(
+                    f"{len(public)} proofs are in {save}, by their attempts' numbers."
+                )
+            else:
+                result.notes.append("There is no proof to save.")
         return result.to_json()
 
 

@@ -77,7 +77,10 @@ def export_campaign(
             )
         with replacing(out) as draft:
             notes = write_bundle(ledger, name, draft, transcripts=transcripts)
-        return Exported([out], seal=ledger.registration(name).seal, notes=notes)
+        registration = ledger.registration(name)
+        if not registration.is_complete:
+            notes = [*notes, "The campaign is unfinished, so this bundle is no score."]
+        return Exported([out], seal=registration.seal, notes=notes)
     replace_file(out, export_table(ledger, name, form).encode(errors="replace"))
     hidden = sum(map(is_hidden, ledger.registration(name).all_problems()))
     return Exported(

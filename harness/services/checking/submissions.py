@@ -36,6 +36,8 @@ class Judged:
     name: str | None
     """The submission's name in a folder of several."""
     receipt: Receipt
+    file: str = SOLUTION
+    """The user's name for the file that the receipt calls `Solution.lean`."""
 
 
 @dataclass(frozen=True)
@@ -148,10 +150,12 @@ async def check_submissions(
         is_beside_others = name is not None and not path.is_dir()
         is_own = is_a_helper if is_beside_others else _own_file_test(checker, statement)
         read = partial(read_submission, path, options.limits, is_own)
-        if name is not None:
-            return Judged(name, await _check(checker, statement, read, options))
-        with reporting_to(progress):
-            return Judged(None, await _check_resumably(checker, statement, read, options, path))
+        if name is None:
+            with reporting_to(progress):
+                receipt = await _check_resumably(checker, statement, read, options, path)
+        else:
+            receipt = await _check(checker, statement, read, options)
+        return Judged(name, receipt, SOLUTION if path.is_dir() else path.name)
 
     judged = await asyncio.gather(*(judge(name, path) for name, path in submissions.items()))
     meaning = await _meaning(checker, statement, options)

@@ -1,7 +1,6 @@
 """The Lean track with its checker and papers open, for one campaign."""
 
-import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from functools import partial
@@ -23,6 +22,7 @@ from harness.lean.projects.view import source_mounts
 from harness.lean.server.plugin import Plugin, ensure_plugin
 from harness.lean.source.unknown_tactics import A_MODULE_OF_MATHLIB
 from harness.lean.starter import Starter
+from harness.progress import gather_showing
 from harness.records.campaign_events import Fingerprint
 from harness.records.model import ModelSpec
 from harness.records.problem import Problem
@@ -100,9 +100,8 @@ class OpenLeanTrack:
 
     async def prepare(self) -> list[str]:
         config = self._config
-        results = await asyncio.gather(
-            *map(self.challenge, config.problems.problems), return_exceptions=True
-        )
+        compiling = map(self.challenge, config.problems.problems)
+        results = await gather_showing("Compiling the statements", map(_or_its_error, compiling))
         failures = [result for result in results if isinstance(result, BaseException)]
         other = next((failure for failure in failures if not isinstance(failure, BadInput)), None)
         if other:
@@ -202,3 +201,10 @@ def _what_solves_rest_on(checker: Checker) -> list[str]:
 
 def _calls_a_model(model: ModelSpec) -> bool:
     return (model.agent or PROVIDERS.get(model.provider).agent) != "baseline"
+
+
+async def _or_its_error(compiling: Awaitable[Challenge]) -> Challenge | Exception:
+    try:
+        return await compiling
+    except Exception as error:
+        return error

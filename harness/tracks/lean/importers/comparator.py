@@ -1,6 +1,5 @@
 """The parts of importing that need the checker: Comparator's projects, and confirming statements."""
 
-import asyncio
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -12,6 +11,7 @@ from harness.lean.checker.comparator_config import ComparatorConfig
 from harness.lean.source.declarations import closing_lines
 from harness.lean.source.holes import hole_spans
 from harness.lean.source.scanner import Sources, module_file, read_header
+from harness.progress import gather_showing
 from harness.records.imported import Imported
 from harness.records.outcomes import STANDARD_AXIOMS
 from harness.records.problem import Problem
@@ -154,4 +154,5 @@ async def confirm(checker: Checker, imported: Imported) -> None:
             return None
         return problem.model_copy(update={"labels": problem.labels | {"confirmed": "yes"}})
 
-    imported.problems = list(filter(None, await asyncio.gather(*map(one, imported.problems))))
+    confirmed = await gather_showing("Confirming the statements", map(one, imported.problems))
+    imported.problems = list(filter(None, confirmed))

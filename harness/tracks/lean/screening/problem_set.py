@@ -1,12 +1,12 @@
 """Screening a whole set, where one bad statement does not stop the rest."""
 
-import asyncio
 from functools import partial
 
 from harness.errors import BadInput
 from harness.interfaces.track_sets import Screened
 from harness.lean.checker import Checker, CheckLimits, Statement
 from harness.lean.checker.campaign_settings import checker_settings
+from harness.progress import gather_showing
 from harness.records.problem import Problem, ProblemSet
 from harness.records.setup import Setup
 from harness.tracks.lean.screening.duplicates import duplicates
@@ -37,4 +37,4 @@ async def screen_problems(checker: Checker, problems: ProblemSet) -> list[Screen
             warnings["duplicate"] = f"But for its names, it is the same as {', '.join(twins[:5])}."
         return Screened(problem.id, None, warnings)
 
-    return await asyncio.gather(*map(one, problems.problems))
+    return await gather_showing("Screening the statements", map(one, problems.problems))
