@@ -29,6 +29,7 @@ __all__ = [
     "helpers",
     "memory_of_tree",
     "outside",
+    "processes_under",
     "records",
     "scripted",
     "seconds_for",
@@ -51,16 +52,22 @@ def seconds_for(command, **options):
     return time.perf_counter() - started
 
 
+def processes_under(process):
+    """Return the folders in /proc of a process and all below it."""
+    folders = [Path(f"/proc/{process}")]
+    for each in folders:
+        with suppress(OSError):
+            for children in each.glob("task/*/children"):
+                folders += [Path(f"/proc/{child}") for child in children.read_text().split()]
+    return folders
+
+
 def memory_of_tree(process, *, alone=False):
     """Proportional set size of a process and all below it, in MB: shared pages count once, and mapped files count."""
     total = 0
-    pending = [process]
-    while pending:
-        base = Path(f"/proc/{pending.pop()}")
+    for each in [Path(f"/proc/{process}")] if alone else processes_under(process):
         with suppress(OSError, IndexError):
-            for children in () if alone else base.glob("task/*/children"):
-                pending += children.read_text().split()
-            total += int((base / "smaps_rollup").read_text().split("Pss:")[1].split()[0])
+            total += int((each / "smaps_rollup").read_text().split("Pss:")[1].split()[0])
     return total / 1024
 
 
