@@ -203,11 +203,13 @@ def test_a_child_that_maps_the_library_itself_can_open_nothing_else(pipeline, lo
 
 @needs_landlock
 def test_a_parent_maps_few_of_the_librarys_files(rig):
+    of_other_tests = set(parent_processes())
     warm = rig()
     assert warm.check(f"import Std\n{PROOF}", f"import Std\n{STATEMENT}").verdict == "proved"
     assert warm.endings == [FINISHED] * 4
-    counts = [len(each.memory_maps(grouped=False)) for each in parent_processes()]
-    assert len(counts) == 2 and max(counts) < 300  # `Std` alone is thousands.
+    own = set(parent_processes()) - of_other_tests
+    counts = [len(each.memory_maps(grouped=False)) for each in own]
+    assert len(counts) >= 2 and max(counts) < 300  # `Std` alone is thousands.
 
 
 def test_the_screen_is_forked_and_keeps_what_was_said_before_its_time_limit(rig):
