@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import signal
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from unittest import mock
@@ -241,19 +242,27 @@ def test_a_child_changes_nothing_that_a_later_one_sees(rig):
 
 
 def test_a_child_holds_no_descriptor_of_its_parents(rig):
+    def descriptors_of_a_child():
+        for each in parent_processes():
+            with suppress(FileNotFoundError):
+                held = {str(link.readlink()) for link in Path(f"/proc/{each.pid}/fd").iterdir()}
+                if any(name.endswith(".exported") for name in held):
+                    return {re.sub(r"\d+\.", "", name) for name in held}
+        return None
+
     async def descriptors_of_a_waiting_child():
         texts = Texts(STATEMENT, f"#eval IO.sleep 600000\n{PROOF}")
         checking = asyncio.create_task(check_texts(warm.checker, texts, certify=False))
         try:
             async with asyncio.timeout(60):
+                # While it works, it holds a file of the library for a moment.
+                before = None
                 while True:
-                    await asyncio.sleep(0.05)
-                    for each in parent_processes():
-                        held = {
-                            str(link.readlink()) for link in Path(f"/proc/{each.pid}/fd").iterdir()
-                        }
-                        if any(name.endswith(".exported") for name in held):
-                            return {re.sub(r"\d+\.", "", name) for name in held}
+                    await asyncio.sleep(0.2)
+                    held = descriptors_of_a_child()
+                    if held and held == before:
+                        return held
+                    before = held
         finally:
             checking.cancel()
             await asyncio.wait([checking])
