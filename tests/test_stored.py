@@ -62,7 +62,7 @@ def test_the_bundles_pass_the_audit_and_their_proofs_still_check(release, report
 
 
 def test_stored_time_stamps_still_verify(lab):
-    """Their certificates have expired, but were valid at the time of each stamp."""
+    """Their certificates last 30 days. They must have been valid only at the time of each stamp."""
     release = STORED / "0.3"
     audit = lab.json("audit", release / "stamped.zip", "--root", release / "root.pem")
     assert audit["faults"] == []

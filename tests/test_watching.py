@@ -112,6 +112,7 @@ def test_the_rate_follows_recent_spending_and_the_samples_stay_few(small):
     assert curve[0][1] == 0
     assert curve[-1] == (1 + 72 * hour, 576)
     assert curve[32][1] == pytest.approx(96, abs=10)
+    assert curve[31][1] <= 96 < curve[36][1]
     record.summary_json = "{}"  # In its first minute, an attempt has no sample.
     curve = pace.spend_over_time([record], [row_of(record)], 99 * hour)
     assert curve[len(curve) // 2][1] == 144

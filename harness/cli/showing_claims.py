@@ -6,13 +6,14 @@ import textwrap
 from harness.inputs.quantities import show_duration, show_size
 from harness.lean.checker import Receipt
 from harness.lean.checker.meaning import Meaning, Shown
+from harness.lean.checker.submission import SOLUTION
 from harness.lean.repositories.verified import Verified
 
 _MOST_DEFINITIONS = 50
 _PLACE_IN_THE_SOLUTION = re.compile(r"(?m)^(See |)Solution\.lean(?=:\d)")
 
 
-def describe(receipt: Receipt, submission: str | None, file: str = "Solution.lean") -> str:
+def describe(receipt: Receipt, submission: str | None, file: str = SOLUTION) -> str:
     """Return a receipt for people to read. `file` is their name for its `Solution.lean`."""
     head = f"{submission}: {receipt.verdict}" if submission else str(receipt.verdict)
     if not receipt.verdict.passed_the_kernel:

@@ -94,7 +94,7 @@ class Forking:
         if snapshot is None or header is None or not warm.can_load(snapshot.header):
             return None
         if not challenge.is_trusted:
-            return None  # A child imports modules before it is confined.
+            return None  # A child reads compiled modules before it is confined.
         try:
             stamps = [stamp_of(file.stat()) for file in snapshot.files]
         except FileNotFoundError:
