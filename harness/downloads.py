@@ -1,8 +1,12 @@
-"""Downloading files. An interrupted download goes on where it was."""
+"""Downloading files. An interrupted download goes on where it was.
+
+This is slow to import, so the modules that every check loads import it only when they download.
+"""
 
 from collections.abc import Callable
 from http import HTTPStatus
 from pathlib import Path
+from typing import Any
 
 import aiohttp
 import tenacity
@@ -18,6 +22,18 @@ def open_session() -> aiohttp.ClientSession:
     """Return a client that uses the environment's proxy, and waits for as long as data keeps coming."""
     timeout = aiohttp.ClientTimeout(total=None, sock_connect=15, sock_read=60)
     return aiohttp.ClientSession(trust_env=True, timeout=timeout, auto_decompress=False)
+
+
+async def get_json(url: str, asking_for: str) -> Any:
+    """Return what the server has at `url`, or None if it has nothing. `asking_for` words a fault."""
+    try:
+        async with open_session() as session, session.get(url, auto_decompress=True) as response:
+            if response.status == HTTPStatus.NOT_FOUND:
+                return None
+            response.raise_for_status()
+            return await response.json()
+    except (aiohttp.ClientError, TimeoutError, ValueError) as error:
+        raise SetupFault(f"Could not ask {asking_for}: {error or type(error).__name__}.") from None
 
 
 async def download(

@@ -179,3 +179,11 @@ def test_help_imports_nothing_heavy():
         ).stdout
         == "\n"
     )
+
+
+def test_a_check_imports_no_client_and_no_events():
+    code = (
+        "import sys, harness.services.checking.submissions; "
+        "print(*{'aiohttp', 'sqlalchemy', 'harness.records.events'} & {*sys.modules})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "\n"

@@ -1,14 +1,19 @@
 import json
 import random
+import re
 import sqlite3
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import event
 
+import harness
 from harness.errors import BadInput, DiskFull
 from harness.ledger import LeaseLost, Ledger, Planned, Spend, tables
 from harness.ledger.owners import is_leased
@@ -180,3 +185,11 @@ def test_a_ledger_from_a_newer_release_is_refused_untouched(tmp_path):
     connection.close()
     with pytest.raises(BadInput, match="newer erdos"):
         Ledger(str(tmp_path))
+
+
+def test_every_kind_of_event_is_known_to_a_reader_that_imported_none():
+    code = "from harness.records.events import Body, kinds_of; print(*kinds_of(Body))"
+    known = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    sources = (path.read_text() for path in Path(harness.__file__).parent.rglob("*.py"))
+    defined = [kind for text in sources for kind in re.findall(r'\bKIND = "(\w+)"', text)]
+    assert sorted(known) == sorted(defined)

@@ -10,15 +10,12 @@ import tarfile
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
-import aiohttp
 import zstandard
 
 from harness.cache import async_cached_folder, read_value, write_value
-from harness.downloads import download, open_session
 from harness.errors import BadInput, SetupFault
 from harness.files import JsonObject, cache_folder
 from harness.inputs.quantities import show_size
@@ -111,19 +108,9 @@ async def _ask(path: str) -> Any:
     host = releases_host()
     if host is None:
         raise SetupFault(f"Downloads of Lean are switched off, since {VARIABLE} is `none`.")
-    try:
-        async with (
-            open_session() as session,
-            session.get(f"{host}/repos/{path}", auto_decompress=True) as response,
-        ):
-            if response.status == HTTPStatus.NOT_FOUND:
-                return None
-            response.raise_for_status()
-            return await response.json()
-    except (aiohttp.ClientError, TimeoutError, ValueError) as error:
-        raise SetupFault(
-            f"Could not ask {host} for Lean's releases: {error or type(error).__name__}."
-        ) from None
+    from harness.downloads import get_json
+
+    return await get_json(f"{host}/repos/{path}", f"{host} for Lean's releases")
 
 
 def _archive_in(release: JsonObject) -> _Archive | None:
@@ -141,6 +128,8 @@ def _archive_in(release: JsonObject) -> _Archive | None:
 
 
 async def _install(release: Release, folder: Path) -> None:
+    from harness.downloads import download, open_session
+
     try:
         described = await _ask(f"{release.repository}/releases/tags/{release.tag}")
     except SetupFault as fault:

@@ -40,6 +40,14 @@ class Unknown(Body):
     """An event of a kind that a later release added."""
 
 
+@cache
+def _bodies() -> Mapping[str, type[Body]]:
+    """Return each kind's body. A kind is known once its body is defined, and these modules define them all."""
+    from harness.records import attempt_events, campaign_events, reviews, stamps  # noqa: F401
+
+    return _BODIES
+
+
 B = TypeVar("B", bound=Body, covariant=True)
 Wanted = TypeVar("Wanted", bound=Body)
 
@@ -64,7 +72,7 @@ class Event(Generic[B]):
     @cached_property
     def body(self) -> B:
         """Raises `ValueError` if the stored fields are not those of its kind."""
-        body = _BODIES.get(self.kind, Unknown)
+        body = _bodies().get(self.kind, Unknown)
         return cast(B, body.model_validate(_fields_of(body, self.data, self.blobs)))
 
     def hash_after(self, previous: str) -> str:
@@ -97,7 +105,7 @@ def _blob_names(body: type[Body]) -> frozenset[str]:
 
 def kinds_of(*bodies: type[Body]) -> list[str]:
     """Return the stored names of these kinds of event, and of the kinds below them."""
-    return [kind for kind, body in _BODIES.items() if issubclass(body, bodies)]
+    return [kind for kind, body in _bodies().items() if issubclass(body, bodies)]
 
 
 def of_kind(events: Iterable[Event[Any]], *bodies: type[Wanted]) -> list[Event[Wanted]]:

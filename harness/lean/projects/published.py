@@ -12,7 +12,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from harness.downloads import download, open_session
 from harness.files import digest, scratch_folder
 from harness.lean.projects.lake import Lake
 from harness.lean.projects.packages import Workspace
@@ -103,6 +102,8 @@ def _is_allowed(url: str, prefixes: Sequence[str]) -> bool:
 
 async def _download_all(urls: Sequence[str], folder: Path) -> int:
     """Return how many files were found. A module's archive may have several places, the most trusted first."""
+    from harness.downloads import download, open_session
+
     places: dict[str, list[str]] = {}
     for url in urls:
         places.setdefault(url.rpartition("/")[2] if url.endswith(".ltar") else url, []).append(url)
