@@ -110,6 +110,19 @@ def test_a_judge_that_is_cut_off_goes_on_where_it_was(lab, contestant, serve):
     assert [Decimal(each["cost_usd"]) for each in report["judges"]] == [judge.bill]
 
 
+@pytest.mark.slow
+def test_labels_that_a_resume_has_paid_for_are_not_bought_again(lab, contestant, serve):
+    judge = serve(lambda _: fail(401))
+    lab.erdos("judge", "test", "--yes", *judge.arguments(), status=3)
+    judge.script = lambda _: Turn('{"reasoning": "It says so.", "passes": true}')
+    (judging,) = (each.name for each in lab.ledger.campaigns() if each.name != "test")
+    lab.erdos("resume", judging)
+    before = judge.requests
+    report = lab.json("judge", "test", "--yes", *judge.arguments())
+    assert report["models"][0]["track"]["ungraded"] == 0
+    assert judge.requests == before
+
+
 def test_no_flaw_is_hinted_at_in_a_prompt(contestant):
     assert len({seen.system for seen in contestant.seen}) == 1
     assert {seen.task for seen in contestant.seen} == {

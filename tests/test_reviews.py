@@ -143,7 +143,7 @@ def test_the_terminal_keeps_confirmed_findings_apart_from_opinions(honest):
 
 
 def test_a_review_is_metered_and_audited_and_is_no_score(honest):
-    campaign = honest.result["campaign"]
+    (campaign,) = honest.result["campaigns"]
     assert float(honest.result["cost"]["total_usd"]) == pytest.approx(float(honest.server.bill))
     assert honest.json("audit", campaign)["ok"]
     assert not honest.report(campaign)["is_score"]
@@ -152,7 +152,7 @@ def test_a_review_is_metered_and_audited_and_is_no_score(honest):
 def test_a_finished_review_is_not_bought_again_for_another_selection(honest):
     requests = honest.server.requests
     again = review(honest, honest.server, honest.problems, "--only=faulty", status=1)
-    assert again["campaign"] is None
+    assert again["campaigns"] == []
     assert honest.server.requests == requests
 
 
@@ -342,3 +342,12 @@ def test_a_value_cannot_change_the_claim_around_it(value):
 )
 def test_bad_input_is_named(small, arguments, message):
     assert message in small.erdos("problems", *arguments, status=2).stderr
+
+
+def test_a_further_reviewer_does_not_buy_the_first_ones_review_again(lab, serve):
+    server = serve(reviewer(vacuous=[call("finish", comparison="Compared.")]))
+    problems = lab.file("set.toml", manifest(vacuous=VACUOUS))
+    review(lab, server, problems, status=0)
+    server.seen.clear()
+    review(lab, server, problems, "--model", lab.scripted_model("compatible/second"), status=0)
+    assert {seen.body["model"] for seen in server.seen} == {"second"}

@@ -41,11 +41,12 @@ def judge(
             base_url=base_url,
             price=price,
         )
-        labelled, asked, status = judge_campaign(runner, name, runner.model(model))
-        if asked:
-            summary = f"{labelled} of {asked} responses are labelled."
+        (judge,) = runner.models(model)
+        result = judge_campaign(runner, name, judge)
+        if result.asked:
+            summary = f"{result.labelled} of {result.asked} responses are labelled."
         else:
             summary = "No response is waiting for this judge."
         print(summary, file=sys.stderr)
         show_report(ledger, name, as_json=as_json)
-    raise typer.Exit(status)
+    raise typer.Exit(result.exit_status)

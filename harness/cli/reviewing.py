@@ -112,12 +112,13 @@ def review(
             price=price,
         )
         run = review_set(replace(runner, setup=setup), chosen, model)
-        facts = {"campaign": run and run.campaign, "cost": run and run.cost.to_json()}
+        facts = {"campaigns": run.campaigns, "cost": run.cost.to_json()}
         status = _show(ledger, chosen, out=out, as_json=as_json, facts=facts)
-    if run is None:
+    if not run.campaigns:
         options.print_note("These reviews were on record already, so nothing was spent.")
         raise typer.Exit(status)
-    options.print_note(f"The campaign {run.campaign} cost {cost_in_words(run.cost.to_json())}.")
+    spent = cost_in_words(run.cost.to_json())
+    options.print_note(f"This cost {spent}, in {' and '.join(run.campaigns)}.")
     raise typer.Exit(run.exit_status or status)
 
 

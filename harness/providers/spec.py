@@ -1,5 +1,6 @@
 """From `--model` to the settings that a campaign freezes."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from harness.errors import BadInput
@@ -31,6 +32,43 @@ def resolve_model(
 ) -> ModelSpec:
     """Read `--model`. `base_url` and `price` are the command line's, and a model file's own come first."""
     return _resolved(_given(argument), base_url, price, batch)
+
+
+def resolve_models(
+    arguments: Sequence[str], base_url: str | None, price: str | None, batch: bool = False
+) -> list[ModelSpec]:
+    """Read several `--model`, and refuse an address or a price that can be meant for only some of them."""
+    given = list(map(_given, arguments))
+    models = [_resolved(each, base_url, price, batch) for each in given]
+    paid = [(each, model) for each, model in zip(given, models, strict=True) if model.prices]
+    if base_url:
+        _require_one_provider([model for each, model in paid if not each.base_url])
+    if price:
+        _require_no_listed_price([model for each, model in paid if not each.price])
+    return models
+
+
+def _require_one_provider(models: Sequence[ModelSpec]) -> None:
+    providers = sorted({model.provider for model in models})
+    if len(providers) > 1:
+        raise BadInput(
+            f"--base-url would send the keys of {' and '.join(providers)} to one server. Give the address in a model "
+            "file for each model that needs it."
+        )
+
+
+def _require_no_listed_price(models: Sequence[ModelSpec]) -> None:
+    """A cap does not hold for a model that is counted at a cheaper one's price."""
+    if len({model.model for model in models}) < 2:
+        return
+    for model in models:
+        provider = PROVIDERS.get(model.provider)
+        url = model.base_url or ""
+        if isinstance(provider, HostedProvider) and provider.listed_prices(model.id, url):
+            raise BadInput(
+                f"--price would also replace the listed price of {model.model}. Give the price in a model file for "
+                "each model that needs it."
+            )
 
 
 def _resolved(given: ModelFile, base_url: str | None, price: str | None, batch: bool) -> ModelSpec:

@@ -4,7 +4,7 @@ from harness.interfaces.registries import TRACKS
 from harness.metering.budgets import load_budget
 from harness.problems.choosing import select
 from harness.problems.sets import load_set
-from harness.providers.spec import in_modes, resolve_model, under_budget
+from harness.providers.spec import in_modes, resolve_models, under_budget
 from harness.runner.plan import Plan
 from harness.services.campaigns.agents import with_agents
 from harness.services.campaigns.helping import read_starting_files
@@ -19,10 +19,7 @@ def make_plan(request: LaunchRequest, consent: Consent) -> Plan:
     overrides = {key: value for key, value in request.limits.items() if value is not None}
     budget = load_budget(request.budget).model_copy(update=overrides)
     whole_set = load_set(request.problems).targeting(request.theorem)
-    models = [
-        resolve_model(each, request.base_url, request.price, request.batch)
-        for each in request.models
-    ]
+    models = resolve_models(request.models, request.base_url, request.price, request.batch)
     models = with_agents(
         [under_budget(model, budget) for model in models],
         request.agents,

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 from harness.errors import ErdosError
@@ -10,7 +10,7 @@ from harness.files import digest
 from harness.interfaces.auxiliary import Materials, Results, auxiliary_set, results_of
 from harness.ledger import Ledger
 from harness.metering.budgets import load_budget
-from harness.providers.spec import resolve_model
+from harness.providers.spec import resolve_models
 from harness.records.cost import Cost, sum_of
 from harness.records.model import ModelSpec
 from harness.records.money import money
@@ -39,8 +39,15 @@ class AuxiliaryRunner:
     price: str | None = None
     setup: Setup = field(default_factory=Setup)
 
-    def model(self, name: str) -> ModelSpec:
-        return resolve_model(name, self.base_url, self.price)
+    def models(self, *names: str) -> list[ModelSpec]:
+        """Resolve all of a command's models at once, since they share its address and its price."""
+        return resolve_models(names, self.base_url, self.price)
+
+    def after_spending(self, cost: Cost) -> "AuxiliaryRunner":
+        """Return a runner with what is left of the cap on all of the command's campaigns."""
+        if self.max_total_usd is None:
+            return self
+        return replace(self, max_total_usd=self.max_total_usd - cost.total)
 
     def run(self, title: str, problems: ProblemSet, models: Sequence[ModelSpec]) -> tuple[str, int]:
         """Return the campaign's name and an exit status."""
@@ -64,18 +71,16 @@ class AuxiliaryRunner:
         campaign = read_campaign(self.ledger, name)
         return sum_of(row.cost for row in apply_corrections(campaign).every)
 
-    def unfinished(self, title: str, models: Sequence[ModelSpec]) -> ProblemSet | None:
-        """Return the problems of an unfinished campaign with this title and these models, if there is one."""
+    def earlier_work(self, title: str, models: Sequence[ModelSpec]) -> dict[str, ProblemSet]:
+        """Return the problems of each campaign with this title and these models, by the campaign's name."""
+        found = {}
         for campaign in self.ledger.campaigns():
             stem = campaign.name[:-9]  # `_name` appends a hyphen and eight digits of a hash.
-            if (
-                stem == _shortened(title)
-                and not (found := self.ledger.registration(campaign.name)).is_complete
-            ):
-                work = registered_config(found, 1).problems
+            if stem == _shortened(title):
+                work = registered_config(self.ledger.registration(campaign.name), 1).problems
                 if self._name(title, work, models) == campaign.name:
-                    return work
-        return None
+                    found[campaign.name] = work
+        return found
 
     def _name(self, title: str, problems: ProblemSet, models: Sequence[ModelSpec]) -> str:
         """The name follows from all that the results depend on, so asking again resumes the campaign."""

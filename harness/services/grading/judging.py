@@ -1,6 +1,6 @@
 """A model judge's labels: what it is shown, and how they reach the judged campaign's record."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from harness.errors import BadInput
 from harness.files import canonical
@@ -13,17 +13,32 @@ from harness.report.figures.responses import Responses
 from harness.services.grading.auxiliary import AuxiliaryRunner
 
 
-def judge_campaign(runner: AuxiliaryRunner, name: str, judge: ModelSpec) -> tuple[int, int, int]:
-    """Have a model label the responses that it has not labelled yet.
+@dataclass(frozen=True)
+class JudgingResult:
+    labelled: int = 0
+    asked: int = 0
+    exit_status: int = 0
 
-    Return how many are labelled, how many were asked for, and an exit status.
-    """
+
+def judge_campaign(runner: AuxiliaryRunner, name: str, judge: ModelSpec) -> JudgingResult:
+    """Have a model label the responses that it has not labelled yet."""
     title = f"{name}-judge"
-    work = runner.unfinished(title, [judge]) or _to_judge(runner.ledger, name, judge.name)
+    work = _not_recorded(runner, name, title, judge) or _to_judge(runner.ledger, name, judge.name)
     if not work.problems:
-        return 0, 0, 0
+        return JudgingResult()
     judging, status = runner.run(title, work, [judge])
-    return _record_labels(runner.ledger, name, judging, judge), len(work.problems), status
+    labelled = _record_labels(runner.ledger, name, judging, judge)
+    return JudgingResult(labelled=labelled, asked=len(work.problems), exit_status=status)
+
+
+def _not_recorded(
+    runner: AuxiliaryRunner, name: str, title: str, judge: ModelSpec
+) -> ProblemSet | None:
+    """Return the work of a judging that was cut short, also if `erdos resume` has finished it since."""
+    judged = runner.ledger.registration(name).bodies(Judged)
+    recorded = {each.errand for each in judged if each.complete}
+    earlier = runner.earlier_work(title, [judge])
+    return next((work for judging, work in earlier.items() if judging not in recorded), None)
 
 
 def _to_judge(ledger: Ledger, name: str, judge: str) -> ProblemSet:

@@ -19,7 +19,7 @@ from harness.tracks.proofs.track import KNOWN, RESEARCH
 def construct_set(
     runner: AuxiliaryRunner, source: str, maker_name: str, verifier_names: Sequence[str]
 ) -> Imported:
-    maker, *verifiers = map(runner.model, (maker_name, *verifier_names))
+    maker, *verifiers = runner.models(maker_name, *verifier_names)
     if any((each.model, each.base_url) == (maker.model, maker.base_url) for each in verifiers):
         raise BadInput(
             f"{maker.name} cannot verify its own work. Name another model with --verifier."
@@ -43,7 +43,7 @@ def draft_candidates(
 ) -> Imported:
     """The first set is renewed, and none of the sets may be repeated. The first model drafts, and the rest verify."""
     base, *others = map(load_set, sets)
-    drafter, *verifiers = map(runner.model, models)
+    drafter, *verifiers = runner.models(*models)
     require_keys(verifiers)
     if subtasks:  # A known result is expected to be in the papers.
         drafts = runner.results("subtask", renewal.to_rewrite(base, count, seed), [drafter])

@@ -60,8 +60,7 @@ def formalize(runner: AuxiliaryRunner, request: FormalizeRequest) -> Formalized:
         )
     header = request.header or drafts.DEFAULT_HEADER
     work = [Formalization(problem, header) for problem in read_informal(request.file)]
-    drafters = list(map(runner.model, request.models))
-    judge = runner.model(request.judge or request.models[0])
+    *drafters, judge = runner.models(*request.models, request.judge or request.models[0])
     require_keys([judge])  # This comes before the first step is paid for.
     steps = _Steps(runner, work, judge)
     steps.draft(drafters, request.drafts)

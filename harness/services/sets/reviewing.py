@@ -14,7 +14,7 @@ from harness.ledger import Ledger
 from harness.ledger.rulings import add_ruling
 from harness.problems.reviews import review_campaigns
 from harness.problems.sets import find_problem, load_set
-from harness.records.cost import Cost
+from harness.records.cost import Cost, sum_of
 from harness.records.problem import LEAN, Problem, ProblemSet
 from harness.records.reviews import Reviews, Ruled
 from harness.services.grading.auxiliary import AuxiliaryRunner
@@ -22,7 +22,7 @@ from harness.services.grading.auxiliary import AuxiliaryRunner
 
 @dataclass(frozen=True)
 class ReviewRun:
-    campaign: str
+    campaigns: list[str]
     cost: Cost
     exit_status: int
 
@@ -36,20 +36,28 @@ def require_lean(problems: ProblemSet) -> None:
 
 def review_set(
     runner: AuxiliaryRunner, problems: ProblemSet, model_names: Sequence[str]
-) -> ReviewRun | None:
-    """Have the models review each statement that one of them has not yet. Return None if there is no such statement."""
-    models = list(map(runner.model, model_names))
+) -> ReviewRun:
+    """Have each model review the statements that it has not yet. Those that lack the same models share a campaign."""
+    models = runner.models(*model_names)
     work = lean_auxiliary_set(Job.REVIEW, map(_for_a_reviewer, problems.problems))
     finished = _finished_reviews(runner)
-    waiting = tuple(
-        problem
-        for problem in work.problems
-        if any(model.name not in finished[problem.digest] for model in models)
-    )
-    if not waiting:
-        return None
-    name, status = runner.run(work.name, replace(work, problems=waiting), models)
-    return ReviewRun(campaign=name, cost=runner.cost_of(name), exit_status=status)
+    waiting = defaultdict(list)
+    for problem in work.problems:
+        lacking = tuple(each.name for each in models if each.name not in finished[problem.digest])
+        if lacking:
+            waiting[lacking].append(problem)
+    campaigns: list[str] = []
+    cost = Cost()
+    status = 0
+    for lacking, statements in waiting.items():
+        reviewers = [each for each in models if each.name in lacking]
+        part = replace(work, problems=tuple(statements))
+        name, status = runner.after_spending(cost).run(work.name, part, reviewers)
+        campaigns.append(name)
+        cost = sum_of([cost, runner.cost_of(name)])
+        if status:
+            break
+    return ReviewRun(campaigns=campaigns, cost=cost, exit_status=status)
 
 
 def _finished_reviews(runner: AuxiliaryRunner) -> defaultdict[str, set[str]]:
