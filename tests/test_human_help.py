@@ -6,7 +6,7 @@ import pytest
 import small_track
 from helpers import PROOF, passes_its_audit
 from outside import run_agent, told
-from scripted import Turn, bash, call, fail, in_order, one_by_one
+from scripted import Turn, bash, call, fail, in_order, one_by_one, write
 from serving import start
 
 from harness.services.campaigns.helping import tell
@@ -98,6 +98,19 @@ def test_a_hint_outlives_a_compaction(small, serve):
     server.script = script
     small.resume()
     assert "My notes.\n\nThe person who set your task says:\nUse parity." in server.seen[-1].task
+
+
+def test_a_hint_outlasts_the_step_that_is_taken_back(small, serve):
+    def script(seen):
+        if server.requests == 1:
+            tell(small.ledger, small.ledger.attempt("test/1"), "Use parity.", None)
+        return turns(seen)
+
+    turns = one_by_one(bash("echo false-alarm"), Turn(stop="refusal"), write(PROOF), call("submit"))
+    server = serve(script)
+    assert small.run(server).outcome == "correct"
+    assert "false-alarm" not in server.seen[-1].text
+    assert server.seen[-1].text.count("Use parity.") == 1
 
 
 def test_a_hint_that_cannot_be_passed_is_refused_and_leaves_the_score(small, serve):

@@ -11,6 +11,13 @@ from harness.runner.context import Concurrency
 
 DELEGATING = ["bash", "edit", "submit", "delegate"]
 
+ONE_QUESTION = """track = "asymob"
+[[problem]]
+id = "sum"
+statement = "What is 1 + 1?"
+private = { verification = "symbolic", answer = "2" }
+"""
+
 
 def test_working_time_ends_an_attempt_in_the_middle_of_a_call(small, serve):
     hold = threading.Event()
@@ -134,6 +141,26 @@ def test_attempts_that_the_campaigns_cap_cuts_off_stay_planned(small, serve):
     assert small.report()["not_a_score"] == [
         "The campaign's cap was changed after it was registered."
     ]
+
+
+def test_a_reply_that_the_campaigns_cap_cuts_short_is_asked_for_again(lab, serve):
+    problems = lab.file("set.toml", ONE_QUESTION)
+    server = serve(lambda _: Turn("And so", stop="length", output=10**6))
+    attempt = lab.run(server, problems, max_total_usd="0.05")
+    assert attempt.outcome is None
+    assert attempt.spend.settled == server.bill
+    assert server.requests == 1
+
+    server.script = lambda _: Turn("The final answer is: 2")
+    assert lab.resume(max_total_usd=Decimal(10)).outcome == "correct"
+    assert lab.json("audit", "test")["ok"]
+
+
+def test_a_reply_that_the_attempts_own_cap_cuts_short_counts(lab, serve):
+    server = serve(lambda _: Turn("And so", stop="length", output=10**6))
+    assert (
+        lab.run(server, lab.file("set.toml", ONE_QUESTION), max_usd="0.05").outcome == "truncated"
+    )
 
 
 def test_calls_to_one_provider_are_limited_and_queueing_is_not_working(small, serve):

@@ -176,6 +176,12 @@ def test_openrouter_is_charged_what_it_reports(raw, cost):
             "overflow",
             2**17,
         ),
+        (
+            429,
+            "Request too large for gpt-6.2 on tokens per min (TPM): Limit 30000, Requested 45000.",
+            "rejected",
+            None,
+        ),
         (400, "ValidationException: Input is too long for requested model.", "overflow", None),
     ],
 )

@@ -104,3 +104,16 @@ def test_a_helper_goes_on_after_a_refusal(small, serve):
     server = serve(behind_a_filter(script, "false-alarm"))
     assert small.run(server, tools=["bash", "edit", "submit", "delegate"]).outcome == "correct"
     assert server.seen[-1].results[0] == "Helper 1: All is well."
+
+
+def test_one_refusal_after_a_compaction_leaves_its_notes(small, serve):
+    after = one_by_one(REFUSAL, write(PROOF), SUBMIT)
+
+    def script(seen):
+        if "Call no tool" in seen.last:
+            return Turn("My notes.")
+        return after(seen) if "My notes." in seen.task else bash(f"seq {seen.step} 1500")
+
+    server = serve(script)
+    assert small.run(server, compact_at=3000).outcome == "correct"
+    assert sum("Call no tool" in seen.last for seen in server.seen) == 1

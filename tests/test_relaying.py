@@ -132,6 +132,12 @@ def test_the_agents_version_of_the_api_is_kept_so_its_temperature_is_taken(small
     assert "x-other" not in seen.headers
 
 
+def test_a_model_files_temperature_replaces_the_agents(small, serve):
+    server = serve(lambda _: Turn("Fine."))
+    run_agent(small, server, "tell(post(asking(temperature=0))[0])", model={"temperature": 0.5})
+    assert server.seen[0].body["temperature"] == 0.5
+
+
 @pytest.mark.parametrize("dialect", [BedrockClaude, Vertex])
 def test_a_cloud_is_sent_only_the_beta_flags_that_it_takes(small, serve, monkeypatch, dialect):
     for name, value in dialect.env.items():

@@ -15,11 +15,14 @@ ASKS_UNTIL_STOPPED = """
             os.remove("bad")
         if "Spoil." in text:
             open("bad", "w").close()
+        elif "Crash." in text:
+            sys.exit(101)
         elif "More." not in text:
             sys.exit(status != 200)
 """
 MORE = Turn("More.")
 DONE = Turn("Done.")
+CRASH = Turn("Crash.")
 REFUSAL = Turn(stop="refusal")
 CUT_OFF = Turn("And then", stop="length")
 POLICY_ERROR = fail(400, "invalid_prompt")
@@ -47,6 +50,8 @@ def starts(small):
         ([MORE, REJECTION, DONE], ["roll-back"], "The picture is broken.", "gave_up"),
         ([MORE, REJECTION, REJECTION], ["roll-back"], "The picture is broken.", None),
         ([Turn("Spoil."), DONE], ["roll-back"], "new_field", "gave_up"),
+        ([CRASH, DONE], ["continue"], "interrupted", "gave_up"),
+        ([CRASH] * 3, ["continue"] * 2, "interrupted", None),
     ],
 )
 def test_each_way_of_stopping_has_its_restart_and_its_outcome(

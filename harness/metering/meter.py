@@ -24,6 +24,7 @@ from harness.interfaces.messages import (
     ProviderFault,
     Reply,
     Request,
+    Stop,
     clean,
 )
 from harness.interfaces.provider import BatchResult, Client
@@ -355,8 +356,9 @@ class Meter:
                     f"Its next call could cost {show_usd(least)}, and {show_usd(share)} of its share is left.",
                 )
             output = int((share - for_input) // per_output)
-        if cost(output) > room.left:
-            own_cap_binds = room.left == room.attempt_left
+        own_cap_binds = room.left == room.attempt_left
+        is_lowered = cost(output) > room.left
+        if is_lowered:
             if (room.attempt if own_cap_binds else room.campaign).reserved:
                 self._before_waiting_for_money(room)
                 return None
@@ -368,6 +370,7 @@ class Meter:
             model=self.spec.name,
             input_bound=call.input_bound,
             max_output=output,
+            lowered_by_the_campaign=is_lowered and not own_cap_binds,
             long_cache=long_cache,
             thread=call.thread,
             purpose=call.purpose,
@@ -390,6 +393,11 @@ class Meter:
         context = call.context and call.context(reply)
         if context:
             blobs["context"] = context.encode()
+        was_cut = reply.stop is Stop.LENGTH and reservation.body.lowered_by_the_campaign
+        is_asked_again = was_cut and call.relay is None
+        if is_asked_again:
+            # Its own cap had room for more, so the reply must not count against the model.
+            blobs = {}
         said = {
             "version": str(completion.version)[:200],
             "request_id": clean(str(completion.request_id)[:200]),
@@ -407,6 +415,10 @@ class Meter:
                 self._unconfirmed_in_a_row += 1
         event = self._journal.close(closed, blobs)
         self.check_overrun()
+        if is_asked_again:
+            raise Paused(
+                Cause.CAMPAIGN_CAP, "The campaign's cap is reached, and cut a reply short."
+            )
         return Generation(reply, event, context or None)
 
     def _settled(

@@ -77,7 +77,7 @@ class Relayed:
         return await client.chat(self._with(spec, fields), read, on_progress, self.on_event)
 
     async def count_tokens(self, client: Client, spec: ModelSpec) -> JsonObject:
-        """Providers count for nothing."""
+        """Ask the provider how many tokens the request has. That is free, so it is not metered."""
         body = self.body | {"model": spec.deployment or spec.id}
         if isinstance(client, anthropic.MessagesClient):
             return await client.post("/v1/messages/count_tokens", body, self._headers(spec))
@@ -86,6 +86,8 @@ class Relayed:
 
     def _with(self, spec: ModelSpec, fields: JsonObject) -> JsonObject:
         fixed = {"model": spec.deployment or spec.id, "stream": True}
+        if spec.temperature is not None:
+            fields = fields | {"temperature": spec.temperature}
         return with_additions(self.body | fields | fixed, spec.body)
 
     def _headers(self, spec: ModelSpec) -> Mapping[str, str]:

@@ -166,6 +166,8 @@ class Reserved(Body):
     model: str = ""
     input_bound: int = 0
     max_output: int = 0
+    lowered_by_the_campaign: bool = False
+    """Whether `max_output` is only what the campaign's cap had left."""
     long_cache: bool = False
     thread: str = ""
     purpose: str = ""

@@ -40,6 +40,7 @@ _MONEY = {
     "model",
     "input_bound",
     "max_output",
+    "lowered_by_the_campaign",
     "usage",
     "tokens",
     "overrun",

@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from harness.agents.failures import wait_out_refusals
 from harness.agents.thread import Thread
 from harness.interfaces.attempt import AttemptHandle
-from harness.interfaces.messages import Entry, Reply, Stop
+from harness.interfaces.messages import Entry, Reply, Stop, UserMessage
 
 
 def stands_at_one(thread: Thread) -> bool:
@@ -23,9 +23,14 @@ async def recover(
     """Take what was refused out of the conversation. `kept` gives the notes that outlive a compaction."""
     refusals = thread.refusals + 1
     step = _last_step(thread.entries)
+    if step is None and thread.summary:
+        step = 1  # Only a compaction came before, and its notes stay.
     if refusals == 1 and step is not None:
-        count = len(thread.entries) - step
-        thread.take_back(count, attempt.prompts["taken_back"], refusals=refusals)
+        removed = thread.entries[step:]
+        told = [each.text for each in removed if isinstance(each, UserMessage)]
+        hints_and_reports = [text for text in told if text not in attempt.prompts.values()]
+        text = "\n\n".join([attempt.prompts["taken_back"], *hints_and_reports])
+        thread.take_back(len(removed), text, refusals=refusals)
         return
     parts = [attempt.prompts["started_afresh"]]
     if refusals <= 2:

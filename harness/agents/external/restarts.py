@@ -29,6 +29,7 @@ class Restarts:
         """How many runs in a row ended at a refusal, with no reply in between."""
         self._cut_offs = 0
         """How many runs in a row ended at a reply that was cut off, with no whole reply in between."""
+        self._crashes = 0
 
     async def first(self) -> Start:
         """Return how the program starts when a runner takes the attempt up."""
@@ -125,9 +126,20 @@ class Restarts:
         if ended.exceeded and traffic.replies:
             limit = ended.exceeded.replace("_", " ")
             return self._say(self._prompts["outside_limit"].format(limit=limit))
+        if ended.status != 0:
+            return self._after_a_crash(ended, refusal)
         if persists:
             return self._say(self._prompts["go_on"], gave_up=True)
         raise Ended(Outcome.GAVE_UP, f"{_how(ended)}.{refusal}")
+
+    def _after_a_crash(self, ended: Exit, refusal: str) -> Start:
+        self._crashes += 1
+        if self._crashes >= PATIENCE and not self._attempt.budget.persist:
+            raise Paused(
+                Cause.REJECTED,
+                f"{_how(ended)}, and has failed {PATIENCE} times.{refusal} {ended.output[-1000:]}",
+            )
+        return self._say(self._prompts["outside_restarted"])
 
     def _say(
         self,
