@@ -33,7 +33,9 @@ async def get_json(url: str, asking_for: str) -> Any:
             response.raise_for_status()
             return await response.json()
     except (aiohttp.ClientError, TimeoutError, ValueError) as error:
-        raise SetupFault(f"Could not ask {asking_for}: {error or type(error).__name__}.") from None
+        raise SetupFault(
+            f"Could not ask {asking_for}: {str(error) or type(error).__name__}."
+        ) from None
 
 
 async def download(
@@ -53,7 +55,7 @@ async def download(
         return target.exists() or await retrying(_download_once, session, url, target, on_progress)
     except (aiohttp.ClientError, TimeoutError) as error:
         raise SetupFault(
-            f"Could not download {url}: {error or type(error).__name__}\n"
+            f"Could not download {url}: {str(error) or type(error).__name__}\n"
             "Check the network and any proxy, and give the command again. What was downloaded is kept."
         ) from None
 

@@ -1,14 +1,19 @@
 """`erdos verify` on repositories that are a stranger's in every part, and the audit of its receipts."""
 
+import asyncio
 import json
+import threading
+from types import SimpleNamespace
 
 import pytest
 from hosts import git
 from lake_projects import TOOLCHAIN, package
 
+from harness.cli import asking
 from harness.files import write_files
 from harness.lean.checker.compile import Compiler
 from harness.lean.projects import standard
+from harness.services.checking import verifying
 
 AXIOMS = ["propext", "Quot.sound", "Classical.choice"]
 DOUBLE = "def double : Nat → Nat\n  | 0 => 0\n  | n + 1 => double n + 2\n"
@@ -210,6 +215,36 @@ def test_a_standard_library_comes_from_its_upstream_whatever_the_repository_hold
     assert {"name": "aesop", "place": upstream, "is_library": True} in receipt["packages"]
     assert receipt["meaning"]["definitions"] == []
     assert "Aesop.lean differs" in receipt["warnings"][0]
+
+
+def test_a_user_at_a_terminal_is_asked_before_a_library_is_fetched(lab, upstream, monkeypatch):
+    asked = []
+
+    def agrees(_question):
+        asked.append(threading.current_thread())
+        return True
+
+    write_files(lab.folder / "claim", over(upstream, 6))
+    monkeypatch.setattr(asking, "_agrees", agrees)
+    monkeypatch.setattr("sys.stdin", SimpleNamespace(isatty=lambda: True))
+    request = verifying.VerifyRequest(source=lab.folder / "claim", screen=False)
+    (verified,) = asyncio.run(verifying.verify(request, asking.consent_to_fetch(False)))
+    assert verified.receipt.verdict == "proved"
+    assert asked == [threading.main_thread()], "No other thread can set a signal's handler."
+
+
+def test_a_sets_statement_gets_its_definitions_from_the_sets_project(lab, hosts):
+    address = hosts.commit("refs", package("refs", "Refs", {"Refs": "def Big (n : Nat) := 5 < n"}))
+    stated = "import Refs\ntheorem main : Big 1 := "
+    lab.file("one.lean", stated + "sorry")
+    lab.file("set.toml", f'project = "{address}"\n[[problem]]\nid = "one"\nfile = "one.lean"\n')
+    files = {
+        "lakefile.toml": LAKEFILE,
+        "Refs.lean": "def Big (n : Nat) := 0 < n",
+        "Paper.lean": stated + "by unfold Big; decide",
+    }
+    (receipt,) = verify(lab, files, "--problem=set.toml:one", "--answer=main", "--yes", status=1)
+    assert receipt["reason"] == "statement_mismatch"
 
 
 def test_repositories_that_name_one_commit_differently_share_its_build(lab, upstream):

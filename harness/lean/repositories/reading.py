@@ -211,13 +211,15 @@ def _require_imports(project: Project, statement: Sources) -> None:
             raise project.missing(module)
 
 
-def read_problem(statement: Statement, repository: Repository) -> Problem:
-    """Take in the modules of the problem's own project, unless that is the stranger's."""
+def read_problem(statement: Statement, repository: Repository, project: Path | None) -> Problem:
+    """Take in the modules of the problem's own project, unless that is the stranger's.
+
+    `project` is the one that the problem's set names. A file's project is the one that it lies in.
+    """
     file = Path(statement.origin).resolve()
-    folders = []
     if file.is_file():
-        package = next(filter(lakefile.is_a_package, file.parents), file.parent)
-        folders = [package, *lakefile.source_folders(package)]
+        project = next(filter(lakefile.is_a_package, file.parents), file.parent)
+    folders = [project, *lakefile.source_folders(project)] if project else []
     texts = dict(statement.sources.files)
     texts[PROBLEM_FILE] = texts.pop(statement.sources.root_file)
 

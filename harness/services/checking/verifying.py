@@ -15,6 +15,7 @@ from harness.lean.checker import Checker, CheckerSettings, CheckLimits, Reason, 
 from harness.lean.checker.challenge import refuse_sorry_as_an_axiom
 from harness.lean.checker.receipt import NotAccepted, StatementUndecided
 from harness.lean.projects import git, lakefile
+from harness.lean.projects.packages import project_folder
 from harness.lean.projects.standard import library_project
 from harness.lean.repositories.bridge import bridged
 from harness.lean.repositories.claims import file_name_for, find_configurations, find_theorem
@@ -24,9 +25,10 @@ from harness.lean.repositories.shared_build import SharedBuild
 from harness.lean.repositories.statements import CompiledStatement, compile_statement
 from harness.lean.repositories.verified import Claim, Problem, Source, Verified
 from harness.progress import announce
+from harness.records.address import locate
 from harness.services.checking.meanings import meaning_of
-from harness.services.checking.projects import Consent
-from harness.services.checking.submissions import statement_of
+from harness.services.checking.projects import Consent, choose_project, refuse_to_fetch
+from harness.services.checking.submissions import project_named_for, statement_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,10 +64,6 @@ class _Declined(BadInput):
     """The user does not agree to a fetch. That ends the whole command, and not just one claim."""
 
 
-def _refuse_to_fetch(address: str) -> None:
-    raise BadInput(f"This needs {address}, and nobody has agreed that it is fetched.")
-
-
 def _ask(consent: Consent, address: str) -> None:
     try:
         consent(address)
@@ -75,13 +73,14 @@ def _ask(consent: Consent, address: str) -> None:
 
 async def verify(
     request: VerifyRequest,
-    consent: Consent = _refuse_to_fetch,
+    consent: Consent = refuse_to_fetch,
     on_verified: Callable[[Verified], None] = lambda _: None,
 ) -> list[Verified]:
     """Judge each claim in turn. One that cannot be checked is undecided, or raises its error if it is the only one."""
     repository = await asyncio.to_thread(Repository.open, request.source)
     reader = ClaimReader(repository, request.limits, partial(_ask, consent))
-    pending = await asyncio.to_thread(_find_claims, request, repository, reader)
+    # Finding and reading claims may ask the user, and only the main thread can.
+    pending = _find_claims(request, repository, reader, consent)
     source = _source_of(repository)
     results = []
     with closing(_Referee(request, repository)) as referee:
@@ -96,7 +95,7 @@ async def verify(
                 version=harness.__version__,
             )
             try:
-                await referee.judge(await asyncio.to_thread(each.read), verified)
+                await referee.judge(each.read(), verified)
             except NotAccepted as failure:
                 verified.receipt = _without_a_check(failure.reason, failure)
             except (BadInput, SetupFault) as fault:
@@ -116,7 +115,7 @@ class _Pending:
 
 
 def _find_claims(
-    request: VerifyRequest, repository: Repository, reader: ClaimReader
+    request: VerifyRequest, repository: Repository, reader: ClaimReader, consent: Consent
 ) -> list[_Pending]:
     axioms = tuple(request.axioms)
     if request.problem is None or request.answer is None:
@@ -131,9 +130,10 @@ def _find_claims(
         own_file = Path(problem).resolve()
         stated = statement_of(problem)
         axioms = (*stated.axioms, *axioms)
-        problem = read_problem(
-            replace(stated, theorem=request.theorem or stated.theorem), repository
-        )
+        named = choose_project(None, project_named_for(problem), consent)
+        project = project_folder(locate(named)) if named else None
+        stated = replace(stated, theorem=request.theorem or stated.theorem)
+        problem = read_problem(stated, repository, project)
     declared = find_theorem(repository, request.answer, module=request.module, problem=own_file)
     claim = Claim(
         problem=problem, answer=request.answer, module=declared.module, permitted_axioms=axioms
