@@ -1,14 +1,17 @@
 """Telling the user, on standard error, how far a long step of set-up has come."""
 
 import asyncio
+import os
 import sys
 import time
-from collections.abc import Awaitable, Iterable
+from collections.abc import Awaitable, Callable, Sequence
 from itertools import count
 from typing import TypeVar
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_AT_ONCE_FOR_A_CORE = 16
 _SECONDS_BETWEEN_LINES = 15
 _SECONDS_BETWEEN_REDRAWS = 0.2
 
@@ -43,15 +46,19 @@ class Progress:
             announce(f"{self._doing}: {state}")
 
 
-async def gather_showing(doing: str, works: Iterable[Awaitable[Result]]) -> list[Result]:
-    """Do all at once, as `asyncio.gather` does, and show how many are done."""
-    listed = list(works)
+async def gather_showing(
+    doing: str, work: Callable[[Item], Awaitable[Result]], items: Sequence[Item]
+) -> list[Result]:
+    """Do `work` on many items at once, and show how many are done. The results are in the items' order."""
     done = count(1)
+    # If all began at once, each would queue for its first step before any reached its second.
+    turns = asyncio.Semaphore(_AT_ONCE_FOR_A_CORE * (os.cpu_count() or 1))
 
-    async def counted(work: Awaitable[Result]) -> Result:
-        result = await work
-        progress.update(f"{next(done):,} of {len(listed):,}")
+    async def counted(item: Item) -> Result:
+        async with turns:
+            result = await work(item)
+        progress.update(f"{next(done):,} of {len(items):,}")
         return result
 
     with Progress(doing) as progress:
-        return await asyncio.gather(*map(counted, listed))
+        return await asyncio.gather(*map(counted, items))

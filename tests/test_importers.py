@@ -14,25 +14,30 @@ from harness.tracks.lean.importers.formal_conjectures import import_formal_conje
 CHECKOUT = ROOT / "tests/conjectures"
 VARIANT = "Erdos9001.erdos_9001.variants"
 EXCLUDED = {
-    f"{VARIANT}.condition": "under binders",
-    f"{VARIANT}.under_a_variable": "under binders",
+    f"{VARIANT}.dependent": "depends on m",
     f"{VARIANT}.hollow": "rests on exists_big",
-    "Erdos9002.erdos_9002.variants.borrowed": "another problem's file",
 }
 
 
 def test_formal_conjectures_from_text_alone(lab):
     summary = lab.json("problems", "import", "formal-conjectures", CHECKOUT, "--out", "fc")
-    assert summary["imported"] == 6
-    assert summary["unconfirmed"] == 6
+    assert summary["imported"] == 10
+    assert summary["unconfirmed"] == 10
     assert summary["excluded"].keys() == EXCLUDED.keys()
     listed = tomllib.loads((lab.folder / "fc/excluded.toml").read_text())["excluded"]
     assert all(EXCLUDED[entry["id"]] in entry["reason"] for entry in listed)
 
     problems = problems_in(lab.folder / "fc")
-    assert (
-        "abbrev solution : DomainOf question := sorry" in problems.pop(f"{VARIANT}.value").statement
-    )
+    holes = {
+        "value": "solution : DomainOf question := sorry",
+        "condition": "solution (n : Nat) : DomainOf (question (n := n)) := sorry",
+        "under_a_variable": "solution : DomainOf (question (k := k)) := sorry",
+        "formula": "DomainOf (question (α := α) (n := n) (hn := hn)) := sorry",
+    }
+    assert problems[f"{VARIANT}.formula"].private["answer"] == "n - 1"
+    for name, hole in holes.items():
+        assert hole in problems.pop(f"{VARIANT}.{name}").statement
+    assert "def big" in problems["Erdos9002.erdos_9002.variants.borrowed"].statement
     for problem in problems.values():
         assert not any(
             word in problem.statement
@@ -69,6 +74,8 @@ def test_on_a_built_checkout_lean_confirms_each_statement_and_an_attempt_cannot_
             each.model_copy(update={"statement": each.statement.replace("n ≤ n * n", "n ≤ n + n")})
             for each in imported.problems
         ]
+        condition = imported.comparable[f"{VARIANT}.condition"]
+        imported.comparable[f"{VARIANT}.condition"] = condition.replace("10 < n", "11 < n")
         return imported
 
     monkeypatch.setattr("harness.tracks.lean.importers.kinds.import_formal_conjectures", misreading)
@@ -77,9 +84,10 @@ def test_on_a_built_checkout_lean_confirms_each_statement_and_an_attempt_cannot_
     built = loop.run(run(pipeline.sandbox, box, ["lake", "build", "FormalConjectures"]))
     assert built.ok, built.stdout
     summary = lab.json("problems", "import", "formal-conjectures", checkout, "--out", "fc")
-    assert summary["imported"] == 5, summary
-    assert summary["unconfirmed"] == 1, summary
+    assert summary["imported"] == 8, summary
+    assert summary["unconfirmed"] == 0, summary
     assert "differs from the original" in summary["excluded"]["Erdos9002.erdos_9002"]
+    assert "differs from the original" in summary["excluded"][f"{VARIANT}.condition"]
     value = problems_in(lab.folder / "fc")[f"{VARIANT}.value"].statement
     answered = value.replace(":= sorry", ":= 4").replace("  sorry", "  rfl")
     files = lab.file("value.lean", value), lab.file("answered.lean", answered)
@@ -254,14 +262,16 @@ def test_a_name_that_only_looks_like_an_unusable_one_leaves_no_statement_out(tmp
         "noncomputable def p := Classical.choose exists_p\n"
         f"{research} bound : {{p | Nat.succ p = 1}} = {{0}} := sorry\n"
         f"{research} free : p = 2 := sorry\n"
+        f"{research} cast : (p : Int) = 2 := sorry\n"
         f"{research} borrowed : Nat.secret = 1 := sorry\n",
     }
     write_files(tmp_path / "FormalConjectures", files)
 
     imported = import_formal_conjectures(tmp_path)
 
-    (problem,) = imported.problems
-    assert problem.id == "bound"
-    assert "def p" not in problem.statement
+    bound, borrowed = imported.problems
+    assert "def p" not in bound.statement
+    assert "secret" not in bound.statement
+    assert "def Nat.secret" in borrowed.statement
     assert "rests on exists_p" in imported.excluded["free"]
-    assert "uses Nat.secret" in imported.excluded["borrowed"]
+    assert "rests on exists_p" in imported.excluded["cast"]

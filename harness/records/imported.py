@@ -20,6 +20,8 @@ class Imported:
     """More to write beside the set, such as the same problems in their benchmark's own format."""
     project: str | None = None
     """The address of the Lake project that its statements import from."""
+    comparable: dict[str, str] = field(default_factory=dict)
+    """The file that `confirm` compares with an original in place of a statement with a hole, by the problem's id."""
     confirm: Callable[[], None] | None = None
     """A slow check of the problems, which is made once it is known which of them are wanted."""
 

@@ -10,4 +10,4 @@ initialize registerBuiltinAttribute { name := `formal_proof, descr := "", add :=
 
 elab "answer(" value:term ")" : term <= expected => do
   if value.raw.isOfKind ``Parser.Term.sorry && expected.isProp then return mkConst ``True
-  Elab.Term.elabTerm value expected
+  mkAnnotation `answer <$> Elab.Term.elabTerm value expected

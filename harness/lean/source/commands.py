@@ -44,7 +44,12 @@ _HEAD = re.compile(
     rf"\s*(?:(?:open|set_option|include|omit|variable|universe)\b[^@]*?\sin\s+)*(?P<attributes>(?:@\[(?:[^\[\]]|\[[^\]]*\])*\]\s*)*)"
     rf"(?P<modifiers>{_MODIFIERS})(?P<keyword>#?\w+)(?:\s+inductive\b)?\s*(?P<name>{NAME})?"
 )
-_BINDERS = re.compile(r"[({\[⦃]([\w' ]++):(?!=)|(?:∀|∃|λ|\bfun\b)([\w' ]++)|\{ *([\w']+) *\|")
+_BINDS = re.compile(
+    rf"[∀∃λ∑∏⋃⋂⨆⨅][ᶠᵉ!']?|\bfun\b|\b(?:theorem|lemma|def|abbrev|instance)\s+{NAME}"
+    r"|\{\s*(?P<member>[\w']+)\s*(?=\||[:∈][^{}]*\|)"
+)
+_BINDER = re.compile(r"\s*(?:(?!in\b)(?P<name>[\w']+)|(?P<bracket>\.\{|[({\[⦃]))")
+_IN_A_BINDER = re.compile(r"([\w'\s]++)(?:[:<>≤≥∈∉⊆≠]|$)")
 _ONLY_A_PREFIX = re.compile(
     r"(?s).*\sin\s*|\s*(?:(?:open|set_option|include|omit|variable|universe)\b[^@]*?\sin\s+)*(?:@\[(?:[^\[\]]|\[[^\]]*\])*\]\s*)+"
 )
@@ -89,7 +94,26 @@ def words_of(code: str) -> frozenset[str]:
 
 def bound_words(code: str) -> frozenset[str]:
     """Return the names that some code binds as variables, anywhere in it."""
-    return frozenset(" ".join(map("".join, _BINDERS.findall(code))).split())
+    names: list[str] = []
+    for found in _BINDS.finditer(code):
+        names += [found["member"]] if found["member"] else binder_names(code, found.end())
+    return frozenset(names)
+
+
+def binder_names(code: str, start: int = 0) -> list[str]:
+    """Return the names of the binders at `start`, less instances. In `(a b : T) c ≤ n`, those are a, b and c."""
+    names = []
+    while found := _BINDER.match(code, start):
+        if found["name"]:
+            names.append(found["name"])
+            start = found.end()
+            continue
+        end = closing_bracket(code, found.end())
+        inside = _IN_A_BINDER.match(code, found.end(), end)
+        if inside and found["bracket"] not in ("[", ".{"):
+            names += inside[1].split()
+        start = end + 1
+    return names
 
 
 def split_commands(source: str) -> list[Command]:

@@ -1,6 +1,6 @@
 """The Lean track with its checker and papers open, for one campaign."""
 
-from collections.abc import AsyncIterator, Awaitable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from functools import partial
@@ -100,23 +100,7 @@ class OpenLeanTrack:
 
     async def prepare(self) -> list[str]:
         config = self._config
-        compiling = map(self.challenge, config.problems.problems)
-        results = await gather_showing("Compiling the statements", map(_or_its_error, compiling))
-        failures = [result for result in results if isinstance(result, BaseException)]
-        other = next((failure for failure in failures if not isinstance(failure, BadInput)), None)
-        if other:
-            raise other
-        if failures:
-            ids = [
-                p.id
-                for p, each in zip(config.problems.problems, results, strict=True)
-                if isinstance(each, BadInput)
-            ]
-            if ids[1:]:
-                more = f"\n{len(ids) - 1} more cannot be run; `erdos problems screen` lists all."
-            else:
-                more = ""
-            raise UnusableProblems(f"{failures[0]}{more}", ids)
+        await self._require_usable_statements()
         for problem in config.problems.problems:
             self._checker.view_of(self._statement(problem))
         if not config.screen or not any(map(_calls_a_model, config.models)):
@@ -125,6 +109,25 @@ class OpenLeanTrack:
         return self._warnings + [
             f"{each.id}: {text}" for each in screened for text in each.warnings.values()
         ]
+
+    async def _require_usable_statements(self) -> None:
+        async def fault_in(problem: Problem) -> BadInput | None:
+            try:
+                await self.challenge(problem)
+            except BadInput as fault:
+                return fault
+            return None
+
+        problems = self._config.problems.problems
+        faults = await gather_showing("Compiling the statements", fault_in, problems)
+        unusable = {each.id: fault for each, fault in zip(problems, faults, strict=True) if fault}
+        if not unusable:
+            return
+        first, *more = unusable.values()
+        message = str(first)
+        if more:
+            message += f"\n{len(more)} more cannot be run; `erdos problems screen` lists all."
+        raise UnusableProblems(message, list(unusable))
 
     async def meanings_of(self, problems: Sequence[Problem]) -> list[list[str]]:
         return await meanings_of(self._checker, problems)
@@ -201,10 +204,3 @@ def _what_solves_rest_on(checker: Checker) -> list[str]:
 
 def _calls_a_model(model: ModelSpec) -> bool:
     return (model.agent or PROVIDERS.get(model.provider).agent) != "baseline"
-
-
-async def _or_its_error(compiling: Awaitable[Challenge]) -> Challenge | Exception:
-    try:
-        return await compiling
-    except Exception as error:
-        return error

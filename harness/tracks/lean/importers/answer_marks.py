@@ -3,9 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
 from harness.errors import BadInput
-from harness.lean.source.commands import Command, closing_bracket, outside_brackets, words_of
+from harness.lean.source.commands import (
+    Command,
+    binder_names,
+    closing_bracket,
+    outside_brackets,
+    words_of,
+)
 from harness.lean.source.scanner import NAME, split_name
 
 _YES_OR_NO = r"answer\(\s*(sorry|True|False)\s*\)"
@@ -16,12 +23,25 @@ _BINDER = re.compile(
 HOLE = "theAnswer"
 
 
+class Form(StrEnum):
+    """How a statement holds its answer."""
+
+    PLAIN = "plain"
+    """It has none."""
+    LEFT = "left"
+    """A yes or no stands on this side of an equivalence."""
+    RIGHT = "right"
+    VALUE = "value"
+    """A value stands in it, and is now called `HOLE`."""
+
+
 @dataclass(frozen=True)
 class Unmarked:
     proposition: str
-    form: str = "plain"
-    """Whether a yes or no stood `left` or `right` of it, or a `value` in it, which is now called `HOLE`."""
+    form: Form = Form.PLAIN
     answer: str = ""
+    parameters: Sequence[str] = ()
+    """The theorem's own variables, on which a value may depend."""
 
 
 def without_answer(
@@ -34,17 +54,20 @@ def without_answer(
         return Unmarked(text)
     if marks > 1:
         raise BadInput("It has several answers.")
-    if re.sub(r"^\.\{[^}]*\}", "", binders).strip(" \n:") or _uses_a_variable(
-        code, [*before, target]
-    ):
-        raise _under_binders()
+    if not re.search(_MARK, code):
+        raise BadInput("Its answer stands in a hypothesis.")
+    own = binder_names(binders)
+    if "_" in own:
+        raise BadInput("Its answer may depend on a hypothesis that has no name.")
+    free = _free_names(binders + code) - set(own)
+    parameters = [*sorted(_variables([*before, target]) & free), *own]
     left = re.search(rf"{_YES_OR_NO}\s*(?:↔|<->)", code)
     right = re.search(rf"(?:↔|<->)\s*{_YES_OR_NO}\s*$", code)
     found = left or right
-    if not found:
-        return _with_a_hole(text, code)
+    if parameters or "[" in binders or not found:
+        return _with_a_hole(text, code, parameters)
     if any(outside_brackets(code[: found.start()], ",|↦|=>" + ("|[→∧∨¬↔]" if left else ""))):
-        raise _under_binders()
+        raise BadInput("Its yes or no stands under a quantifier or a connective.")
     end = closing_bracket(code, found.start())
     around = code[: found.start()] + code[end:]
     if end < len(code) and around.strip("() \n"):
@@ -55,32 +78,27 @@ def without_answer(
     else:
         gap = ""
     proposition = text[: found.start()].rstrip("" if gap else " ") + gap + text[found.end() :]
-    return Unmarked(proposition, "left" if left else "right", found[1])
+    return Unmarked(proposition, Form.LEFT if left else Form.RIGHT, found[1])
 
 
-def _under_binders() -> BadInput:
-    return BadInput(
-        "Its answer stands under binders, so it may depend on them, which a hole cannot."
-    )
-
-
-def _with_a_hole(text: str, code: str) -> Unmarked:
+def _with_a_hole(text: str, code: str, parameters: Sequence[str]) -> Unmarked:
+    """The value is chosen before any variable that the proposition itself binds, as an absolute constant is."""
     mark = next(re.finditer(_MARK, code))
     end = closing_bracket(code, mark.end())
-    for binder in _BINDER.finditer(code, 0, mark.start()):
-        is_its_own_let = code[binder.end() : mark.start()].strip() == ":="
-        if closing_bracket(code, binder.start() + 1) > mark.start() and not is_its_own_let:
-            raise _under_binders()
     answer = text[mark.end() : end].strip()
-    if answer in ("True", "False"):
+    for binder in _BINDER.finditer(code, 0, mark.start()):
+        is_around_it = closing_bracket(code, binder.start() + 1) > mark.start()
+        used = set(binder_names(binder[1])) & _free_names(answer)
+        if is_around_it and used:
+            raise BadInput(f"Its answer depends on {min(used)}, which the proposition binds.")
+    if answer in ("True", "False") and not parameters:
         raise BadInput("Its yes or no is not one side of an equivalence.")
-    return Unmarked(
-        text[: mark.start()] + HOLE + text[end + 1 :], "value", "" if answer == "sorry" else answer
-    )
+    proposition = text[: mark.start()] + HOLE + text[end + 1 :]
+    return Unmarked(proposition, Form.VALUE, "" if answer == "sorry" else answer, parameters)
 
 
-def _uses_a_variable(code: str, commands: Sequence[Command]) -> bool:
-    """The last command is the theorem, which may have a `variable … in` of its own."""
+def _variables(commands: Sequence[Command]) -> set[str]:
+    """Return the section variables of the last command, which may have a `variable … in` of its own."""
     scopes: list[set[str]] = [set()]
     for command in commands:
         prefix = command.code[: command.head.start("attributes")] if command.head else ""
@@ -99,13 +117,15 @@ def _uses_a_variable(code: str, commands: Sequence[Command]) -> bool:
         ):
             scopes[-1].add("")
     variables = set().union(*scopes)
-    return "" in variables or not variables.isdisjoint(_free_names(code))
+    if "" in variables:
+        raise BadInput("Its answer may depend on a hypothesis that `include` adds.")
+    return variables
 
 
 def _free_names(code: str) -> set[str]:
     """Return the names that no binder binds. A binder reaches to the end of the bracket that it stands in."""
     scopes = [
-        (_bound_by(found[1]), found.start(), closing_bracket(code, found.start() + 1))
+        (binder_names(found[1]), found.start(), closing_bracket(code, found.start() + 1))
         for found in _BINDER.finditer(code)
     ]
     return {
@@ -114,11 +134,3 @@ def _free_names(code: str) -> set[str]:
         for name in split_name(found[0])[:1]
         if not any(name in names and start <= found.start() < end for names, start, end in scopes)
     }
-
-
-def _bound_by(binders: str) -> frozenset[str]:
-    """Return the names that binders introduce. In `(a b : T) c ≤ n`, those are `a`, `b` and `c`."""
-    without_types = re.sub(
-        r"[({⦃]([^:(){}]*):(?:[^(){}⦄]|\([^()]*\))*[)}⦄]|\[[^\]]*\]", r" \1 ", binders
-    )
-    return words_of(re.split(r"[:<>≤≥∈∉⊆≠=]|\bin\b", without_types)[0])

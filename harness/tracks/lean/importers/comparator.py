@@ -1,37 +1,18 @@
-"""The parts of importing that need the checker: Comparator's projects, and confirming statements."""
+"""Comparator's projects, and lean-eval, which is made of them."""
 
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from harness.errors import BadInput
-from harness.lean.checker import Checker, Statement, Verdict, challenge_sources
 from harness.lean.checker.challenge import refuse_sorry_as_an_axiom
 from harness.lean.checker.comparator_config import ComparatorConfig
 from harness.lean.source.declarations import closing_lines
 from harness.lean.source.holes import hole_spans
 from harness.lean.source.scanner import Sources, module_file, read_header
-from harness.progress import gather_showing
 from harness.records.imported import Imported
 from harness.records.outcomes import STANDARD_AXIOMS
 from harness.records.problem import Problem
-
-_ANYTHING = "erdos_confirm"
-_AXIOM = f"\naxiom {_ANYTHING} (p : Prop) : p\n"
-_CONFIRM = """\
-{imports}import Lean
-import {module}
-{axiom}
-open Lean in
-run_meta do
-  let env ← getEnv
-  let some original := env.find? `{name} <|> env.find? (mkPrivateNameCore `{module} `{name}) | throwError "no original"
-  let sides := original.type.consumeMData.app2? ``Iff
-  let some type := {pick} | throwError "the original is no equivalence"
-  let value := .app (.const `{anything} []) type
-  addDecl <| .thmDecl {{ name := `{theorem}.proof, levelParams := original.levelParams, type, value }}
-"""
-_SIDES = {"plain": "some original.type", "left": "sides.map (·.2)", "right": "sides.map (·.1)"}
 
 
 def import_comparator(configurations: Sequence[Path]) -> Imported:
@@ -110,49 +91,3 @@ def _as_one_file(sources: Sources) -> str:
         + "\n\n".join(parts)
         + "\n"
     )
-
-
-async def confirm(checker: Checker, imported: Imported) -> None:
-    """Mark each statement that is its original's, and exclude any other.
-
-    The original's type is offered as a restated proof, by an axiom that proves anything. The checker then accepts it
-    only if the two statements, and all the definitions under them, are the same.
-    """
-
-    async def one(problem: Problem) -> Problem | None:
-        original = problem.private["original"]
-        if not checker.environment.provides(original["module"]):
-            return problem
-        sources = challenge_sources(problem.statement + _AXIOM)
-        statement = Statement(
-            sources, origin=problem.id, theorem=problem.theorem, axioms=(_ANYTHING,)
-        )
-        try:
-            challenge = await checker.compile(statement)
-        except BadInput as error:
-            imported.excluded[problem.id] = str(error)[:500]
-            return None
-        if original["form"] not in _SIDES:
-            # It compiles, but an original with an open value cannot be compared.
-            return problem
-        fields = {
-            # With the statement's imports first, it is compiled from the statement's snapshot.
-            "imports": "".join(f"import {each}\n" for each in read_header(sources.text).imports),
-            "axiom": _AXIOM,
-            "anything": _ANYTHING,
-            "theorem": challenge.theorems[0],
-            "pick": _SIDES[original["form"]],
-        }
-        offered = Sources("Solution", {"Solution.lean": _CONFIRM.format(**original, **fields)})
-        receipt = await checker.check(statement, offered, certify=False)
-        if receipt.verdict is Verdict.UNDECIDED:
-            return problem
-        if f"{challenge.theorems[0]}.proof" not in receipt.answers:
-            imported.excluded[problem.id] = (
-                f"Lean finds that it differs from the original. {receipt.message}"[:500]
-            )
-            return None
-        return problem.model_copy(update={"labels": problem.labels | {"confirmed": "yes"}})
-
-    confirmed = await gather_showing("Confirming the statements", map(one, imported.problems))
-    imported.problems = list(filter(None, confirmed))

@@ -12,7 +12,8 @@ from harness.lean.projects.lakefile import is_a_package
 from harness.progress import announce
 from harness.records.address import parse_address
 from harness.records.imported import Imported
-from harness.tracks.lean.importers.comparator import confirm, import_comparator, import_lean_eval
+from harness.tracks.lean.importers.comparator import import_comparator, import_lean_eval
+from harness.tracks.lean.importers.confirming import confirm
 from harness.tracks.lean.importers.epoch import import_epoch
 from harness.tracks.lean.importers.formal_conjectures import import_formal_conjectures
 from harness.tracks.lean.importers.putnam import import_putnam

@@ -6,6 +6,7 @@ from harness.errors import BadInput
 from harness.interfaces.track_sets import Screened
 from harness.lean.checker import Checker, CheckLimits, Statement
 from harness.lean.checker.campaign_settings import checker_settings
+from harness.lean.checker.receipt import StatementUndecided
 from harness.progress import gather_showing
 from harness.records.problem import Problem, ProblemSet
 from harness.records.setup import Setup
@@ -32,9 +33,11 @@ async def screen_problems(checker: Checker, problems: ProblemSet) -> list[Screen
             warnings = await checker.repairing(partial(look_at, problem))
         except BadInput as error:
             return Screened(problem.id, str(error), {})
+        except StatementUndecided as error:
+            return Screened(problem.id, None, {"incomplete": str(error)[:400]})
         twins = [name for name in groups.get(problem.id, ()) if name != problem.id]
         if twins:
             warnings["duplicate"] = f"But for its names, it is the same as {', '.join(twins[:5])}."
         return Screened(problem.id, None, warnings)
 
-    return await gather_showing("Screening the statements", map(one, problems.problems))
+    return await gather_showing("Screening the statements", one, problems.problems)

@@ -41,6 +41,15 @@ theorem erdos_9001.variants.value : 2 + 2 = (answer(sorry) : Nat) := by
 theorem erdos_9001.variants.condition (n : Nat) : answer(sorry) ↔ Twice n := by
   sorry
 
+@[category research solved]
+theorem erdos_9001.variants.formula {α : Type} [Inhabited α] (n : Nat) (hn : 0 < n) :
+    ∀ m < n, m ≤ (answer(n - 1) : Nat) := by
+  sorry
+
+@[category research solved]
+theorem erdos_9001.variants.dependent : ∀ m : Nat, m ≤ (answer(m + 1) : Nat) := by
+  sorry
+
 section
 variable (k : Nat)
 
