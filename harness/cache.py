@@ -6,7 +6,7 @@ An entry is a folder or a small JSON file. Hidden files in a folder are its book
 import json
 import os
 import time
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -150,9 +150,12 @@ class Watch:
         entries: Iterable[Path],
         require_more: Callable[[], None] = lambda: None,
         scans: Scans | None = None,
+        small_entries: Iterable[Path] = (),
     ) -> None:
-        """Watches that share `scans` must require the same of the same entries."""
-        self.identities = {entry: _identity(entry) for entry in entries}
+        """Watches that share `scans` must require the same of the same `entries`. Each scans its own small ones."""
+        self._shared = {entry: _identity(entry) for entry in entries}
+        self._own = {entry: _identity(entry) for entry in small_entries}
+        self.identities = self._shared | self._own
         """These tell one making of each entry from another."""
         self._require_more = require_more
         self._scratch = ScratchWatch()
@@ -170,16 +173,21 @@ class Watch:
         await self.require_intact()
 
     async def require_intact(self) -> None:
-        await self._scans.run(tuple(self.identities.items()), self._require_intact)
+        await self._scans.run(tuple(self._shared.items()), self._scan_the_shared)
+        _require_intact(self._own)
         self._scratch.require()
 
-    def _require_intact(self) -> None:
-        for entry, identity in self.identities.items():
-            if not is_intact(entry) or _identity(entry) != identity:
-                raise CacheDamaged(
-                    f"{entry} was damaged or deleted while it was in use. The next use makes it again."
-                )
+    def _scan_the_shared(self) -> None:
+        _require_intact(self._shared)
         self._require_more()
+
+
+def _require_intact(identities: Mapping[Path, tuple[int, int] | None]) -> None:
+    for entry, identity in identities.items():
+        if not is_intact(entry) or _identity(entry) != identity:
+            raise CacheDamaged(
+                f"{entry} was damaged or deleted while it was in use. The next use makes it again."
+            )
 
 
 def _identity(entry: Path) -> tuple[int, int] | None:

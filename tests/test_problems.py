@@ -3,6 +3,7 @@
 import asyncio
 import re
 import shutil
+import uuid
 from collections import Counter
 
 import pytest
@@ -206,6 +207,17 @@ def test_a_try_that_times_out_and_a_divisor_that_is_never_0_give_no_warning(lab)
     )
     found = {each["id"]: list(each["warnings"]) for each in lab.json("problems", "screen", "set")}
     assert found == {"open": [], "divides": ["rounded_division"]}
+
+
+def test_a_screen_that_met_a_limit_says_so_and_is_done_again(lab, monkeypatch):
+    lab.file("set/easy.lean", f"-- {uuid.uuid4()}\ntheorem p (a b : Nat) : a ≤ a + b := sorry")
+    with monkeypatch.context() as hurried:
+        hurried.setattr("harness.tracks.lean.baseline._TACTIC_SECONDS", 0.001)
+        hurried.setattr("harness.tracks.lean.baseline._SEARCH_SECONDS", 0.001)
+        (found,) = lab.json("problems", "screen", "set")
+    assert "time limit" in found["warnings"]["incomplete"]
+    (found,) = lab.json("problems", "screen", "set")
+    assert list(found["warnings"]) == ["trivially_true"]
 
 
 @pytest.mark.slow

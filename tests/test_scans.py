@@ -48,3 +48,29 @@ def test_every_check_that_shares_a_scan_hears_of_damage(tmp_path):
                 await outcome
 
     asyncio.run(main())
+
+
+def test_checks_of_different_statements_share_the_librarys_scan(tmp_path):
+    for name in ("library", "one", "two"):
+        (tmp_path / name).mkdir()
+        write_checksum(tmp_path / name)
+    scanned = []
+
+    async def check(watch):
+        async with watch.over():
+            await asyncio.sleep(0)
+
+    async def main():
+        scans = Scans()
+        watches = [
+            Watch([tmp_path / "library"], lambda: scanned.append(1), scans, [tmp_path / name])
+            for name in ("one", "two")
+        ]
+        await watches[0].require_intact()
+        (tmp_path / "two/module").write_text("7")
+        return await asyncio.gather(*map(check, watches), return_exceptions=True)
+
+    one, two = asyncio.run(main())
+    assert one is None
+    assert isinstance(two, CacheDamaged)
+    assert len(scanned) == 2

@@ -158,9 +158,10 @@ class Warm:
         """Start to watch the program and the libraries. Nothing is believed or kept unless they stay intact."""
         libraries = [library.folder for library in self.environment.libraries]
         return Watch(
-            [self.program.folder, *libraries, *more],
+            [self.program.folder, *libraries],
             self.environment.require_the_same_toolchain,
             self.scans,
+            small_entries=more,
         )
 
     def entry(

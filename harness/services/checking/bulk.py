@@ -72,7 +72,7 @@ async def check_result_file(
     with closing(await open_for_texts(options)) as here:
         check: Check = partial(check_texts, here, certify=options.certify)
         # Rows that wait for one statement, or for one scan of the library, hold no core.
-        at_once = 6 * cores()
+        at_once = 16 * cores()
         if ray:
             from harness.services.checking.bulk_on_ray import RowsOnRay
 

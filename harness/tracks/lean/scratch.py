@@ -20,6 +20,14 @@ _LIMITS = Limits(memory=4 * 2**30)
 
 async def run_lean(pipeline: Pipeline, challenge: Challenge, text: str, seconds: float) -> str:
     """Return what `lean --json` prints before it ends or meets a limit."""
+    async with pipeline.watch(challenge).over():
+        return (await run_unwatched(pipeline, challenge, text, seconds)).stdout
+
+
+async def run_unwatched(
+    pipeline: Pipeline, challenge: Challenge, text: str, seconds: float
+) -> Completed:
+    """Run `lean --json`. The caller must watch the cache before it believes the result."""
     environment = pipeline.environment
     options = shared_options(environment)
 
@@ -33,7 +41,7 @@ async def run_lean(pipeline: Pipeline, challenge: Challenge, text: str, seconds:
         box = environment.box(mounts, [CHALLENGE_LIBRARY, TOOLS], _LIMITS, "/source")
         return await run_again_if_killed(pipeline.sandbox, box, argv, seconds=seconds)
 
-    async with pipeline.watch(challenge).over(), AsyncExitStack() as held:
+    async with AsyncExitStack() as held:
         folder = held.enter_context(scratch_folder())
         write_files(folder, {_FILE: text})
         snapshot = await pipeline.snapshots(challenge).for_searching(text, held)
@@ -42,4 +50,4 @@ async def run_lean(pipeline: Pipeline, challenge: Challenge, text: str, seconds:
         result = result or await run_warm_or_cold(snapshot, partial(run, folder))
     if result.was_killed:
         raise SetupFault("Something on this machine keeps killing Lean.")
-    return result.stdout
+    return result

@@ -11,10 +11,10 @@ from harness.lean.tools import lean_string, messages, proved_in, tool_command, t
 from harness.problems.drafts import Agreement
 from harness.records.problem import Problem
 from harness.tracks.lean import baseline
-from harness.tracks.lean.scratch import run_lean
+from harness.tracks.lean.scratch import run_unwatched
 
 _SECONDS = 120
-_REVISION = 4
+_REVISION = 5
 """A change to what is looked for needs a new number, or what was found earlier would stand."""
 _LOOKS = """set_option maxHeartbeats 20000
 theorem erdos_vacuous : erdos_hypotheses_fail% {target} := by {script}
@@ -32,7 +32,7 @@ async def screen(pipeline: Pipeline, challenge: Challenge, problem: Problem) -> 
     )
     found: dict[str, str] | None = read_value(file)
     if found is None:
-        async with pipeline.slots:
+        async with pipeline.watch(challenge).over(), pipeline.slots:
             found = await _examine(pipeline, Starter(challenge))
         if "incomplete" not in found:
             write_value(file, found)
@@ -50,8 +50,13 @@ async def screen(pipeline: Pipeline, challenge: Challenge, problem: Problem) -> 
 
 
 async def _examine(pipeline: Pipeline, starter: Starter) -> dict[str, str]:
+    limits_met = []
+
     async def lean(text: str, seconds: float) -> str:
-        return await run_lean(pipeline, starter.challenge, text, seconds)
+        result = await run_unwatched(pipeline, starter.challenge, text, seconds)
+        if result.exceeded:
+            limits_met.append(result.exceeded.replace("_", " "))
+        return result.stdout
 
     seen = await baseline.first_look(starter, lean)
     looks = _looks(starter, seen)
@@ -79,6 +84,8 @@ async def _examine(pipeline: Pipeline, starter: Starter) -> dict[str, str]:
         found[f"trivially_{side}"] = (
             f"The baseline shows that it is {side}, by `{proof.script[:300]}`."
         )
+    elif limits_met:
+        found.setdefault("incomplete", f"Lean met its {limits_met[0]}, so not every try was made.")
     return found
 
 
