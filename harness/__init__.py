@@ -23,6 +23,14 @@ __all__ = [
     "resume_campaign",
     "run_campaign",
 ]
+_MODULE_OF = {
+    "AsyncChecker": "harness.checkers",
+    "BadInput": "harness.errors",
+    "Checker": "harness.checkers",
+    "ErdosError": "harness.errors",
+    "SetupFault": "harness.errors",
+}
+"""The other names come from `harness.api`."""
 
 if TYPE_CHECKING:
     from harness.api import (
@@ -43,8 +51,4 @@ else:
         """Imported on first use, since every command starts by importing this package."""
         if name not in __all__:
             raise AttributeError(f"module 'harness' has no attribute {name!r}")
-        if name.endswith(("Input", "Error", "Fault")):
-            module = "errors"
-        else:
-            module = "checkers" if "Checker" in name else "api"
-        return getattr(import_module(f"harness.{module}"), name)
+        return getattr(import_module(_MODULE_OF.get(name, "harness.api")), name)

@@ -123,6 +123,8 @@ def test_a_paused_amendment_keeps_the_denominator_until_it_is_resumed(small, ser
     assert small.report()["models"][0]["planned"] == 1
     small.erdos("export", "test", "--out=test.zip")
     assert small.json("audit", "test.zip")["faults"] == []
+    assert "test-amended-1 is stopped" in small.erdos("stop", "test").stderr
+    assert "erdos resume test-amended-1" in small.erdos("resume", "test", status=3).stderr
     outage.clear()
     small.erdos("resume", "test-amended-1")
     assert small.report()["is_score"] is True

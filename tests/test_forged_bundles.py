@@ -69,18 +69,15 @@ def test_a_sorry_whose_receipt_says_proved_fails_the_recheck(bundle, tmp_path, w
     ) in fault
 
 
-def test_a_claim_from_outside_cannot_pass_a_recheck(lab):
+def test_a_claim_from_outside_is_whole_but_never_counts_as_checked(lab):
     lab.erdos(
         "claims",
         lab.file("claims.csv", "problem,model,outcome\n1,theirs,proved\n"),
         "--name=theirs",
     )
-    assert harness.audit_campaign("theirs", recheck=False, results=lab.results)["ok"]
-    found = harness.audit_campaign("theirs", recheck=True, results=lab.results)
-    assert found["faults"] == [
-        "theirs/1: it is recorded as proved, and has no proof to check again."
-    ]
-    assert found["rechecked"] == {"claimed": 1, "checked": 0, "withheld": 0}
+    assert harness.audit_campaign("theirs", results=lab.results)["unchecked"] == 1
+    assert "1 of its solves were NOT checked" in lab.erdos("audit", "theirs").stdout
+    assert "theirs" in lab.erdos("status", "theirs").stdout
 
 
 @settings(max_examples=150)

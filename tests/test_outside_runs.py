@@ -5,6 +5,9 @@ import json
 import pytest
 from helpers import CHEAT, FALSE, PROOF, TRUE, read_csv
 
+from harness.report.figures.combined import combine
+from harness.report.figures.reading import read_campaign
+
 MODEL = "epoch/alpha"
 RESTATED = TRUE.read_text().replace("sorry", "by unfold double; omega")
 WEAKENED = "theorem foo (n : Nat) : n = n := rfl\n"
@@ -103,6 +106,9 @@ def test_claimed_proofs_are_checked_against_the_referees_statements(lab):
         "refuted",
     ]
     assert not lab.report("theirs")["is_score"]
+    (model,) = combine([read_campaign(lab.ledger, "theirs")])["models"]
+    verified = [name for name, each in model["solved_problems"].items() if each["verified"]]
+    assert verified == ["honest", "refuted"]
 
 
 def test_a_proof_whose_library_is_not_here_stays_reported(lab):

@@ -12,7 +12,7 @@ import records
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 from helpers import CASES, PROOF, TRUE
-from scripted import bash, in_order, write
+from scripted import bash, call, in_order, write
 
 from harness.records.campaign_events import Rechecked
 from harness.report.figures.statistics import paired_p_value, pass_at, wilson
@@ -170,6 +170,8 @@ def test_checking_again_can_grant_an_undecided_solve_and_withdraw_one(lab, serve
     report = lab.report()
     assert report["before_corrections"][0]["solved"] == 0
     assert report["models"][0]["solved"] == 1
+    lab.erdos("show", "test/1", "--save=saved")
+    assert json.loads((lab.folder / "saved/receipt.json").read_text())["verdict"] == "proved"
     late = lab.erdos("correct", "recheck", "test", "--timeout=1s", "--reason=In haste.", status=3)
     assert "the earlier verdict stands" in late.stdout
     report = lab.report()
@@ -321,7 +323,9 @@ def test_strangers_text_stays_text_in_every_format(small):
 def test_inspect_reads_the_exported_transcripts(lab, serve):
     from inspect_ai.log import read_eval_log
 
-    server = serve(in_order(bash("echo hello"), write(PROOF)))
+    server = serve(
+        in_order(bash("echo hello"), call("flag_statement", reason="Odd."), write(PROOF))
+    )
     lab.file("set/true.lean", TRUE.read_text())
     lab.file("set/false.lean", (CASES / "axiom/Challenge.lean").read_text())
     lab.run(server, lab.folder / "set", "anthropic")
@@ -337,4 +341,19 @@ def test_inspect_reads_the_exported_transcripts(lab, serve):
     assert [message.role for message in messages[:4]] == ["system", "user", "assistant", "tool"]
     assert messages[2].tool_calls[0].arguments == {"command": "echo hello"}
     assert messages[3].text == "hello"
+    assert "Odd." not in [message.text for message in messages]
     assert sum(Decimal(sample.metadata["cost_usd"]) for sample in log.samples) == server.bill
+
+
+def test_a_hidden_problem_that_was_solved_before_the_cutoff_is_left_out(small):
+    problems = records.problem_set("ab", split={"b": "hidden"}, solved_on={"b": "2020-05-01"})
+    records.campaign(small.ledger, "test", problems, cutoff="2025-12")
+    small.erdos("export", "test", "--out=test.zip")
+    for report in (small.report(), small.json("audit", "test.zip")["report"]):
+        assert report["models"][0]["after_cutoff"]["left_out"] == ["b"]
+
+
+def test_a_campaign_beside_its_own_bundle_counts_once(small):
+    records.campaign(small.ledger, "test", records.problem_set("a"))
+    small.erdos("export", "test", "--out=test.zip")
+    assert small.json("report", "test", "test.zip")["models"][0]["planned"] == 1

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from helpers import save_csv
+from helpers import read_csv, save_csv
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scripted import Turn, fail
@@ -241,6 +241,10 @@ def test_a_judge_settles_only_the_unclear_replies_to_nonsense(lab, serve, one_of
     assert judge.requests == 1
     assert model["solved"] == 1
     assert model["track"]["model_labelled"] == 1
+    lab.erdos("report", "test", "--format=csv", "--out=rows.csv")
+    (solve,) = (row for row in read_csv(lab.folder / "rows.csv") if row["outcome"] == "correct")
+    assert solve["judged_by"] == "model"
+    assert solve["verified"] == "False"
     assert lab.json("audit", "test", "--recheck")["ok"]
     lab.erdos("export", "test", "--format=responses", "--out=r.jsonl")
     assert "0 correct, 3 wrong, 1 undecided" in lab.erdos("grade", "r.jsonl").stdout

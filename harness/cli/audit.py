@@ -95,9 +95,9 @@ def audit(
     if name.lower().endswith(".json") and Path(name).is_file():
         from harness.cli.audit_receipt import audit_a_receipt
 
-        if seal or save or not recheck:
+        if seal or stamp or root or save or not recheck:
             raise BadInput(
-                "A receipt is audited only by checking it again. It has no seal, and no solves to save."
+                "A receipt is audited only by checking it again. It has no seal, no stamp, and no solves to save."
             )
         raise typer.Exit(audit_a_receipt(Path(name), setup, seconds, yes=yes, as_json=as_json))
     recheck_with = setup if recheck else None

@@ -53,19 +53,22 @@ def stop(
     if end and "/" not in name:
         raise BadInput(f"--end gives up one attempt. Name it, as in: erdos stop {name}/1 --end")
     with Ledger(results) as ledger:
-        attempt = ledger.attempt(name) if "/" in name else None
-        if attempt.outcome if attempt else ledger.registration(name).is_complete:
-            options.print_note(f"{name} has finished already.")
+        if "/" not in name:
+            parts = stopping.unfinished_parts(ledger, name)
+            if not parts:
+                options.print_note(f"{name} has finished already.")
+            for part in parts:
+                stopping.stop_campaign(ledger, part, seconds)
+                options.print_note(f"{part} is stopped. {how_to_resume(ledger, part)}")
             return
-        if attempt and end:
+        attempt = ledger.attempt(name)
+        if attempt.outcome:
+            options.print_note(f"{name} has finished already.")
+        elif end:
             if check:
                 options.print_note(f"Ending {name}, and checking any files that it has.")
             outcome = stopping.end_attempt(ledger, attempt, seconds, checks=check)
             options.print_note(f"{name} has ended as {outcome}. To read it: erdos show {name}")
-            return
-        if attempt:
-            stopping.stop_attempt(ledger, attempt, seconds)
         else:
-            stopping.stop_campaign(ledger, name, seconds)
-        campaign = attempt.campaign if attempt else name
-        options.print_note(f"{name} is stopped. {how_to_resume(ledger, campaign)}")
+            stopping.stop_attempt(ledger, attempt, seconds)
+            options.print_note(f"{name} is stopped. {how_to_resume(ledger, attempt.campaign)}")

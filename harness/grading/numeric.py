@@ -33,18 +33,18 @@ def spots(names: Collection[str], *, signed: bool = False) -> Iterator[Spot]:
 
     Capital letters are parameters, and are always positive. Later points range over more scales.
     """
-    coin = random.Random(0)
+    rng = random.Random(0)
     for index in range(_CANDIDATES if names else 1):
         spot = {}
         for name in sorted(names):
-            value = Fraction(coin.randint(10**5, 10**6), 10**6)
+            value = Fraction(rng.randint(10**5, 10**6), 10**6)
             if name[0].isupper():
-                spot[name] = Fraction(coin.randint(2, 9)) if index % 2 else 1 + 4 * value
+                spot[name] = Fraction(rng.randint(2, 9)) if index % 2 else 1 + 4 * value
             else:
                 if index < _CANDIDATES // 2:
                     scale = (0, 1, 0, -1)[index // 2 % 4]
                 else:
-                    scale = coin.randint(-12, 12)
+                    scale = rng.randint(-12, 12)
                 spot[name] = (
                     value * Fraction(10) ** scale * (-1 if signed and index % 3 == 1 else 1)
                 )
@@ -170,10 +170,10 @@ def is_rounded(node: Node) -> bool:
 
 def _wide_spots(names: Collection[str]) -> Iterator[Spot]:
     """Yield points with large values, since two step functions can agree on every small number and still differ."""
-    coin = random.Random(0)
+    rng = random.Random(0)
     for index in range(_CANDIDATES if names else 0):
         yield {
-            name: Fraction(coin.randint(1, 10 ** (2 + index % 4)) * 997 + 1, 997)
+            name: Fraction(rng.randint(1, 10 ** (2 + index % 4)) * 997 + 1, 997)
             for name in sorted(names)
         }
 
@@ -181,7 +181,7 @@ def _wide_spots(names: Collection[str]) -> Iterator[Spot]:
 def _whole_spots(key: Node, answer: Node) -> Iterator[Spot]:
     """Steps lie at small whole numbers, and at multiples and powers of the numbers that the formulas hold."""
     names = sorted(symbols(key) | symbols(answer))
-    coin = random.Random(0)
+    rng = random.Random(0)
     written = {
         abs(each.value.numerator)
         for node in (key, answer)
@@ -198,7 +198,7 @@ def _whole_spots(key: Node, answer: Node) -> Iterator[Spot]:
     for value in pool:
         yield dict.fromkeys(names, Fraction(value))
         if len(names) > 1:
-            yield {name: Fraction(coin.choice(pool)) for name in names}
+            yield {name: Fraction(rng.choice(pool)) for name in names}
     for spot in _wide_spots(names):
         yield {name: Fraction(int(value)) for name, value in spot.items()}
 

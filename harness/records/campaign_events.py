@@ -29,6 +29,8 @@ class Registered(Body):
     """The set's real hashes, where the settings show blinded ones."""
     outline: Blob = ""
     """The topics and labels of hidden problems, in tracks whose figures need them."""
+    hidden_dates: Blob = ""
+    """The day on which each hidden problem was solved in public, if it was."""
     others: Blob = ""
     claims: Blob = ""
     start: Blob = ""

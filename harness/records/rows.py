@@ -79,6 +79,11 @@ class Row:
         return self.outcome in SOLVES
 
     @property
+    def is_only_reported(self) -> bool:
+        """Whether it is an outside claim that no kernel of ours has checked."""
+        return self.is_reported and not self.facts.kernels
+
+    @property
     def has_ended(self) -> bool:
         return self.outcome not in _NOT_ENDED
 

@@ -53,7 +53,10 @@ class Reader:
     def status(self, name: str) -> CampaignStatus:
         masks = self._masks(name)
         status = campaign_status(self._ledger, name)
-        if masks and status["message"]:  # A provider's error can quote a hidden problem.
+        has_hidden_attempts = any(each.problem in masks for each in self._ledger.attempts(name))
+        if (
+            has_hidden_attempts and status["message"]
+        ):  # A provider's error can quote a hidden problem.
             status["message"] = "It is paused. `erdos status` says why."
         for attempt in status["attempts"]:
             attempt["is_hidden"] = attempt["problem"] in masks

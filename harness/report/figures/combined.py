@@ -56,12 +56,12 @@ def _all_attempts(
 ) -> AllAttempts:
     counts = tally(rows)
     unsolved = [count["attempts"] for count in counts.values() if not count["solved"]]
-    verified = {row.problem for row in rows if row.solved and not row.is_reported}
+    verified = {row.problem for row in rows if row.solved and not row.is_only_reported}
     return {
         "model": model,
         "planned": len(rows),
         "solved": sum(row.solved for row in rows),
-        "reported": sum(row.is_reported for row in rows),
+        "reported": sum(row.is_only_reported for row in rows),
         "problems": len(counts),
         "problems_solved": len(counts) - len(unsolved),
         "solved_problems": {

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from harness.records.campaign_events import SolvedInPublic
+from harness.records.problem import Problem
 from harness.records.rows import Campaign, Row
 
 SolutionDates = Mapping[str, str | None]
@@ -18,14 +19,23 @@ def solution_dates(campaigns: Iterable[Campaign]) -> SolutionDates:
     return {problem: min(known, default=None) for problem, known in days.items()}
 
 
+def dates_of(problems: Iterable[Problem]) -> dict[str, str | None]:
+    """Return the dates that a set gives these problems."""
+    dates: dict[str, str | None] = {}
+    for problem in problems:
+        if problem.solved_on and problem.labels.get("solved_on") == "at the latest":
+            dates[problem.id] = None  # Its solution may be much older than its entry in a database.
+        elif problem.solved_on or problem.status == "solved":
+            dates[problem.id] = problem.solved_on
+    return dates
+
+
 def _dates_in(campaign: Campaign) -> SolutionDates:
     """The latest correction of a problem's date replaces the set's."""
-    dates: dict[str, str | None] = {}
-    for name, problem in campaign.problems.items():
-        if problem.solved_on and problem.labels.get("solved_on") == "at the latest":
-            dates[name] = None  # Its solution may be much older than its entry in a database.
-        elif problem.solved_on or problem.status == "solved":
-            dates[name] = problem.solved_on
+    dates = dates_of(campaign.problems.values())
+    key = campaign.registration.registered.hidden_dates
+    for name, day in campaign.registration.json(key).items() if key else ():
+        dates[campaign.aliases.get(name, name)] = day
     for solved in campaign.registration.bodies(SolvedInPublic):
         dates[solved.problem] = solved.day
     return dates

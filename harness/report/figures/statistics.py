@@ -41,11 +41,11 @@ def paired_p_value(differences: Sequence[float]) -> float:
         return min(1.0, 2 * tail / (1 << count))
     counts = {size: sizes.count(size) for size in sorted(set(sizes))}
     seen = abs(sum(differences)) - 1e-6
-    coin = random.Random(0)
+    rng = random.Random(0)
     as_large = sum(
         abs(
             sum(
-                size * (2 * coin.getrandbits(count).bit_count() - count)
+                size * (2 * rng.getrandbits(count).bit_count() - count)
                 for size, count in counts.items()
             )
         )

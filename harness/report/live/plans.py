@@ -42,7 +42,8 @@ class PlanStatus(TypedDict):
 
 
 def campaign_plans(ledger: Ledger, name: str) -> list[PlanStatus]:
-    if "delegate" not in ledger.registration(name).budget.tools:
+    budget = ledger.registration(name).settings.budget  # Outside claims have none.
+    if budget is None or "delegate" not in budget.tools:
         return []
     records = sorted(ledger.attempts(name), key=lambda record: bool(record.outcome))
     return [plan for record in records if record.length and (plan := plan_of(ledger, record))]

@@ -38,6 +38,7 @@ from harness.records.attempt_events import (
     Unconfirmed,
     WorkspaceSaved,
 )
+from harness.records.campaign_events import Rechecked
 from harness.records.events import Body, Event
 from harness.records.model import IMPORTED
 
@@ -225,10 +226,13 @@ def save_proof(ledger: Ledger, attempt: AttemptRecord, folder: Path) -> None:
     found = last_submission(ledger, attempt.id)
     if found is None:
         raise BadInput(f"{attempt.id} has submitted nothing, so there is no proof to save.")
-    beside = {
-        "receipt.json": json.dumps(json.loads(ledger.blob(found.checked.receipt)), indent=2) + "\n"
-    }
-    problem = ledger.registration(attempt.campaign).public_problems.get(attempt.problem)
+    registration = ledger.registration(attempt.campaign)
+    receipt = found.checked.receipt
+    for each in registration.bodies(Rechecked):
+        if each.attempt == attempt.id and not each.inconclusive:
+            receipt = each.receipt
+    beside = {"receipt.json": json.dumps(json.loads(ledger.blob(receipt)), indent=2) + "\n"}
+    problem = registration.public_problems.get(attempt.problem)
     if problem:
         beside["Challenge.lean"] = problem.statement
     write_proof(folder, found.files, beside)

@@ -99,6 +99,6 @@ def _lines(campaign: Campaign) -> Iterator[_Line]:
 
 
 def _judge(track: Track, ran: Row) -> str:
-    if ran.is_reported and not ran.facts.kernels:
+    if ran.is_only_reported:
         return "reported"
     return track.grading.judge_of(ran)

@@ -33,8 +33,6 @@ def templates() -> Environment:
             None if amount is None else str(amount), missing
         ),
         "cost": blocks.cost_in_words,
-        "percent": blocks.percent,
-        "interval": blocks.interval,
         "duration": show_duration,
         "day": lambda ms: f"{datetime.fromtimestamp(ms / 1000, UTC):%Y-%m-%d %H:%M} UTC",
         "kind": lambda block: type(block).__name__,

@@ -10,7 +10,7 @@ from harness.interfaces.messages import Reply
 from harness.ledger import Ledger
 from harness.metering.proxy.reading import newly_told
 from harness.providers.usage import usage_of
-from harness.records.attempt_events import RequestRefused, Settled, ToolUsed
+from harness.records.attempt_events import Flagged, RequestRefused, Settled, ToolUsed
 from harness.records.events import Body, Event, of_kind
 from harness.records.model import ModelSpec
 from harness.records.problem import Problem
@@ -138,7 +138,7 @@ def _messages(event: Event[Body], content: dict[str, bytes]) -> list[JsonObject]
             {"role": told.role, "content": told.text}
             | ({"tool_call_id": told.call} if told.call else {})
         )
-    if isinstance(event.body, RequestRefused):
+    if isinstance(event.body, RequestRefused | Flagged):
         return []
     if "reply" in content:
         reply = Reply.from_bytes(content["reply"])

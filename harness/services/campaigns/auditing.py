@@ -46,7 +46,13 @@ async def audit_named(
     with open_ledger_for([name], results) as ledger:
         evidence = LedgerEvidence(ledger, name) if ledger else Bundle(Path(name))
         result = audit(evidence, published, trust)
-        if recheck_with and result.campaign and not result.faults:
+        is_reported = bool(result.campaign and result.campaign.settings.reported)
+        has_solves = result.campaign and any(row.solved for row in result.campaign.all_rows)
+        if has_solves and is_reported:
+            result.notes.append("Its solves are outside claims, whose proofs are not on record.")
+        elif has_solves and not recheck_with:
+            result.notes.append("No solve was checked or graded again, as --no-recheck asked.")
+        if recheck_with and result.campaign and not (result.faults or is_reported):
             setup = _with_a_project(
                 recheck_with, result.campaign, consent, is_our_own=ledger is not None
             )
@@ -55,8 +61,6 @@ async def audit_named(
             result.rechecked = again.counts
             result.faults += again.faults
             result.notes += again.notes
-        elif result.campaign and any(row.solved for row in result.campaign.all_rows):
-            result.notes.append("No solve was checked or graded again, as --no-recheck asked.")
         if save and not result.faults:
             public = {key: proof for key, proof in result.proofs.items() if not is_hidden(proof[0])}
             for attempt, (problem, files) in public.items():

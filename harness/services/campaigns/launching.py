@@ -5,9 +5,10 @@
 
 from dataclasses import replace
 
-from harness.errors import BadInput, UnusableProblems
+from harness.errors import BadInput, ErdosError, UnusableProblems
 from harness.ledger import Ledger
 from harness.ledger.stamping import change_authority
+from harness.report.live.status import how_to_resume
 from harness.runner.context import Context
 from harness.runner.plan import Plan
 from harness.services.campaigns.continuing import plan_continuation
@@ -23,6 +24,7 @@ from harness.services.campaigns.requests import (
 from harness.services.campaigns.results import RunResult
 from harness.services.campaigns.running import Launcher
 from harness.services.campaigns.stamps import require_authority, save_stamp
+from harness.services.campaigns.stopping import unfinished_parts
 from harness.services.checking.projects import choose_project
 
 
@@ -86,8 +88,17 @@ def resume(
     with Ledger(results) as ledger:
         _catch_up_on_stamps(ledger, request, operator)
         if ledger.registration(request.name).is_complete:
+            _require_finished_amendments(ledger, request.name)
             return launcher.conclude(ledger, RunResult(request.name, had_finished=True))
         return operator.wait_for(main(ledger))
+
+
+def _require_finished_amendments(ledger: Ledger, name: str) -> None:
+    part = next(iter(unfinished_parts(ledger, name)), None)
+    if part:
+        raise ErdosError(
+            f"{name} has finished, but its amendment {part} has not. {how_to_resume(ledger, part)}"
+        )
 
 
 def _catch_up_on_stamps(ledger: Ledger, request: ResumeRequest, operator: Operator) -> None:

@@ -32,12 +32,13 @@ def open_ledger_for(names: Sequence[str], results: str) -> AbstractContextManage
 
 @contextmanager
 def open_campaigns(names: Sequence[str], results: str) -> Iterator[list[Campaign]]:
-    """An amendment is left out beside the campaign that it amends, so that no attempt counts twice."""
+    """No attempt counts twice. Of two copies the last stands, and an amendment is left out beside its campaign."""
     with open_ledger_for(names, results) as ledger:
         campaigns = [
             read_campaign(ledger, name) if ledger and not is_a_bundle(name) else _campaign_in(name)
             for name in dict.fromkeys(names)
         ]
+        campaigns = list({each.registration.hash: each for each in campaigns}.values())
         included = {part.registration.hash for each in campaigns for part in each.amendments}
         yield [each for each in campaigns if each.registration.hash not in included]
 

@@ -18,12 +18,19 @@ from harness.records.attempt_events import (
 from harness.records.campaign_events import AttemptStopped, EndRequested
 from harness.records.events import now_ms
 from harness.records.outcomes import Outcome
+from harness.report.figures.reading import amendment_names
 from harness.report.live.status import resume_command
 from harness.runner.ending import end_here
 from harness.runner.stops import GIVEN_UP
 
 _PATIENCE_SECONDS = 70  # Longer than a lease, so that even a frozen runner's has run out.
 _POLL_SECONDS = 0.2
+
+
+def unfinished_parts(ledger: Ledger, name: str) -> list[str]:
+    """Return those of a campaign and its amendments that have attempts left."""
+    parts = [name, *amendment_names(ledger.registration(name))]
+    return [part for part in parts if not ledger.registration(part).is_complete]
 
 
 def stop_campaign(ledger: Ledger, name: str, grace: float) -> None:

@@ -77,6 +77,10 @@ class _Sets(SetRules):
 class _Grading(QuestionGrading):
     judge_routine = "judge-declines"
 
+    def judge_of(self, row: Row) -> str:
+        """Only a model judge settles what the grader left undecided."""
+        return "model" if row.outcome == Outcome.UNDECIDED else super().judge_of(row)
+
     def graded_rows(self, campaign: Campaign) -> list[Row]:
         """A competition item counts only if it is known to have been set after the model's training."""
         cutoffs = {model.name: model.training_cutoff for model in campaign.settings.models}
