@@ -75,15 +75,15 @@ def watch(command, pause, **options):
     """Its seconds and its peak memory, which is sampled after each `pause`."""
     started = time.perf_counter()
     peak = 0
-    process = subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options
-    )
-    while process.poll() is None:
-        peak = max(peak, memory_of_tree(process.pid))
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(pause)
-    if process.returncode:
-        sys.exit(f"{command} failed.")
+    with tempfile.TemporaryFile("w+", errors="replace") as said:
+        process = subprocess.Popen(command, stdout=said, stderr=said, **options)
+        while process.poll() is None:
+            peak = max(peak, memory_of_tree(process.pid))
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(pause)
+        if process.returncode:
+            said.seek(0)
+            sys.exit(f"{command} failed:\n{said.read()[-3000:]}")
     return time.perf_counter() - started, peak
 
 

@@ -29,7 +29,7 @@ open Lean in
 run_meta do
   let env ← getEnv
   for (module, data) in env.header.moduleNames.zip env.header.moduleData do
-    unless module.getRoot == `{root} do continue
+    unless module.getRoot == Name.getRoot `{root} do continue
     for info in data.constants do
       if (info matches .thmInfo _) && !info.name.isInternalDetail && !isReservedName env info.name then
         if (← collectAxioms info.name).all [``propext, ``Quot.sound, ``Classical.choice].contains then
@@ -76,7 +76,7 @@ def generated(lines):
     return files
 
 
-def lay_out(project, libraries):
+def lay_out(project, libraries, lean_flags=()):
     config = {
         "challenge_module": "Challenge",
         "solution_module": "Solution",
@@ -84,11 +84,12 @@ def lay_out(project, libraries):
         "permitted_axioms": STANDARD_AXIOMS,
         "enable_nanoda": False,
     }
-    names = ["Challenge", "Solution", *libraries]
+    names = dict.fromkeys(["Challenge", "Solution", *libraries])
+    lakefile = f'name = "b"\nmoreLeanArgs = {json.dumps(lean_flags)}\n'
     files = {
         "Challenge.lean": f"{CLAIM}sorry\n",
         "config.json": json.dumps(config),
-        "lakefile.toml": 'name = "b"\n' + "".join(f'[[lean_lib]]\nname = "{n}"\n' for n in names),
+        "lakefile.toml": lakefile + "".join(f'[[lean_lib]]\nname = "{n}"\n' for n in names),
         "landrun": NO_LANDRUN,
     }
     write_files(project, files)
@@ -102,7 +103,7 @@ def build_a_development(project, options, here):
             ".*", "lakefile.*", "lake-manifest.json", "lean-toolchain"
         )
         shutil.copytree(sources, project, ignore=only_lean, dirs_exist_ok=True)
-    lay_out(project, [file.stem for file in project.glob("*.lean")])
+    lay_out(project, [file.stem for file in project.glob("*.lean")], options.lean_flag)
     seconds, memory = watch(["lake", "build", options.root], 0.5, **here)
     write_files(project, {"List.lean": LIST_THEOREMS.format(root=options.root)})
     listed = subprocess.check_output(["lake", "env", "lean", "List.lean"], text=True, **here)
@@ -125,7 +126,7 @@ def measure(options, lines=None):
             lake, lake_memory = watch(["lake", "build", "Solution"], 0.5, **here)
         else:
             lake, lake_memory = build_a_development(project, options, here)
-        check = [*helpers.COMMAND, "check", "Challenge.lean", "Solution.lean"]
+        check = [*helpers.COMMAND, "check", "--comparator", "config.json"]
         ours, our_memory = watch(check, 0.5, **here)
         row = [
             lines or options.root,
@@ -150,6 +151,12 @@ if __name__ == "__main__":
     )
     parser.add_argument("--sources", type=Path, nargs="*", help="a development's source folders")
     parser.add_argument("--root", help="the development's root module")
+    parser.add_argument(
+        "--lean-flag",
+        action="append",
+        default=[],
+        help="a flag that it needs, as in --lean-flag=--tstack=400000",
+    )
     parser.add_argument("--comparator", help="the path of a built comparator")
     parser.add_argument("--lean4export", default="lean4export", help="the path of its lean4export")
     arguments = parser.parse_args()
