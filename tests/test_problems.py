@@ -209,6 +209,14 @@ def test_a_try_that_times_out_and_a_divisor_that_is_never_0_give_no_warning(lab)
     assert found == {"open": [], "divides": ["rounded_division"]}
 
 
+def test_grind_is_tried_on_a_statement_with_a_reducible_definition(lab):
+    stated = "abbrev square (a : Int) := a * a\n"
+    stated += "theorem p (a b : Int) : square (a + b) = square a + 2 * a * b + square b := sorry"
+    lab.file("set/ring.lean", stated)
+    (found,) = lab.json("problems", "screen", "set")
+    assert "grind" in found["warnings"]["trivially_true"]
+
+
 def test_a_screen_that_met_a_limit_says_so_and_is_done_again(lab, monkeypatch):
     lab.file("set/easy.lean", f"-- {uuid.uuid4()}\ntheorem p (a b : Nat) : a ≤ a + b := sorry")
     with monkeypatch.context() as hurried:

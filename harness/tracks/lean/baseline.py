@@ -128,7 +128,13 @@ def closers(definitions: Sequence[str], seen: FirstLook) -> list[str]:
         "positivity": [f"{start}positivity"],
         "aesop": [f"{start}aesop; done"],
     }
-    scripts = ["decide +kernel", f"{start}omega", f"intros; simp_all{names}; done", f"grind{names}"]
+    # Without `+lax`, `grind` refuses a reducible definition.
+    scripts = [
+        "decide +kernel",
+        f"{start}omega",
+        f"intros; simp_all{names}; done",
+        f"grind +lax{names}",
+    ]
     return scripts + [
         script for tactic in seen.tactics for script in of_the_library.get(tactic, ())
     ]
@@ -147,11 +153,13 @@ def _portfolio(starter: Starter, seen: FirstLook) -> list[Found]:
     induct = "intro erdos_n; induction erdos_n <;>"
     proofs = [
         *either,
-        f"{induct} grind{names}",
+        f"{induct} grind +lax{names}",
         f"{induct} simp_all{names} <;> omega",
         "intros; exact?",
     ]
-    return [Found(False, script) for script in proofs] + [Found(True, script) for script in either]
+    # A negation has no hypotheses, and the other scripts simplify its goal.
+    disproofs = [script for script in either if "norm_num at *" not in script]
+    return [Found(False, each) for each in proofs] + [Found(True, each) for each in disproofs]
 
 
 def _with_witnesses(starter: Starter, seen: FirstLook) -> list[Found]:
@@ -161,15 +169,23 @@ def _with_witnesses(starter: Starter, seen: FirstLook) -> list[Found]:
     close = first_of([f"{simp}; done", f"{simp}; grind", *closers(definitions, seen)])
     if seen.quantifier == "exists":
         return [
-            Found(False, f"(repeat refine Exists.intro {value} ?_); {close}")
+            Found(False, f"{_at_least_once(f'refine Exists.intro {value} ?_')}; {close}")
             for value in _WITNESSES
         ]
-    choose = "intro erdos_h; (repeat specialize erdos_h {}); revert erdos_h; {}"
     return [
-        Found(True, choose.format(value, close), case=f"{value} for each leading variable")
+        Found(
+            True,
+            f"intro erdos_h; {_at_least_once(f'specialize erdos_h {value}')}; revert erdos_h; {close}",
+            case=f"{value} for each leading variable",
+        )
         for value in _WITNESSES
         if seen.quantifier
     ]
+
+
+def _at_least_once(tactic: str) -> str:
+    """Return a script that repeats `tactic`. Where no number fits, it fails before any automation has run."""
+    return f"{tactic}; (repeat {tactic})"
 
 
 async def _first_that_works(
