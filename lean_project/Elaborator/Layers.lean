@@ -2,6 +2,8 @@ module
 
 public import Lean
 import all Lean.Environment
+import all Lean.Namespace
+import Elaborator.Arrays
 
 /-!
 Importing a few more modules into a library that is already loaded. Lean itself can only import everything anew.
@@ -38,11 +40,12 @@ def Layer.of (imported : ImportedModule) : Option Layer :=
   return { imported, main := ← imported.mainModule?, ir := ← imported.irData? }
 
 /-- Adds the layers' constants and lists their modules. Two modules may prove the same theorem, as in any import. -/
-def addConstants (base : Kernel.Environment) (imports : Array Import) (layers : Array Layer) :
+unsafe def addConstants (base : Kernel.Environment) (imports : Array Import) (layers : Array Layer) :
     IO Kernel.Environment := do
-  let modules := base.header.modules ++ layers.map (·.imported.toEffectiveImport)
-  let mut constants := base.constants.map₁
-  let mut moduleOf := base.const2ModIdx
+  let added := layers.map (·.imported.toEffectiveImport)
+  let modules := base.header.modules ++ added
+  let mut constants := copyMap base.constants.map₁
+  let mut moduleOf := copyMap base.const2ModIdx
   for layer in layers, index in base.header.modules.size...* do
     for info in layer.main.constants do
       if let some earlier := constants[info.name]? then
@@ -54,11 +57,12 @@ def addConstants (base : Kernel.Environment) (imports : Array Import) (layers : 
     for name in layer.ir.extraConstNames do
       moduleOf := moduleOf.insertIfNew name index
   return { base with
-    constants := SMap.fromHashMap constants false
-    const2ModIdx := moduleOf
+    constants := SMap.fromHashMap (finishMap base.constants.map₁ constants) false
+    const2ModIdx := finishMap base.const2ModIdx moduleOf
     header := {
       trustLevel := base.header.trustLevel, imports, modules
-      moduleData := base.header.moduleData ++ layers.map (·.main)
+      moduleName2Idx := insertInto base.header.moduleName2Idx <| (added.map (·.module)).zipIdx base.header.modules.size
+      moduleData := appendTo base.header.moduleData (layers.map (·.main))
       regions := base.header.regions ++ layers.flatMap fun layer =>
         (layer.imported.parts ++ layer.imported.irParts).map (·.2) } }
 
@@ -74,7 +78,7 @@ unsafe def addEntries (states : Array EnvExtensionState) (modules : Array Entrie
     if extension.toEnvExtension.idx ≥ states.size then continue  -- The table for IR has only Lean's own extensions.
     let added := modules.map (·.getD extension.name #[])
     states := extension.toEnvExtension.modifyStateImpl states fun state =>
-      { state with importedEntries := state.importedEntries ++ added }
+      { state with importedEntries := appendTo state.importedEntries added }
   return states
 
 /-- Goes on with `ScopedEnvExtension.addImportedFn` where the library's entries ended. -/
@@ -89,6 +93,11 @@ def extendScoped {α β σ : Type} (descr : ScopedEnvExtension.Descr α β σ) (
     | .scoped scope entry => scopedEntries := scopedEntries.insert scope (← descr.ofOLeanEntry state entry)
   return { stateStack := [{ state := descr.finalizeImport state }], scopedEntries }
 
+/-- Nearly every module declares a namespace, so Lean's own import of them would read the whole library. -/
+unsafe def extendNamespaces (known : Lean.State) (names : Array Name) : Lean.State :=
+  let added := names.filter (!known.contains ·)
+  { known with map₁ := insertInto known.map₁ (added.map (·, .private)) }
+
 /--
 Brings up to date each extension for which the modules have entries.
 The large ones, such as the parser, the instances and the `simp` set, are scoped, and take only the new entries.
@@ -102,7 +111,9 @@ unsafe def updateExtensions (env : Environment) (modules : Array Entries) (opts 
     let old := extension.toEnvExtension.getState (asyncMode := .local) env
     let state : EnvExtensionState ← match scopedExtensions.find? (·.ext.name == extension.name) with
       | some found => unsafeCast <$> extendScoped found.descr (unsafeCast old.state) (unsafeCast entries) { env, opts }
-      | none => extension.addImportedFn old.importedEntries { env, opts }
+      | none =>
+        if extension.name == namespacesExt.name then pure <| unsafeCast (extendNamespaces (unsafeCast old.state) (unsafeCast entries))
+        else extension.addImportedFn old.importedEntries { env, opts }
     env := extension.toEnvExtension.setState (asyncMode := .sync) env { old with state }
   return env
 

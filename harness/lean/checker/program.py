@@ -44,7 +44,7 @@ _SHARED_MODULES = (
 )
 _ELABORATOR_MODULES = (
     *(f"Checker.{name}" for name in _SHARED_MODULES),
-    *(f"Elaborator.{name}" for name in ("Compile", "Layers", "LemmaIndex", "Main")),
+    *(f"Elaborator.{name}" for name in ("Arrays", "Compile", "Layers", "LemmaIndex", "Main")),
 )
 _TOOLS_FAULT = "tools-fault"
 TOOLS = "/opt/erdos-tools"
@@ -119,6 +119,7 @@ def _sources() -> dict[str, str]:
     project = data_folder("lean_project")
     files = [
         project / "lakefile.toml",
+        project / "arrays.c",
         project / "fork.c",
         project / "lazy_mappings.h",
         *project.glob("Elaborator/*.lean"),
@@ -146,8 +147,8 @@ async def _build(sandbox: Sandbox, toolchain: Toolchain, folder: Path) -> None:
     box = Environment(toolchain).box(
         [Mount(build, "/build", writable=True)], [], Limits(), "/build"
     )
-    compile_fork = ["cc", "-O2", "-fPIC", f"-I{toolchain.mount}/include", "-c", "fork.c"]
-    built = await _run_build(sandbox, box, compile_fork)
+    compile_c = ["cc", "-O2", "-fPIC", f"-I{toolchain.mount}/include", "-c", "fork.c", "arrays.c"]
+    built = await _run_build(sandbox, box, compile_c)
     if built.ok:
         built = await _lake_build(sandbox, box, ["checker"])
     if not built.ok:
@@ -184,7 +185,7 @@ def _elaborator_script(toolchain: Toolchain) -> str:
     linking = [*libraries, f"-Wl,-rpath,{toolchain.mount}/lib/lean", "-Wl,-z,now"]
     commands = [
         ["lake", "build", *(f"+{name}:c.o.export" for name in _ELABORATOR_MODULES)],
-        ["leanc", "-O2", "-o", _ELABORATOR, "fork.o", *objects, *linking],
+        ["leanc", "-O2", "-o", _ELABORATOR, "arrays.o", "fork.o", *objects, *linking],
     ]
     return "\n".join(map(shlex.join, commands))
 
