@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from harness.interfaces.endings import Ended, Paused
 from harness.interfaces.messages import Completion, Fault, ProviderFault, Reply, Request
 from harness.ledger import LeaseLost, Ledger, Planned
+from harness.metering.calls import Call, Connection
 from harness.metering.clocks import Clocks
-from harness.metering.meter import Call, Connection, Meter
+from harness.metering.meter import Meter
 from harness.providers.compatible import PROVIDER
 from harness.records.budget import Budget
 from harness.records.model import GivenPrice, ModelSpec

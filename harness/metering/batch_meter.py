@@ -6,7 +6,9 @@ from harness.interfaces.messages import Completion
 from harness.ledger import Room
 from harness.ledger.batches import waiting_call
 from harness.ledger.journal import FOR_A_BATCH
-from harness.metering.meter import Call, Meter, at_the_campaigns_cap
+from harness.metering.calls import Call
+from harness.metering.fitting import at_the_campaigns_cap
+from harness.metering.meter import Meter
 from harness.records.attempt_events import Reserved
 from harness.records.events import Event
 from harness.records.outcomes import Cause

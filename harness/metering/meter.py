@@ -2,14 +2,12 @@
 
 import asyncio
 import random
-import re
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from decimal import Decimal
-from functools import cached_property, partial
-from typing import Protocol
+from functools import partial
 
 import tenacity
 
@@ -18,7 +16,6 @@ from harness.inputs.quantities import show_duration, show_usd
 from harness.interfaces.attempt import Generation
 from harness.interfaces.endings import Ended, Paused
 from harness.interfaces.messages import (
-    MAIN,
     Completion,
     Fault,
     ProviderFault,
@@ -27,119 +24,32 @@ from harness.interfaces.messages import (
     Stop,
     clean,
 )
-from harness.interfaces.provider import BatchResult, Client
 from harness.interfaces.registries import PROVIDERS
 from harness.ledger import Journal, Ledger, Room
-from harness.ledger.blobs import Blobs
 from harness.ledger.journal import OPEN, Closing
-from harness.metering.bounds import fresh_bound
 from harness.metering.caching import CacheChoice
 from harness.metering.call_costs import usage_cost
+from harness.metering.calls import Call, Connection, HungUp, ModelUnavailable, Relay
 from harness.metering.clocks import Clocks
+from harness.metering.fitting import fit
 from harness.metering.price_rises import at_current_prices
 from harness.providers.usage import (
     read_usage,
     time_of_the_next_call,
     usage_of,
-    worst_case,
-    worst_case_rates,
 )
 from harness.records.attempt_events import CallClosed, Released, Reserved, Settled, Unconfirmed
 from harness.records.events import Event, now_ms, of_kind
-from harness.records.model import ModelSpec
 from harness.records.outcomes import Cause, Outcome
 from harness.records.prices import Span, Usage
 from harness.timeouts import awake_timeout
 
-OUTPUT_FLOOR = 1024
-"""With room for fewer output tokens than this, the attempt ends."""
 MAX_UNCONFIRMED_IN_A_ROW = 5
 POLICY_TRIES = 3
 _TRIES_AT_A_SILENT_ADDRESS = 4
 _LONGEST_BACKOFF = 300
 _FIRST_PAUSE = 0.02
 _LONGEST_PAUSE = 2
-LEAST_ASSUMED_OUTPUT = 8192
-
-
-@dataclass
-class Connection:
-    """A model's client, shared by all of its attempts in one process."""
-
-    spec: ModelSpec
-    client: Client
-    slots: asyncio.Semaphore
-    most_calls: int | None = None
-    """The limit on open calls over all of the campaign's runners. `slots` only spares this one from asking in vain."""
-    has_answered: bool = False
-    """Until the model has answered, a dead address is more likely a mistake in the set-up than an outage."""
-    from_batches: dict[tuple[str, int], BatchResult] = field(default_factory=dict)
-    """Results that are not on the ledger yet, by attempt and call."""
-    sent_in_batches: dict[tuple[str, int], int] = field(default_factory=dict)
-    """When the batch of each of those calls was sent."""
-    max_output: int = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.max_output = self.spec.max_output
-
-    def lowers_its_limit(self, fault: ProviderFault, refused: int) -> bool:
-        """Halve an output limit that was only assumed, if the server may have refused it. Return whether it was."""
-        has_a_smaller_window = (
-            fault.kind is Fault.OVERFLOW and 0 < (fault.limit or 0) < self.spec.context_window
-        )
-        names_the_limit = fault.kind is Fault.REJECTED and re.search(
-            r"(?i)max\w*[_ ]tokens", str(fault)
-        )
-        can_be_lowered = "max_output" in self.spec.assumed and refused > LEAST_ASSUMED_OUTPUT
-        if not (fault.free and can_be_lowered and (has_a_smaller_window or names_the_limit)):
-            return False
-        self.max_output = min(self.max_output, max(LEAST_ASSUMED_OUTPUT, refused // 2))
-        return True
-
-
-class Relay(Protocol):
-    """An outside agent's own request, which is sent in place of one of ours."""
-
-    max_output: int | None
-    long_cache: bool
-
-    @property
-    def can_be_tried(self) -> bool:
-        """This is false once the agent has hung up, or has been given a part of a reply."""
-
-    async def send(
-        self, client: Client, spec: ModelSpec, limit: int, on_progress: Callable[[], None]
-    ) -> Completion: ...
-
-    def record(self, reserve: Callable[[Blobs], Event[Reserved] | None]) -> Event[Reserved] | None:
-        """Have the request stored with its reservation, if one is made."""
-
-
-class ModelUnavailable(Paused):
-    """No attempt of this model can go on, as when its account is empty. Other models are not affected."""
-
-    def __init__(self, message: str) -> None:
-        super().__init__(Cause.HALT, message)
-
-
-class HungUp(Exception):
-    """The agent no longer waits for a call that has not been made yet."""
-
-
-@dataclass(frozen=True)
-class Call:
-    request: Request
-    thread: str = MAIN
-    purpose: str = ""
-    context: Callable[[Reply], str | None] | None = None
-    """This may turn the reply into a context that replaces the conversation. Both are recorded in one transaction."""
-    relay: Relay | None = None
-    share_left: Callable[[], Decimal] | None = None
-    """What its conversation may still spend, if that has a share of the cap."""
-
-    @cached_property
-    def input_bound(self) -> int:
-        return self.request.input_bound or fresh_bound(self.request)
 
 
 class Meter:
@@ -269,7 +179,7 @@ class Meter:
             ) from None
 
     def _is_worth_retrying(self, call: Call, error: BaseException) -> bool:
-        """A policy filter can misfire, so it counts against the model only after several refusals in a row."""
+        """Return whether to make the call again. A policy filter can misfire, so it gets several tries."""
         if call.thread in self.wound_down or (call.relay and not call.relay.can_be_tried):
             return False
         if not isinstance(error, ProviderFault):
@@ -328,11 +238,7 @@ class Meter:
                 self._ledger.evict_dead_runners(self._journal.record.campaign)
 
     def _fit(self, call: Call, share: Decimal | None, room: Room) -> Reserved | None:
-        """Return the reservation to make, or None to wait for open reservations to close.
-
-        Open reservations usually give most of their money back. If there are none to wait for, the output limit is
-        lowered to what the remaining money covers. It is also lowered to what is left of a worker's `share`.
-        """
+        """Return the reservation to make, or None to wait for open reservations to close."""
         if room.halt:
             raise Paused(Cause.HALT, room.halt.message)
         if not self._clocks.has_stopped:
@@ -342,39 +248,18 @@ class Meter:
         if call.relay:
             long_cache = call.relay.long_cache
             output = min(output, call.relay.max_output or output)
-        during = time_of_the_next_call()
-        cost = partial(
-            worst_case, self.spec, call.input_bound, long_cache=long_cache, during=during
-        )
-        per_input, per_output = worst_case_rates(self.spec, call.input_bound, long_cache, during)
-        for_input = per_input * call.input_bound
-        least = cost(min(OUTPUT_FLOOR, output))
-        if share is not None and cost(output) > share:
-            if least > share:
-                raise Ended(
-                    Outcome.COST_LIMIT,
-                    f"Its next call could cost {show_usd(least)}, and {show_usd(share)} of its share is left.",
-                )
-            output = int((share - for_input) // per_output)
-        own_cap_binds = room.left == room.attempt_left
-        is_lowered = cost(output) > room.left
-        if is_lowered:
-            if (room.attempt if own_cap_binds else room.campaign).reserved:
-                self._before_waiting_for_money(room)
-                return None
-            if least > room.left:
-                raise _out_of_money(room, least)
-            output = int((room.left - for_input) // per_output)
-        return Reserved(
-            usd=cost(output),
-            model=self.spec.name,
-            input_bound=call.input_bound,
-            max_output=output,
-            lowered_by_the_campaign=is_lowered and not own_cap_binds,
+        reserved = fit(
+            call,
+            self.spec,
+            room,
+            output=output,
             long_cache=long_cache,
-            thread=call.thread,
-            purpose=call.purpose,
+            share=share,
+            during=time_of_the_next_call(),
         )
+        if reserved is None:
+            self._before_waiting_for_money(room)
+        return reserved
 
     def _wants_long_cache(self, call: Call) -> bool:
         # A request without tools is a single question, whose prompt is never read from the cache again.
@@ -490,28 +375,6 @@ def _closing(kind: type[Closing], reservation: Event[Reserved], **fields: object
         "purpose": reserved.purpose,
     }
     return kind.model_validate(about | fields)
-
-
-def at_the_campaigns_cap(room: Room) -> Paused:
-    return Paused(
-        Cause.CAMPAIGN_CAP,
-        f"The campaign's cap of {show_usd(room.campaign_cap or Decimal(0))} is reached.",
-    )
-
-
-def _out_of_money(room: Room, needed: Decimal) -> Exception:
-    if needed <= room.attempt_left + room.attempt.reserved:
-        return at_the_campaigns_cap(room)
-    message = (
-        f"The next call could cost {show_usd(needed)}, "
-        f"and {show_usd(max(room.attempt_left, Decimal(0)))} is left."
-    )
-    if room.attempt.unconfirmed * 10 > room.attempt_cap:
-        return Ended(
-            Outcome.COST_UNCONFIRMED,
-            f"{message} {show_usd(room.attempt.unconfirmed)} is unconfirmed.",
-        )
-    return Ended(Outcome.COST_LIMIT, message)
 
 
 def _delay(state: tenacity.RetryCallState) -> float:

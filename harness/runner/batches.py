@@ -11,7 +11,7 @@ from harness.interfaces.messages import Completion, Fault, ProviderFault, Reques
 from harness.interfaces.provider import BatchClient, BatchRequests, BatchResult
 from harness.ledger.batches import Batch, Waiting, plan_batch, waiting_calls
 from harness.ledger.owners import is_leased
-from harness.metering.meter import Connection
+from harness.metering.calls import Connection
 from harness.processes import this_runner
 from harness.providers.batches import SECONDS_TO_SEND
 from harness.providers.usage import worst_case

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from harness.interfaces.endings import Paused
 from harness.ledger import AttemptRecord, Halt, Ledger
-from harness.metering.meter import ModelUnavailable
+from harness.metering.calls import ModelUnavailable
 from harness.records.outcomes import Cause
 from harness.runner.news import News
 from harness.runner.stops import Stops, halt_for_a_fault

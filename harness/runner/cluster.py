@@ -12,7 +12,7 @@ from harness.errors import BadInput, ErdosError, SetupFault
 from harness.interfaces.endings import Paused
 from harness.ledger import Ledger
 from harness.ledger.database import is_shared
-from harness.metering.meter import ModelUnavailable
+from harness.metering.calls import ModelUnavailable
 from harness.records.outcomes import Cause
 from harness.runner.context import Concurrency, Context
 from harness.runner.launch import join

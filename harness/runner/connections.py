@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from harness.interfaces.registries import PROVIDERS
 from harness.ledger import Ledger
-from harness.metering.meter import Connection
+from harness.metering.calls import Connection
 from harness.metering.price_rises import at_current_prices
 from harness.records.model import ModelSpec
 

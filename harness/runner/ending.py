@@ -2,7 +2,7 @@
 
 from harness.errors import ErdosError, SetupFault
 from harness.ledger import AttemptRecord, Ledger
-from harness.metering.meter import Connection
+from harness.metering.calls import Connection
 from harness.runner import launch
 from harness.runner.attempt import run_attempt
 from harness.runner.connections import Connections

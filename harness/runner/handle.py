@@ -14,8 +14,9 @@ from harness.interfaces.attempt import AttemptHandle, Endpoint, Generation, Rema
 from harness.interfaces.messages import MAIN, Reply, Request, clean
 from harness.ledger import Journal
 from harness.ledger.blobs import Blobs, Packed
+from harness.metering.calls import Call
 from harness.metering.clocks import Clocks
-from harness.metering.meter import Call, Meter
+from harness.metering.meter import Meter
 from harness.metering.shares import ThreadCosts
 from harness.records.attempt_events import (
     AgentEvent,

@@ -14,8 +14,9 @@ from harness.interfaces.attempt import LastCall, Traffic
 from harness.interfaces.endings import Ended
 from harness.interfaces.messages import Api, ProviderFault, Request
 from harness.interfaces.registries import PROVIDERS
+from harness.metering.calls import Call, HungUp
 from harness.metering.clocks import Clocks
-from harness.metering.meter import Call, HungUp, Meter
+from harness.metering.meter import Meter
 from harness.metering.proxy.admission import Admitted, admit, admit_headers
 from harness.metering.proxy.conversations import Conversations, CutRequest
 from harness.metering.proxy.documents import Documents

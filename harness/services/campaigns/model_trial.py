@@ -22,7 +22,7 @@ from harness.interfaces.registries import PROVIDERS
 from harness.metering.bounds import fresh_bound
 from harness.metering.budgets import load_budget
 from harness.metering.call_costs import usage_cost
-from harness.metering.meter import LEAST_ASSUMED_OUTPUT
+from harness.metering.calls import LEAST_ASSUMED_OUTPUT
 from harness.providers.spec import resolve_model, under_budget
 from harness.providers.usage import read_usage, worst_case
 from harness.records.events import now_ms
