@@ -1,10 +1,10 @@
 """One conversation, as a fold over the attempt's events."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict
-from typing import cast
+from typing import Any, cast
 
 from harness.files import JsonObject
 from harness.interfaces.agent import Task
@@ -21,7 +21,7 @@ from harness.interfaces.messages import (
     ToolSpec,
     UserMessage,
 )
-from harness.interfaces.tool import Snapshot, ToolOutput, Workspace
+from harness.interfaces.tool import Snapshot, Tool, ToolOutput, Workspace
 from harness.metering.bounds import bound_of, fresh_bound
 from harness.providers.usage import usage_of
 from harness.records.attempt_events import (
@@ -163,16 +163,28 @@ class Thread:
     async def use_tools(self, task: Task) -> None:
         """Carry out the last reply's calls with the task's tools, and record their results."""
         tools = {tool.name: tool for tool in task.tools}
-        for call in self.pending:
-            if call.name in tools:
-                arguments = tools[call.name].read(call)
-            else:
-                arguments = "There is no such tool."
-            if isinstance(arguments, str):
-                output = ToolOutput(arguments, is_error=True)
-            else:
-                output = await tools[call.name].run(arguments)
-            await self.add_result(call, output, task.workspace)
+        while self.pending:
+            await self.use_next_tool(tools, task.workspace)
+
+    async def use_next_tool(
+        self, tools: Mapping[str, Tool[Any]], workspace: Workspace | None
+    ) -> None:
+        """Carry out the first pending call, and record its result. The calls of a refused reply are not run."""
+        call = self.pending[0]
+        reply = next(entry for entry in reversed(self.entries) if isinstance(entry, Reply))
+        tool = tools.get(call.name)
+        if reply.stop in (Stop.REFUSAL, Stop.INVALID):
+            said = "Not run: the provider withheld or invalidated this reply."
+            output = ToolOutput(said, is_error=True)
+        elif tool is None:
+            said = f"There is no such tool. The tools are: {', '.join(tools) or 'none'}."
+            output = ToolOutput(said, is_error=True)
+        elif isinstance(arguments := tool.read(call), str):
+            cut_off = self._attempt.prompts.get("cut_off") if reply.stop is Stop.LENGTH else None
+            output = ToolOutput(f"{arguments} {cut_off}" if cut_off else arguments, is_error=True)
+        else:
+            output = await tool.run(arguments)
+        await self.add_result(call, output, workspace)
 
     async def add_result(
         self, call: ToolCall, output: ToolOutput, workspace: Workspace | None

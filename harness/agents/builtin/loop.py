@@ -100,7 +100,8 @@ class _Loop:
             if self._recovers and refusals.stands_at_one(thread):
                 await self._recover(f"{stalls.PATIENCE} replies in a row were refusals.")
             while thread.pending and not self.must_stop:
-                await self._use(thread.pending[0])
+                self._attempt.check_limits()
+                await thread.use_next_tool(self._tools, self._task.workspace)
             if is_newly_inherited:
                 thread.say(
                     self._prompts["continued"].format(budget=self._attempt.budget.in_words())
@@ -205,29 +206,6 @@ class _Loop:
                 )
             )
         return "\n\n".join(filter(None, parts))
-
-    async def _use(self, call: ToolCall) -> None:
-        self._attempt.check_limits()
-        reply = next(entry for entry in reversed(self.thread.entries) if isinstance(entry, Reply))
-        tool = self._tools.get(call.name)
-        if reply.stop in (Stop.REFUSAL, Stop.INVALID):
-            output = ToolOutput(
-                "Not run: the provider withheld or invalidated this reply.", is_error=True
-            )
-        elif tool is None:
-            output = ToolOutput(
-                f"There is no such tool. The tools are: {', '.join(self._tools) or 'none'}.",
-                is_error=True,
-            )
-        elif isinstance(arguments := tool.read(call), str):
-            was_cut_off = reply.stop is Stop.LENGTH
-            output = ToolOutput(
-                f"{arguments} {self._prompts['cut_off']}" if was_cut_off else arguments,
-                is_error=True,
-            )
-        else:
-            output = await tool.run(arguments)
-        await self.thread.add_result(call, output, self._task.workspace)
 
     def _is_usable(self, call: ToolCall) -> bool:
         return call.name in self._tools and not isinstance(self._tools[call.name].read(call), str)
