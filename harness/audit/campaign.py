@@ -1,5 +1,6 @@
 """The audit of a whole campaign."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -23,7 +24,7 @@ from harness.interfaces.registries import PROVIDERS, TRACKS, track_named
 from harness.interfaces.track_audit import AuditedAttempt
 from harness.ledger import AttemptRecord, Planned
 from harness.ledger.withholding import reveal
-from harness.metering.price_rises import read_rise
+from harness.metering.price_rises import Rise, read_rise
 from harness.records.attempt_events import Bill, Facts, Settled
 from harness.records.campaign_events import (
     CapChanged,
@@ -44,6 +45,10 @@ from harness.records.stamps import Stamped
 from harness.report.figures.corrected import corrected_rows, count_recorded_solves
 from harness.report.figures.reading import amendment_names, campaign_of, row_of, track_of
 from harness.report.figures.summary import summary_of
+
+_NOTHING_PUBLISHED = (
+    "Without --seal or --stamp, this cannot show that the whole record was not written again."
+)
 
 
 @dataclass
@@ -179,9 +184,7 @@ class _Auditor:
         self, name: str, events: list[Event[Body]], published: Sequence[str]
     ) -> None:
         if not published:
-            self.result.notes.append(
-                "Without --seal or --stamp, this cannot show that the whole record was not written again."
-            )
+            self.result.notes.append(_NOTHING_PUBLISHED)
         for wanted in dict.fromkeys(published):
             at = next((e.seq for e in events if e.hash == wanted.strip().lower()), None)
             if at is None:
@@ -245,22 +248,11 @@ class _Auditor:
         seals = [
             (seal, registration.json(seal.body.heads)) for seal in registration.of_kind(Sealed)
         ]
-        if not registration.is_complete and registration.seal_event:
-            self.result.notes.append(
-                "The campaign is unfinished. Its seal binds its events so far."
-            )
-        elif not registration.is_complete:
-            self.result.notes.append(
-                "The campaign has no closing seal, so its latest events are not bound to it."
-            )
         rises = [
             (event.at, read_rise(event.body, self.blob))
             for event in registration.of_kind(PricesRaised)
         ]
-        self.result.notes += [
-            f"The prices of {rise.model} were raised by a later list: {rise.prices.source}."
-            for _, rise in rises
-        ]
+        self.result.notes += _notes_on_seals_and_prices(registration, [rise for _, rise in rises])
         late = defaultdict(list)
         for event in registration.of_kind(LateUsage):
             late[event.body.attempt].append(event)
@@ -280,21 +272,18 @@ class _Auditor:
                 self._overrun += account.overrun
                 if registration.of_kind(Repriced):
                     self._bills[attempt] = list(of_kind(events, Settled))
-                hashes = [registration.start_of_attempts, *(event.hash for event in events)]
                 for seal, heads in seals:
                     length, head = heads[index]
-                    is_open = length != len(events) or not row.has_ended
-                    if hashes[length : length + 1] != [head] or (seal.body.complete and is_open):
+                    if not _is_as_sealed(row, events, registration, seal.body, length, head):
                         fault("its chain is not the one that was sealed")
                     for text in stamps.sealing_faults(seal, events[:length]):
                         fault(text)
-                for text in stamps.attempt_faults(events):
-                    fault(text)
-                for text in track.auditing.attempt_faults(
-                    AuditedAttempt(row, events, problem, registration)
+                audited = AuditedAttempt(row, events, problem, registration)
+                for text in itertools.chain(
+                    stamps.attempt_faults(events),
+                    track.auditing.attempt_faults(audited),
+                    limit_faults(row, events, budget, model, settings.record_version),
                 ):
-                    fault(text)
-                for text in limit_faults(row, events, budget, model, settings.record_version):
                     fault(text)
                 files = problem and track.auditing.deciding_files(row.outcome, events)
                 if problem and files:
@@ -341,7 +330,9 @@ class _Auditor:
             self.result.unverified_stamps += found.unverified_stamps
             self.result.proofs |= found.proofs
             # An amendment needs no published seal, since the campaign's own covers it.
-            self.result.notes += [f"{name}: {note}" for note in found.notes if "--seal" not in note]
+            self.result.notes += [
+                f"{name}: {note}" for note in found.notes if note != _NOTHING_PUBLISHED
+            ]
             if not found.campaign or found.name != name or found.campaign.amendments:
                 raise LookupError(f"its amendment {name}")
             amendments.append(found.campaign)
@@ -434,3 +425,26 @@ def _as_shown(row: Row) -> Row:
     if row.has_ended:
         return row
     return replace(row, wall_seconds=0, working_seconds=0, checker_seconds=0, facts=Facts())
+
+
+def _notes_on_seals_and_prices(registration: Registration, rises: Sequence[Rise]) -> Iterator[str]:
+    if not registration.is_complete and registration.seal_event:
+        yield "The campaign is unfinished. Its seal binds its events so far."
+    elif not registration.is_complete:
+        yield "The campaign has no closing seal, so its latest events are not bound to it."
+    for rise in rises:
+        yield f"The prices of {rise.model} were raised by a later list: {rise.prices.source}."
+
+
+def _is_as_sealed(
+    row: Row,
+    events: Sequence[Event[Body]],
+    registration: Registration,
+    seal: Sealed,
+    length: int,
+    head: str,
+) -> bool:
+    """Return whether an attempt's chain had this `length` and `head`. After a closing seal it must end there."""
+    hashes = [registration.start_of_attempts, *(event.hash for event in events)]
+    is_open = length != len(events) or not row.has_ended
+    return hashes[length : length + 1] == [head] and not (seal.complete and is_open)

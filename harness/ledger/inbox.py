@@ -99,16 +99,14 @@ class Inbox:
             lambda connection: Chain(connection, submissions, name).save(owner=None)
         )
 
-    def answer(
-        self, name: str, verdict: Verdict, receipt: bytes, standing: str | None = None
-    ) -> None:
-        """The first verdict stands. Lists show `standing` in its place, if that is given."""
+    def answer(self, name: str, verdict: Verdict, receipt: bytes) -> None:
+        """Record a submission's verdict. The first one stands."""
 
         def change(connection: Connection) -> None:
             chain = Chain(connection, submissions, name)
             if chain.row.verdict is None:
                 chain.append(Checked(verdict=verdict), {"receipt": receipt})
-                chain.save(verdict=standing or verdict, owner=None)
+                chain.save(verdict=verdict, owner=None)
 
         self._database.write(change)
 

@@ -72,6 +72,11 @@ def has_credentials(url: str) -> bool:
     )
 
 
+def without_credentials(url: str) -> str:
+    """Drop what `has_credentials` finds. The user of an ssh address stays, since fetching needs it."""
+    return re.sub(r"//[^/]*@", "//", url, count=1) if has_credentials(url) else url
+
+
 def locate(project: str | Path) -> Address | Path:
     """Tell an address from a folder. A folder that exists is one, whatever its name."""
     text = str(project)

@@ -253,9 +253,7 @@ class SubmissionQueue:
                 while name := self.inbox.take(2 * self.quotas.seconds + 600):
                     try:
                         receipt = await self._check(name)
-                        self.inbox.answer(
-                            name, receipt.verdict, canonical(receipt.to_json()), receipt.verdict
-                        )
+                        self.inbox.answer(name, receipt.verdict, canonical(receipt.to_json()))
                     except BaseException:
                         self.inbox.put_back(name)
                         raise

@@ -1,7 +1,6 @@
 """Turning a project, given as a folder or by its address, into an environment of frozen libraries."""
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,7 +24,7 @@ from harness.lean.projects.targets import built_targets, library_target
 from harness.lean.releases import ensure_release, releases_host
 from harness.lean.toolchain import Release, Toolchain, find_toolchain, installed_release
 from harness.progress import announce
-from harness.records.address import Address, locate
+from harness.records.address import Address, locate, without_credentials
 from harness.sandbox import Mount, Sandbox
 from harness.toolbox import Toolbox
 
@@ -257,7 +256,7 @@ def _public_dependencies(workspace: Workspace) -> list[JsonObject]:
     for dependency in filter(None, (package.dependency for package in workspace.packages)):
         described = {"name": dependency.name}
         if dependency.url and dependency.url.startswith("https://"):
-            described["git"] = re.sub(r"//[^/]*@", "//", dependency.url)  # Never a password.
+            described["git"] = without_credentials(dependency.url)
             described["rev"] = dependency.commit
             if dependency.subfolder:
                 described["subDir"] = dependency.subfolder

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
@@ -14,7 +13,7 @@ from harness.lean.projects import lakefile
 from harness.lean.projects.packages import project_folder
 from harness.lean.publishing.layout import CHALLENGE, SOLUTION, Layout, Solve
 from harness.lean.source.scanner import Sources, module_file, split_name
-from harness.records.address import Address, locate
+from harness.records.address import Address, locate, without_credentials
 from harness.records.outcomes import STANDARD_AXIOMS
 
 CONFIG = "comparator.json"
@@ -115,9 +114,7 @@ def _entry(dependency: lakefile.Dependency) -> JsonObject:
     entry["inherited"] = not dependency.is_direct
     if not dependency.url:
         return entry | {"type": "path", "dir": str(dependency.folder.resolve())}
-    url = re.sub(
-        r"(?<=://)[^/]*:[^/]*@|(?<=https://)[^/]*@", "", dependency.url
-    )  # Never a password.
+    url = without_credentials(dependency.url)
     return entry | {"url": url, "inputRev": dependency.commit}
 
 

@@ -13,7 +13,7 @@ from harness.lean.projects import git, lakefile
 from harness.lean.projects.lakefile import Dependency
 from harness.lean.projects.standard import LEANS_ROOTS, UPSTREAMS, Pin
 from harness.lean.repositories.repository import Repository, require_own_package_files
-from harness.records.address import FULL_COMMIT, Address
+from harness.records.address import FULL_COMMIT, Address, without_credentials
 from harness.sandbox.folder import walk
 
 
@@ -59,7 +59,7 @@ class Dependencies:
                 self._unconfirmed.append(each)
                 continue
             if upstream:
-                place = _without_credentials(each.url) if each.url else "a folder"
+                place = without_credentials(each.url) if each.url else "a folder"
                 self.warnings.append(
                     f"The dependency {each.name} comes from {place}, and not from {upstream.url}. It is judged as a "
                     "part of the claim."
@@ -121,7 +121,7 @@ class Dependencies:
             if each.name not in UPSTREAMS:
                 self._is_published(each, address, on_any_branch=True)
             self._compare_the_checkout(each, top)
-            shown = replace(address, url=_without_credentials(address.url), folder=each.subfolder)
+            shown = replace(address, url=without_credentials(address.url), folder=each.subfolder)
             self.packages.append(SourcePackage(each.name, folder, top, shown))
         self._unfetched = []
         return bool(wanted)
@@ -162,7 +162,7 @@ class Dependencies:
     def _ask(self, addresses: Sequence[Address]) -> None:
         new = [str(each) for each in addresses if not git.is_known(each)]
         if new:
-            self.consent("\n  and ".join(map(_without_credentials, dict.fromkeys(new))))
+            self.consent("\n  and ".join(map(without_credentials, dict.fromkeys(new))))
 
     def _is_published(
         self, dependency: Dependency, address: Address, *, on_any_branch: bool
@@ -170,7 +170,7 @@ class Dependencies:
         """A host such as GitHub also serves the commits of every fork under the upstream's address."""
         history = git.history_of(address, on_any_branch=on_any_branch)
         named = f"The dependency {dependency.name} is at {address.commit[:12]}"
-        url = _without_credentials(address.url)
+        url = without_credentials(address.url)
         if not history.has_the_commit:
             branches = "branch" if on_any_branch else "main branch"
             self.warnings.append(
@@ -216,7 +216,3 @@ def _pin(name: str, address: Address, tag: str) -> Pin:
 
 def _required_by(pin: Pin) -> list[Dependency]:
     return lakefile.dependencies(git.fetch(pin.address, tag=pin.tag))
-
-
-def _without_credentials(url: str) -> str:
-    return re.sub(r"//[^/]*@", "//", url)

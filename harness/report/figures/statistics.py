@@ -42,16 +42,14 @@ def paired_p_value(differences: Sequence[float]) -> float:
     counts = {size: sizes.count(size) for size in sorted(set(sizes))}
     seen = abs(sum(differences)) - 1e-6
     rng = random.Random(0)
-    as_large = sum(
-        abs(
-            sum(
-                size * (2 * rng.getrandbits(count).bit_count() - count)
-                for size, count in counts.items()
-            )
+
+    def with_random_signs() -> float:
+        return sum(
+            size * (2 * rng.getrandbits(count).bit_count() - count)
+            for size, count in counts.items()
         )
-        >= seen
-        for _ in range(_DRAWS)
-    )
+
+    as_large = sum(abs(with_random_signs()) >= seen for _ in range(_DRAWS))
     return (as_large + 1) / (_DRAWS + 1)
 
 
