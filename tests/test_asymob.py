@@ -195,6 +195,7 @@ def test_a_campaign_in_three_modes(lab, serve):
     lab.erdos("export", "test", "--format", "pipeline-results", "--out", "out.csv")
     first, *others = read_csv(lab.folder / "out.csv")
     assert int(first.pop("tokens_used")) > 50
+    assert first.pop("prompt")
     assert first == {
         "challenge_id": "1",
         "variation": "Original",

@@ -26,6 +26,8 @@ _MARKUP = re.compile(r"(?m)^[^\S\n]*+(?:```\w*|---+)[^\S\n]*+$|</answer>")
 _EITHER = re.compile(r"\W*(?:or|and)(?:\s+(?:possibly|maybe|perhaps))?\W*")
 _NAME_BEFORE = re.compile(r"(?<![\w\\^+-])[a-zA-Z](?:_\w|_\{\w+\})?\s*=\s*$")
 _DISOWNED = re.compile(r"(?:\bnot|n't|\bunable|\bcannot|\bthan|\bat least|\bat most)\b", re.I)
+_REMARK = re.compile(r"(?!.*\b(?:no|not|un\w+|im\w+)\b)(?:[a-zA-Z]+,? ){2,}[a-zA-Z]+\.?\s*")
+"""Words about the "final result" that neither give it nor deny it, as in "is an integer, as expected"."""
 CONDITION = r"(?:where|for|if|with|valid)\b"
 
 
@@ -39,7 +41,8 @@ def marked_answer(response: str) -> str | None:
     for marker in (_FINAL, _BOX, _ANSWER):
         for found in reversed(list(marker.finditer(text))[-20:]):
             answer = _boxed(text) if marker is _BOX else _after_marker(text[found.end() :])
-            if answer and answer.strip():
+            is_a_remark = "result" in found[0].lower() and _REMARK.fullmatch(answer or "")
+            if answer and answer.strip() and not is_a_remark:
                 return answer.strip()
     return None
 
@@ -51,8 +54,14 @@ def visible_part(response: str) -> str:
     return _MARKUP.sub("", _RETRACTED.sub("", _THINKING.sub("", response)))
 
 
+def takes_something_back(response: str) -> bool:
+    return bool(_RETRACTED.search(_THINKING.sub("", response[-_TAIL:])))
+
+
 def _after_marker(rest: str) -> str | None:
-    rest = rest.lstrip()
+    rest = re.sub(
+        r"\A[^\S\n]*\n\s*- ", "", rest
+    ).lstrip()  # At the start of a line, that is a bullet.
     spans = formula_spans(rest)
     ends = (
         found.start() for found in re.finditer(r"\n(?!\s*or\b)", re.sub(r"(?m)^or\s", "or ", rest))

@@ -265,6 +265,8 @@ class _Reader:
             while (
                 is_letter(self.peek()) or self.peek() == "pi"
             ) and not self._is_at_a_differential():
+                if self.peek() == "e" and self.peek(1) == "^":
+                    break  # The exponential is a function too.
                 factors.append(self._factor())
             arguments = [multiply(*factors)]
         if "_" in scripts:

@@ -5,7 +5,7 @@ import unicodedata
 from contextlib import suppress
 
 from harness.grading import trees
-from harness.grading.extraction import marked_answer, visible_part
+from harness.grading.extraction import marked_answer, takes_something_back, visible_part
 from harness.grading.latex import read_latex
 from harness.grading.sides import can_be_left_out
 from harness.grading.tokens import REMAINDER
@@ -21,6 +21,7 @@ _NOISE = re.compile(
     r"\\[()\[\]$,;:! ]|\\q?quad|[$`€£~]|__|\^\s*\{?\\circ\}?|\\(?=%)|(?<![\d)])\*\*|\*\*(?![\d(-])"
 )
 _SPELLINGS = {
+    "[\u2010\u2011]": "-",
     r"(?<![\w)] )(?<!\w)(?:–|negative |minus )(?=\d)|(?<=is )(?:–|negative |minus )(?=\d)": "-",
     r"(?<=\d)\s*(?:[xX]|times)\s*(?=10\s*[\^⁻⁰¹²³⁴-⁹])": "*",
     r"(?<=\d) out of (?=\d)": "/",
@@ -46,11 +47,16 @@ _ALTERNATIVE = re.compile(
     r"\b(?:or|alternatively)\b|(?<=\d)\s*(?:,|\band\b)(?=\s*[a-z](?:_\S+)?\s*=\s*-?\d[\d.]*\W*$)|(?<=\d)\s*(?:,\s|\band\b|\bto\b)"
     rf"(?=\s*(?:\w+\s*=\s*)?[-−]?\d(?!.*(?:[%=]|{_STATES.pattern})))"
 )
+_FUNCTION = r"(?:ln|log|exp|(?:arc)?(?:sin|cos|tan|cot|sec|csc)h?)"
+_GREEK_LETTER = r"(?:alpha|beta|gamma|delta|theta|lambda|sigma|(?:var)?phi|omega)"
 _CHANGES_BEFORE = re.compile(
-    r"(?:\b(?:not|than|least|most|twice|half of|between|(?:root|square|cube|log) of)|n't|[<>≤≥≠±]|\\[a-zA-Z]+)[\s({]*$"
+    r"(?:\b(?:not|than|least|most|twice|half of|between|(?:root|square|cube|log) of)|n't|[<>≤≥≠±∛∜]|\\[a-zA-Z]+"
+    rf"|\b{_FUNCTION}|(?<![\w'])[a-z]\s*[-+*/])[\s({{]*$"
 )
+_A_VARIABLE = re.compile(r"(?<![\w'])[b-z]\s*$")
 _CHANGES_AFTER = re.compile(
-    r"[ieknxyz]\b|\s*(?:squared|cubed|factorial|and a half|dozen)\b|\.?\\overline|\s*[-+*/]\s*\w\b"
+    r"[abcpqrtuvw]\b|\s*[ieknxyz]\b(?!\.\w)|\s*(?:squared|cubed|factorial|and a half|dozen)\b|\.?\\overline"
+    rf"|\s*[-+*/]\s*\w\b|\s*(?:\\(?:{_FUNCTION}|{_GREEK_LETTER})\b|[αβγδθλσφω])"
     r"|\s*(?:[±∓<>≤≥≠]|\+/-|\\(?:pm|mp|[lg]eq?|[lg]t|neq?)\b|[-+*]\s*(?:\\[cl]?dots|…|\.\.\.))"
 )
 _LIST_NUMBER = re.compile(r"(?:^|(?<=[.!?] ))[ *]*\(?\d{1,2}[.)][ *]+(?=[A-Z][a-z])", re.MULTILINE)
@@ -123,6 +129,8 @@ def final_numbers(response: str, question: str = "") -> tuple[str, list[Offer]] 
     ]
     if offers:
         return written, offers
+    if takes_something_back(response):
+        raise Unreadable("it calls something wrong, and gives no number after that")
     return None
 
 
@@ -165,6 +173,8 @@ def _offer(text: str, question: str) -> Offer:
     start = _START.search(text)
     if not start or _CHANGES_BEFORE.search(text[: start.start()]):
         raise Unreadable("it does not state its number as the answer")
+    if start[0].startswith(("-", "−")) and _A_VARIABLE.search(text[: start.start()]):
+        raise Unreadable("its number is taken from a variable")
     value, rest = _leading_number(text[start.start() :])
     if _CHANGES_AFTER.match(rest):
         raise Unreadable("more than a unit follows its number")

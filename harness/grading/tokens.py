@@ -62,6 +62,8 @@ _SPELLINGS = {
     OPEN_BAR: "lvert",
     CLOSE_BAR: "rvert",
 }
+_GREEK_NAMES = "alpha beta gamma delta epsilon theta lambda mu rho sigma tau phi omega"
+_SPELLINGS |= dict(zip(_GREEK_NAMES.split(), "αβγδεθλμρστφω", strict=True))
 _USUAL = {other: usual for usual, others in _SPELLINGS.items() for other in others.split()}
 
 

@@ -6,12 +6,17 @@ from decimal import Decimal
 _DECIMAL_COMMA = re.compile(
     r'(?m)(?:^|[;\t|])"?-?(?:0,\d+|\d[\d. \xa0\u202f]*,(?:\d\d?|\d{4,}))"?(?:$|[;\t|])'
 )
+_SURELY_A_COMMA = re.compile(
+    r'(?m)(?:^|[\t|])"?-?(?:0|\d+(?:[. \xa0\u202f]\d{3})+),\d+"?(?:$|[\t|])'
+)
+_PERHAPS_A_COMMA = ",?"
+"""The only cells with a comma are such as `1,2`, which could be lists."""
 
 
 def decimal_mark_of(table: str, separator: str) -> str | None:
     """Return None if the table's text does not show which mark it uses."""
     if separator != "," and _DECIMAL_COMMA.search(table):
-        return ","
+        return "," if separator == ";" or _SURELY_A_COMMA.search(table) else _PERHAPS_A_COMMA
     return None if separator == ";" else "."
 
 
@@ -24,7 +29,11 @@ def plain_number(cell: str, decimal_mark: str | None) -> str:
         raise ValueError(
             f"{text}, where the comma may mark thousands or decimals. Write it without"
         )
-    if decimal_mark == "," and re.fullmatch(
+    if decimal_mark == _PERHAPS_A_COMMA and re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text):
+        raise ValueError(
+            f"{text}, where the point may mark thousands or decimals, since other cells have a comma. Write it without"
+        )
+    if decimal_mark in (",", _PERHAPS_A_COMMA) and re.fullmatch(
         r"-?(\d+|[1-9]\d{0,2}([.\s]\d{3})+)(,\d+)?(E[-+]\d+)?", text
     ):
         return re.sub(r"[.\s]", "", text).replace(",", ".")

@@ -49,7 +49,11 @@ def _fields(row: SheetRow, name: str, statements: dict[str, str]) -> dict[str, A
         )
     if answerable:
         cell = next((row.cells[key] for key in _ANSWER if row.text(key)), None)
-        answer = replace(row, cells={"answer": _first(cell)}).number("answer")
+        if isinstance(cell, list) and len(cell) > 1:
+            raise row.error(f"it lists {len(cell)} answers. Give one, or a tuple such as (2, 3).")
+        answer = _first(cell)
+        if not re.fullmatch(r"\(.*,.*\)", answer):
+            answer = replace(row, cells={"answer": answer}).number("answer")
         if not answer:
             raise row.error(
                 "a well-defined problem needs an answer, and an ill-defined one a reason or an original."

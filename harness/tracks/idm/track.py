@@ -8,7 +8,7 @@ from harness.files import JsonObject, json_lines
 from harness.interfaces.track_reporting import Exporter, ReportRules, Tables
 from harness.interfaces.track_sets import Importer, ImportRequest, SetRules
 from harness.ledger import Ledger
-from harness.records.grades import model_labels, standings
+from harness.records.grades import model_labels, regraded, standings
 from harness.records.imported import Imported
 from harness.records.model import ModelSpec
 from harness.records.outcomes import Outcome, State
@@ -180,10 +180,12 @@ def _stage_columns(figures: TrackFigures) -> dict[str, str]:
 def _training(responses: Responses) -> Iterator[JsonObject]:
     """Yield responses that stated or repaired the flaw. Right answers go in too, lest doubt always be taught."""
     labels = model_labels(responses.registration)
+    marks = regraded(responses.registration)
     for each in responses.shown():
         stage = labels.get(each.attempt.id, {}).get("stage")
+        outcome = marks.get(each.attempt.id, each.attempt.outcome)
         problem = each.problem
-        if stage in ("statement", "fixing") or each.attempt.outcome == Outcome.CORRECT:
+        if stage in ("statement", "fixing") or outcome == Outcome.CORRECT:
             reply = {"role": "assistant", "content": each.texts["response"]}
             yield {
                 "messages": [{"role": "user", "content": problem.statement}, reply],
