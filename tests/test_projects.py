@@ -8,8 +8,11 @@ from lake_projects import lake_build, package
 from harness import hashing
 from harness.errors import BadInput
 from harness.files import write_files
+from harness.lean.projects.lake import Lake
 from harness.lean.projects.lakefile import lean_options
+from harness.lean.projects.packages import read_workspace
 from harness.lean.projects.set_up import ProjectRequest, set_up
+from harness.sandbox import Mount
 from harness.toolbox import find_toolbox
 
 STATEMENT = (
@@ -187,3 +190,23 @@ def test_a_malformed_option_is_bad_input(tmp_path, written):
     write_files(tmp_path, {"lakefile.toml": f'name = "a"\nleanOptions = {written}\n'})
     with pytest.raises(BadInput, match="not a name and a value"):
         lean_options(tmp_path)
+
+
+def test_a_build_serves_other_imports_that_it_has(lab):
+    files = package("both", "Both", {"Both": "import Both.Part", "Both.Part": f"-- {lab.folder}"})
+    write_files(lab.folder / "both", files)
+    said = []
+    for module in ("Both", "Both.Part"):
+        stated = f"import {module}\ntheorem t : True := "
+        pair = lab.file("a.lean", stated + "sorry"), lab.file("b.lean", stated + "trivial")
+        said.append(lab.erdos("check", *pair, "--project=both").stderr)
+    assert "Building both" in said[0]
+    assert "Building" not in said[1]
+
+
+def test_lake_takes_more_targets_than_the_sandbox_takes_arguments(lab, pipeline, loop):
+    write_files(lab.folder / "one", package("one", "One", {"One": ""}))
+    workspace = read_workspace(lab.folder / "one")
+    mounts = [Mount(tree.folder, str(tree.inside), writable=True) for tree in workspace.trees]
+    lake = Lake(pipeline.sandbox, pipeline.environment.toolchain, workspace, mounts)
+    assert loop.run(lake.run(["build", *["+One"] * 10_000], "Building")).succeeded

@@ -38,6 +38,8 @@ class Entry:
     dependencies: list[JsonObject]
     libraries: list[JsonObject]
     raised: JsonObject = field(default_factory=dict)
+    own_modules: bool | None = None
+    """Whether the project's own modules are among its libraries."""
 
     @classmethod
     def of(cls, environment: Environment, toolchain_name: str, state: str) -> "Entry":
@@ -110,6 +112,11 @@ def read_entry(file: Path) -> Entry | None:
     if stored:
         return Entry(**stored)
     return None
+
+
+def entries_of(place: Address | Path) -> list[Entry]:
+    """Return every way in which this project has been set up."""
+    return list(filter(None, map(read_entry, sorted(_files_of(str(place), "projects")))))
 
 
 def write_entry(file: Path, entry: Entry) -> None:

@@ -19,6 +19,8 @@ from harness.sandbox import Box, Limits, Mount, Sandbox, run
 _SETTINGS = "/opt/erdos-lake"
 _HELPERS = "/opt/erdos-build"
 """Where the sandbox sees the folder `inside`, which has the programs that Lake calls and the toolbox lacks."""
+_RUN_LAKE = f'mapfile -d "" given < {_SETTINGS}/arguments; exec lake "${{given[@]}}" 2>&1'
+"""Each built module can be an argument, and bubblewrap takes only 9,000."""
 _JOBS = re.compile(r"\[(\d+)/(\d+)\]")
 _MOST_ERRORS = 10
 _MOST_OUTPUT = 2**34
@@ -62,15 +64,15 @@ class Lake:
     async def run(self, arguments: Sequence[str], doing: str) -> LakeResult:
         """Raise `SetupFault` if the machine, and not the project, made Lake fail."""
         with scratch_folder() as settings, Progress(doing) as progress:
-            argv = ["lake", *arguments]
             overrides = self.workspace.overrides()
             if overrides:
                 write_files(settings, {"packages.json": json.dumps(overrides)})
-                argv.insert(1, f"--packages={_SETTINGS}/packages.json")
+                arguments = [f"--packages={_SETTINGS}/packages.json", *arguments]
+            write_files(settings, {"arguments": "".join(f"{each}\0" for each in arguments)})
             log = _Log(progress)
-            merged = ["bash", "-c", 'exec "$@" 2>&1', "lake", *argv]
+            argv = ["bash", "-c", _RUN_LAKE]
             result = await run(
-                self.sandbox, self._box(settings), merged, stdout=log, max_output=_MOST_OUTPUT
+                self.sandbox, self._box(settings), argv, stdout=log, max_output=_MOST_OUTPUT
             )
         errors = "\n".join(log.errors or log.last_lines) or result.stderr.strip()[-1000:]
         if (

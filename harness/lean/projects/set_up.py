@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.errors import BadInput, SetupFault
@@ -66,9 +66,8 @@ async def set_up(
         environment = (
             entry.environment(toolchain) if entry and entry.state == project.state else None
         )
-        if environment is None:
-            environment = await _make(project, request, sandbox, toolchain, file)
-    return environment
+        environment = environment or _built_for_other_imports(project, toolchain, file)
+        return environment or await _make(project, request, sandbox, toolchain, file)
 
 
 @dataclass(frozen=True)
@@ -141,6 +140,19 @@ async def _set_up_earlier(address: Address, toolbox: Toolbox) -> Environment | N
     return await asyncio.to_thread(entry.environment, toolchain)
 
 
+def _built_for_other_imports(
+    project: _Project, toolchain: Toolchain, file: Path
+) -> Environment | None:
+    """Return an earlier build of the same files that has the missing modules too. It then stands for this one."""
+    for entry in catalogue.entries_of(project.workspace.place) if project.missing else ():
+        if entry.state == project.state and entry.own_modules is project.own_modules:
+            environment = entry.environment(toolchain)
+            if environment and all(map(environment.provides, project.missing)):
+                catalogue.write_entry(file, entry)
+                return environment
+    return None
+
+
 async def _toolchain(project: _Project, toolbox: Toolbox) -> Toolchain:
     workspace = project.workspace
     own = Toolchain.of_toolbox(toolbox)
@@ -209,7 +221,8 @@ async def _make(
         raised=lakefile.raised_limits(workspace.root.folder),
     )
     name = lakefile.pinned_toolchain(workspace.root.folder) or toolchain.version
-    catalogue.write_entry(file, Entry.of(environment, name, project.state))
+    entry = Entry.of(environment, name, project.state)
+    catalogue.write_entry(file, replace(entry, own_modules=project.own_modules))
     if build:
         await asyncio.to_thread(catalogue.finish_build, build.folder)
     return environment
