@@ -10,6 +10,7 @@ from scripted import Turn, bash, call, fail, in_order, one_by_one, write
 from serving import start
 
 from harness.lean.checker import Statement, challenge_sources
+from harness.lean.checker.lemmas import built_without_errors
 from harness.lean.source.scanner import Sources
 from harness.report.live.write_up import write_up_of
 from harness.tracks.lean.reduction import confirmed_reduction
@@ -176,3 +177,14 @@ def test_an_attempt_whose_set_up_has_changed_can_still_be_ended_unchecked(
     assert attempt.outcome == "abandoned"
     assert attempt.wall_seconds >= wall_seconds
     assert passes_its_audit(small)
+
+
+def test_a_lemma_is_kept_beside_many_long_errors(pipeline, loop, tmp_path):
+    long = " + ".join(["someLongName"] * 150)
+    failing = [f"theorem f{n} (someLongName : Nat) : {long} = 1 := by skip\n" for n in range(30)]
+    sources = Sources(
+        "Solution", {"Solution.lean": "".join(failing) + "theorem fine : True := trivial\n"}
+    )
+    challenge = loop.run(pipeline.prepare(challenge_sources("theorem t : True := sorry"), "t"))
+    _, kept = loop.run(built_without_errors(pipeline, challenge, sources, tmp_path))
+    assert kept.text.strip() == "theorem fine : True := trivial"

@@ -44,3 +44,12 @@ theorem main : 7 * 7 = Nat.gcd 2 3 := """
     page = (lab.folder / "out/main.html").read_text()
     assert "&lt;b&gt;" in page
     assert "<b>" not in page
+
+
+def test_a_projects_own_notation_gets_one_warning(lab):
+    marks = "".join(f'notation "⟪{n}⟫" => {n}\n' for n in range(5))
+    write_files(lab.folder / "marks", package("marks", "Marks", {"Marks": marks}))
+    stated = "import Marks\ntheorem t : ⟪1⟫ = 1 := "
+    pair = lab.file("a.lean", stated + "sorry"), lab.file("b.lean", stated + "rfl")
+    (warning,) = lab.json("check", *pair, "--project=marks")["meaning"]["warnings"]
+    assert "Marks.lean:1, and 4 more of the project's lines" in warning

@@ -45,6 +45,7 @@ _CODE = re.compile(
 class _Trick:
     """A line that can make later text mean something else."""
 
+    path: str
     place: str
     text: str
     tokens: list[str]
@@ -125,14 +126,33 @@ async def explain(pipeline: Pipeline, challenge: Challenge, names: Mapping[str, 
         )
         (meaning.statements if name in challenge.theorems else meaning.definitions).append(shown)
         meaning.warnings.extend(_shadowing(constant, shown))
-    for trick in tricks:
-        taken = [token for token in trick.tokens if token in printed["tokens"]]
-        if taken:
-            what = f"shadows the library's notation {', '.join(taken)}"
-        else:
-            what = "can change what the text means"
-        meaning.warnings.append(f"`{trick.text}` at {trick.place} {what}. Go by the kernel's form.")
+    meaning.warnings.extend(_warnings_of(tricks, challenge.sources, printed["tokens"]))
     return meaning
+
+
+def _warnings_of(
+    tricks: Sequence[_Trick], stated: Sources, librarys_tokens: Sequence[str]
+) -> Iterator[str]:
+    """A project has much notation of its own. Unless that shadows anything, one line stands for all of it."""
+    of_the_project = []
+    for trick in tricks:
+        taken = [token for token in trick.tokens if token in librarys_tokens]
+        is_stated = trick.path in stated.files
+        reaches_the_statement = is_stated or not trick.text.startswith("local ")
+        where = f"`{trick.text}` at {trick.place}"
+        if taken and reaches_the_statement:
+            yield f"{where} shadows the library's notation {', '.join(taken)}. Go by the kernel's form."
+        elif is_stated:
+            yield f"{where} can change what the text means. Go by the kernel's form."
+        else:
+            of_the_project.append(where)
+    if of_the_project:
+        more = (
+            f", and {len(of_the_project) - 1} more of the project's lines,"
+            if of_the_project[1:]
+            else ""
+        )
+        yield f"{of_the_project[0]}{more} can change what the text means. Go by the kernel's form."
 
 
 async def _printed(
@@ -219,6 +239,7 @@ def _tricks_in(sources: Sources, names: Mapping[str, str]) -> Iterator[_Trick]:
             if is_notation or _CODE.search(code):
                 quoted = re.findall(r'"([^"]*)"', line.partition("=>")[0]) if is_notation else []
                 yield _Trick(
+                    path=path,
                     place=f"{names.get(path, path)}:{number}",
                     text=line.strip()[:120],
                     tokens=[each.strip() for each in quoted if each.strip() not in "()[]{},"],

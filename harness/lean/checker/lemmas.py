@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 from collections import Counter
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
@@ -24,7 +23,6 @@ MOST_LEMMAS = 200
 EXPORT = "export.ndjson"
 _MOST_ROUNDS = 8
 _MOST_COMMANDS = 2000
-_ERROR = re.compile(r"(?m)^(\S+\.lean):(\d+):\d+: error")
 
 
 async def confirmed_lemmas(
@@ -126,7 +124,7 @@ async def built_without_errors(
                     sources, memory.folder, options, memory.start(sources), memory.note_compiled
                 )
         except NotAccepted as failure:
-            errors = [(path, int(line)) for path, line in _ERROR.findall(str(failure))]
+            errors = [(each.file, each.line or 1) for each in failure.diagnostics]
             files = {
                 path: _without(text, [n for p, n in errors if p == path], mend)
                 for path, text in sources.files.items()
