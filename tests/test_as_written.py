@@ -229,15 +229,11 @@ def test_an_import_from_text_alone_keeps_each_statements_meaning(lab, pipeline, 
     checkout = shutil.copytree(FILES / "import-changes-meaning/co", lab.folder / "co")
     shutil.copytree(FILES / "import-dangling-prefix/co", checkout, dirs_exist_ok=True)
     unbuilt = lab.json("problems", "import", "formal-conjectures", checkout, "--out=unbuilt")
-    assert list(unbuilt["excluded"]) == [
-        "Erdos1.erdos_1",
-        "Erdos1.erdos_1.variants.control",
-        "Erdos4.erdos_4",
-    ]
-    assert all("under binders" in reason for reason in unbuilt["excluded"].values())
+    assert list(unbuilt["excluded"]) == ["Erdos4.erdos_4"]
+    assert "under a quantifier" in unbuilt["excluded"]["Erdos4.erdos_4"]
     box = Box([Mount(checkout, "/work", writable=True)], cwd="/work")
     assert loop.run(run(pipeline.sandbox, box, ["lake", "build"])).ok
     built = lab.json("problems", "import", "formal-conjectures", checkout, "--out=built")
-    assert built["imported"] == 4, json.dumps(built)
+    assert built["imported"] == 6, json.dumps(built)
     assert built["unconfirmed"] == 0, json.dumps(built)
     assert built["excluded"] == unbuilt["excluded"], json.dumps(built)

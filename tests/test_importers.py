@@ -14,7 +14,8 @@ from harness.tracks.lean.importers.formal_conjectures import import_formal_conje
 CHECKOUT = ROOT / "tests/conjectures"
 VARIANT = "Erdos9001.erdos_9001.variants"
 EXCLUDED = {
-    f"{VARIANT}.dependent": "depends on m",
+    f"{VARIANT}.dependent": "may depend on m",
+    f"{VARIANT}.open_and_dependent": "may depend on m",
     f"{VARIANT}.hollow": "rests on exists_big",
 }
 
@@ -121,7 +122,7 @@ def test_the_database_adds_status_dates_and_tags(lab):
     text = '- number: "9001"\n  prize: "$500"\n  tags: [primes]\n'
     text += '  status: {state: "disproved (Lean)", last_update: 2026-03-04}\n'
     lab.file("db/data/problems.yaml", text)
-    assert lab.json("problems", "import", "erdos-database", "db", "--out", "fc") == {"annotated": 4}
+    assert lab.json("problems", "import", "erdos-database", "db", "--out", "fc") == {"annotated": 7}
     main, part = (
         problems_in(lab.folder / "fc")[f"Erdos9001.erdos_9001{end}"] for end in ("", ".parts.ii")
     )

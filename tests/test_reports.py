@@ -5,6 +5,7 @@ import io
 import itertools
 import json
 import re
+import zipfile
 from decimal import Decimal
 
 import pytest
@@ -351,6 +352,8 @@ def test_a_hidden_problem_that_was_solved_before_the_cutoff_is_left_out(small):
     small.erdos("export", "test", "--out=test.zip")
     for report in (small.report(), small.json("audit", "test.zip")["report"]):
         assert report["models"][0]["after_cutoff"]["left_out"] == ["b"]
+    with zipfile.ZipFile(small.folder / "test.zip") as bundle:
+        assert not any(b"2020-05" in bundle.read(name) for name in bundle.namelist())
 
 
 def test_a_campaign_beside_its_own_bundle_counts_once(small):

@@ -279,7 +279,7 @@ class Meter:
         if context:
             blobs["context"] = context.encode()
         was_cut = reply.stop is Stop.LENGTH and reservation.body.lowered_by_the_campaign
-        is_asked_again = was_cut and call.relay is None
+        is_asked_again = was_cut and call.relay is None and not self._clocks.has_stopped
         if is_asked_again:
             # Its own cap had room for more, so the reply must not count against the model.
             blobs = {}

@@ -30,7 +30,7 @@ class Registered(Body):
     outline: Blob = ""
     """The topics and labels of hidden problems, in tracks whose figures need them."""
     hidden_dates: Blob = ""
-    """The day on which each hidden problem was solved in public, if it was."""
+    """The first of the models' training cutoffs by which each hidden problem had been solved in public, if any."""
     others: Blob = ""
     claims: Blob = ""
     start: Blob = ""

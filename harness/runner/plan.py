@@ -30,7 +30,7 @@ from harness.records.rows import Outline
 from harness.records.secrecy import is_hidden, publishable_members
 from harness.records.setup import Setup
 from harness.records.user_prompt import UserPrompt
-from harness.report.figures.cutoffs import dates_of
+from harness.report.figures.cutoffs import dates_to_publish
 from harness.runner.components import Components, agent_name
 from harness.runner.delivery import choose_delivery
 
@@ -160,7 +160,8 @@ class Plan:
             secrets["meanings"] = meanings
         if self.authority:
             blobs["authority"] = self.authority
-        if dates := dates_of(hidden):
+        cutoffs = filter(None, (model.training_cutoff for model in self.models))
+        if dates := dates_to_publish(hidden, cutoffs):
             blobs["hidden_dates"] = dates
         if track.sets.shows_hidden_outlines:
             blobs["outline"] = {

@@ -19,7 +19,17 @@ def solution_dates(campaigns: Iterable[Campaign]) -> SolutionDates:
     return {problem: min(known, default=None) for problem, known in days.items()}
 
 
-def dates_of(problems: Iterable[Problem]) -> dict[str, str | None]:
+def dates_to_publish(hidden: Iterable[Problem], cutoffs: Iterable[str]) -> SolutionDates:
+    """A day could give a hidden problem away, so each stands as the first of the cutoffs by which it was solved."""
+    dates = _dates_of(hidden)
+    return {
+        name: cutoff
+        for cutoff in sorted(cutoffs, reverse=True)
+        for name in solved_by(cutoff, dates)
+    }
+
+
+def _dates_of(problems: Iterable[Problem]) -> dict[str, str | None]:
     """Return the dates that a set gives these problems."""
     dates: dict[str, str | None] = {}
     for problem in problems:
@@ -32,7 +42,7 @@ def dates_of(problems: Iterable[Problem]) -> dict[str, str | None]:
 
 def _dates_in(campaign: Campaign) -> SolutionDates:
     """The latest correction of a problem's date replaces the set's."""
-    dates = dates_of(campaign.problems.values())
+    dates = _dates_of(campaign.problems.values())
     key = campaign.registration.registered.hidden_dates
     for name, day in campaign.registration.json(key).items() if key else ():
         dates[campaign.aliases.get(name, name)] = day

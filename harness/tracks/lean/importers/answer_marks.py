@@ -82,15 +82,22 @@ def without_answer(
 
 
 def _with_a_hole(text: str, code: str, parameters: Sequence[str]) -> Unmarked:
-    """The value is chosen before any variable that the proposition itself binds, as an absolute constant is."""
+    """The value is chosen before any variable that the proposition itself binds, so it must not depend on one."""
     mark = next(re.finditer(_MARK, code))
     end = closing_bracket(code, mark.end())
     answer = text[mark.end() : end].strip()
+    after = code[end + 1 : closing_bracket(code, end + 1)]
+    is_a_function = after.lstrip().startswith(":") and "→" in after
     for binder in _BINDER.finditer(code, 0, mark.start()):
-        is_around_it = closing_bracket(code, binder.start() + 1) > mark.start()
-        used = set(binder_names(binder[1])) & _free_names(answer)
-        if is_around_it and used:
-            raise BadInput(f"Its answer depends on {min(used)}, which the proposition binds.")
+        if closing_bracket(code, binder.start() + 1) < mark.start():
+            continue
+        bound = set(binder_names(binder[1]))
+        if answer != "sorry":
+            bound &= _free_names(answer)
+        elif is_a_function or not binder[0].startswith(("∀", "λ", "fun", "{")):
+            continue
+        if bound:
+            raise BadInput(f"Its answer may depend on {min(bound)}, which the proposition binds.")
     if answer in ("True", "False") and not parameters:
         raise BadInput("Its yes or no is not one side of an equivalence.")
     proposition = text[: mark.start()] + HOLE + text[end + 1 :]

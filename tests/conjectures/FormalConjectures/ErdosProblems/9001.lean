@@ -50,6 +50,10 @@ theorem erdos_9001.variants.formula {α : Type} [Inhabited α] (n : Nat) (hn : 0
 theorem erdos_9001.variants.dependent : ∀ m : Nat, m ≤ (answer(m + 1) : Nat) := by
   sorry
 
+@[category research open]
+theorem erdos_9001.variants.open_and_dependent : ∀ m : Nat, m + m = answer(sorry) := by
+  sorry
+
 section
 variable (k : Nat)
 
