@@ -51,6 +51,7 @@ def test_a_right_answer_is_found(gold, response):
 
 def test_a_result_that_is_denied_does_not_fall_back_to_an_earlier_box():
     assert not is_correct("42", "$\\boxed{42}$\n\nThe final result is not defined at all.")
+    assert not is_correct("42", "$\\boxed{42}$\n\nFinal result: it cannot be found.")
 
 
 def test_an_answer_that_may_have_been_taken_back_is_undecided():

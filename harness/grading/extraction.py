@@ -41,10 +41,14 @@ def marked_answer(response: str) -> str | None:
     for marker in (_FINAL, _BOX, _ANSWER):
         for found in reversed(list(marker.finditer(text))[-20:]):
             answer = _boxed(text) if marker is _BOX else _after_marker(text[found.end() :])
-            is_a_remark = "result" in found[0].lower() and _REMARK.fullmatch(answer or "")
-            if answer and answer.strip() and not is_a_remark:
+            if answer and answer.strip() and not _is_a_remark(found[0], answer):
                 return answer.strip()
     return None
+
+
+def _is_a_remark(marker: str, words: str) -> bool:
+    is_in_words = "result" in marker.lower() and _REMARK.fullmatch(words)
+    return bool(is_in_words) and not _DISOWNED.search(words)
 
 
 def visible_part(response: str) -> str:
@@ -59,9 +63,8 @@ def takes_something_back(response: str) -> bool:
 
 
 def _after_marker(rest: str) -> str | None:
-    rest = re.sub(
-        r"\A[^\S\n]*\n\s*- ", "", rest
-    ).lstrip()  # At the start of a line, that is a bullet.
+    # At the start of a line, a hyphen is a bullet.
+    rest = re.sub(r"\A[^\S\n]*\n\s*- ", "", rest).lstrip()
     spans = formula_spans(rest)
     ends = (
         found.start() for found in re.finditer(r"\n(?!\s*or\b)", re.sub(r"(?m)^or\s", "or ", rest))
