@@ -272,9 +272,11 @@ class _Auditor:
                 self._overrun += account.overrun
                 if registration.of_kind(Repriced):
                     self._bills[attempt] = list(of_kind(events, Settled))
+                hashes = [registration.start_of_attempts, *(event.hash for event in events)]
                 for seal, heads in seals:
                     length, head = heads[index]
-                    if not _is_as_sealed(row, events, registration, seal.body, length, head):
+                    is_open = length != len(events) or not row.has_ended
+                    if hashes[length : length + 1] != [head] or (seal.body.complete and is_open):
                         fault("its chain is not the one that was sealed")
                     for text in stamps.sealing_faults(seal, events[:length]):
                         fault(text)
@@ -434,17 +436,3 @@ def _notes_on_seals_and_prices(registration: Registration, rises: Sequence[Rise]
         yield "The campaign has no closing seal, so its latest events are not bound to it."
     for rise in rises:
         yield f"The prices of {rise.model} were raised by a later list: {rise.prices.source}."
-
-
-def _is_as_sealed(
-    row: Row,
-    events: Sequence[Event[Body]],
-    registration: Registration,
-    seal: Sealed,
-    length: int,
-    head: str,
-) -> bool:
-    """Return whether an attempt's chain had this `length` and `head`. After a closing seal it must end there."""
-    hashes = [registration.start_of_attempts, *(event.hash for event in events)]
-    is_open = length != len(events) or not row.has_ended
-    return hashes[length : length + 1] == [head] and not (seal.complete and is_open)

@@ -71,9 +71,8 @@ def classify(
     elif status == 413 or (status != 429 and _TOO_LONG.search(text)):
         kind = Fault.OVERFLOW
     elif status == 429 and "request too large" in text:
-        kind = (
-            Fault.REJECTED
-        )  # It is over the account's limit for a whole minute, so waiting cannot help.
+        # It is over the account's limit for a whole minute, so waiting cannot help.
+        kind = Fault.REJECTED
     elif status is not None and (status in (408, 409, 429) or status >= 500):
         kind = Fault.TRANSIENT
     elif _POLICY.search(text):

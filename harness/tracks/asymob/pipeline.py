@@ -32,13 +32,12 @@ def pipeline_results(responses: Responses) -> str:
 
 
 def _grade(ledger: Ledger, response: StoredResponse) -> Grade | None:
-    for event in ledger.events(response.attempt.id, Marked)[-1:]:
-        marked = event.body
-        answer = ledger.blob(marked.answer).decode()
-        return Grade(
-            marked.correct, symbolic=marked.symbolic, numeric=marked.numeric, answer=answer
-        )
-    return None
+    events = ledger.events(response.attempt.id, Marked)
+    if not events:
+        return None
+    marked = events[-1].body
+    answer = ledger.blob(marked.answer).decode()
+    return Grade(marked.correct, symbolic=marked.symbolic, numeric=marked.numeric, answer=answer)
 
 
 def _row(responses: Responses, response: StoredResponse, is_regraded: bool) -> list[object]:
