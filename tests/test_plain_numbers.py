@@ -73,3 +73,60 @@ def test_an_imported_answer_keeps_all_its_parts(tmp_path):
     file.write_text('{"id": "a", "problem": "Solve it.", "answer": [2, 3]}\n')
     with pytest.raises(BadInput, match="lists 2 answers"):
         import_idm([file])
+
+
+@pytest.mark.parametrize(
+    ("gold", "answer", "expected"),
+    [
+        ("15", "fifteen", True),
+        ("15", "Fifteen apples.", True),
+        ("21", "twenty-one", True),
+        ("90", "ninety months", True),
+        ("3", "three paths", True),
+        ("20", "twenty one", False),
+        ("50", "fifteen", False),
+        ("1", "one cannot tell", False),
+        ("2", "two or three", False),
+        ("2", "two thirds", None),
+        ("3", "three fifths", None),
+        ("2", "two dozens", None),
+        ("100", "one hundred", None),
+    ],
+)
+def test_a_number_in_words(gold, answer, expected):
+    assert is_correct(gold, FINAL + answer) is expected
+
+
+@pytest.mark.parametrize("gold", ["B", "(B)", r"\text{(b)}"])
+@pytest.mark.parametrize(
+    "response",
+    [
+        "The answer is (B) 42.",
+        FINAL + "Option B",
+        FINAL + "choice (B)",
+        FINAL + "B) -3",
+        FINAL + "**B. 42**",
+        r"\boxed{\textbf{(B)}\ 42}",
+        "The correct option is B.",
+    ],
+)
+def test_an_option_is_named_by_its_letter(gold, response):
+    assert is_correct(gold, response) is True
+    assert is_correct(gold, response.replace("B", "C")) is False
+
+
+@pytest.mark.parametrize("gold", ["B", "(B)"])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "(B) or (C)",
+        "(B) is wrong",
+        "Option B or C",
+        "(B) and D",
+        "(B) + 1",
+        "(B)^2",
+        "Option B fails",
+    ],
+)
+def test_an_option_that_is_only_mentioned_is_no_answer(gold, answer):
+    assert not is_correct(gold, FINAL + answer)

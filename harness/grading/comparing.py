@@ -362,10 +362,6 @@ def _are_roots(assigned: _Assigned) -> bool:
 def _same_words(key: Structure, answer: Structure) -> Verdict:
     texts = [each.text if isinstance(each, Words | Formula) else "" for each in (key, answer)]
     wanted, given = (re.sub(r"^(?:the|an?) ", "", text.lower()) for text in texts)
-    if re.fullmatch("[a-e]", wanted) and (
-        choice := re.fullmatch(r"(?:\\\w+\{)?\s*\(([a-e])\)[^()]*", given)
-    ):
-        given = choice[1]  # The option's own text follows its letter.
     if wanted == given:
         return bool(wanted)
     if len(wanted) == len(given) == 1 or {wanted, given} in _OPPOSITES:

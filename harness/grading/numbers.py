@@ -7,6 +7,7 @@ from contextlib import suppress
 from harness.grading import trees
 from harness.grading.extraction import marked_answer, takes_something_back, visible_part
 from harness.grading.latex import read_latex
+from harness.grading.number_words import number_in_words
 from harness.grading.sides import can_be_left_out
 from harness.grading.tokens import REMAINDER
 from harness.grading.trees import Node, Unreadable
@@ -65,7 +66,6 @@ _LAST_WORD = re.compile(
     r".*(?:(?<![\\a-zA-Z])[a-zA-Z]{2,}(?![a-zA-Z]*\()|[:;]|,\s|\\(?:Rightarrow|implies))", re.DOTALL
 )
 _SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
-_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 
 Offer = list[Node]
 """What one number can mean: a percentage is also a share."""
@@ -118,10 +118,8 @@ def final_numbers(response: str, question: str = "") -> tuple[str, list[Offer]] 
         if _GOES_ON_TO_ANOTHER_VALUE.search(written):
             raise Unreadable("its last sentence gives values for two things")
     text = _plain(_without_the_modulus(written, question))
-    if not _START.search(text) and (word := [*re.findall(r"\w+", text.lower()), ""][0]) in _WORDS:
-        if re.fullmatch(r"\w+(?: \w+s)?\W*", text):
-            return written, [[trees.number(_WORDS.index(word))]]
-        return None
+    if not _START.search(text) and (value := number_in_words(text)) is not None:
+        return written, [[trees.number(value)]]
     offers = [
         _offer(part, question)
         for part in _ALTERNATIVE.split(_without_explanation(text))

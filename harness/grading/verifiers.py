@@ -9,9 +9,16 @@ from typing import Any
 from mpmath import mp
 
 from harness.grading import trees
+from harness.grading.choices import named_choice, stored_choice
 from harness.grading.comparing import Comparison, any_of, named_value
 from harness.grading.conditions import condition_after, without_its_condition
-from harness.grading.extraction import Several, final_formula, final_structure
+from harness.grading.extraction import (
+    Several,
+    final_formula,
+    final_structure,
+    marked_answer,
+    visible_part,
+)
 from harness.grading.flaws import says_ill_posed
 from harness.grading.forms import objection_to
 from harness.grading.latex import is_letter, read_tokens
@@ -63,6 +70,8 @@ def verify(
         if verification == "ill_posed":
             flagged = says_ill_posed(response)
             yield {"correct": flagged, "why": _ABOUT_A_FLAW[flagged]}
+        elif choice := _choice(gold, response):
+            yield choice
         elif not isinstance(
             named_value(key := read_structure(gold))[1],
             Formula if verification == "symbolic" else Formula | Words,
@@ -81,6 +90,14 @@ def verify(
             )
     except Unreadable as why:
         yield {"correct": None, "why": f"The stored answer cannot be read: {why}."}
+
+
+def _choice(gold: str, response: str) -> Fields | None:
+    """Return a verdict if the stored answer is an option's letter, and the response plainly names one option."""
+    wanted = stored_choice(gold)
+    text = wanted and (marked_answer(response) or visible_part(response))
+    given = named_choice(text) if text else None
+    return {"correct": given == wanted, "answer": text} if given else None
 
 
 def _structure(
