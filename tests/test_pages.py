@@ -137,9 +137,15 @@ def test_the_limits_are_the_stated_ones_and_ignored_folders_do_not_count(site):
 def test_problems_are_found_by_difficulty_and_by_number(lab):
     entry = '[[problem]]\nid = "{}"\nstatement = "theorem t : True := sorry"\n{}\n'
     numbered = entry.format("alpha", "erdos = 4321")
-    lab.file("mine.toml", numbered + entry.format("beta", 'labels = { band = "fiendish" }'))
+    lab.file(
+        "mine.toml", numbered + entry.format("beta", 'erdos = 432\nlabels = { band = "fiendish" }')
+    )
     client = start(lab, "--problems=mine.toml")
-    for words, wanted, other in [("#4321", "alpha", "beta"), ("fiendish", "beta", "alpha")]:
+    for words, wanted, other in [
+        ("#4321", "alpha", "beta"),
+        ("432", "beta", "alpha"),
+        ("fiendish", "beta", "alpha"),
+    ]:
         page = client.get("/problems", params={"q": words}).text
         assert f">{wanted}<" in page
         assert f">{other}<" not in page

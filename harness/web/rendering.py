@@ -1,6 +1,7 @@
 """What the pages share. They work without scripts; one small script keeps the live parts fresh."""
 
 import json
+import re
 from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -77,11 +78,20 @@ class Paged(Generic[T]):
 
 
 def matches(wanted: str, *texts: object, state: str = "") -> bool:
-    """Each word must occur in the texts, or begin a word of the state, so that "proved" does not find "disproved"."""
+    """Each word must occur in the texts, or begin a word of the state, so that "proved" does not find "disproved".
+
+    A number must occur whole, so that 17 does not find problem 175.
+    """
     whole = " ".join(map(str, texts)).casefold().replace("_", " ")
     state_words = f" {state}".replace("_", " ")
     words = wanted.casefold().replace("_", " ").split()
-    return all(word in whole or f" {word}" in state_words for word in words)
+    return all(_occurs(word, whole) or f" {word}" in state_words for word in words)
+
+
+def _occurs(word: str, text: str) -> bool:
+    if word.removeprefix("#").isdecimal():
+        return bool(re.search(rf"(?<!\d){word}(?!\d)", text))
+    return word in text
 
 
 def refusal_response(request: Request, refusal: Refusal) -> Response:
