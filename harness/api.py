@@ -39,12 +39,16 @@ def check_proof(
     certify: bool = True,
     timeout: float | None = None,
     sandbox: str = "bubblewrap",
+    certify_with: Sequence[str] = (),
 ) -> Receipt:
     """Judge a file, or a folder that holds `Solution.lean`. A wrong proof is a verdict, and raises nothing."""
     if Path(solution).is_dir() and not (Path(solution) / "Solution.lean").exists():
         raise BadInput(f"{solution} holds no Solution.lean.")
+    if certify_with and not certify:
+        raise BadInput("`certify_with` cannot be given with `certify=False`.")
+    kernels = _kernels(certify_with)
     project = choose_project(project, None if project else project_named_for(str(problem)))
-    options = CheckOptions(project, sandbox, CheckLimits.given(seconds=timeout), certify)
+    options = CheckOptions(project, sandbox, CheckLimits.given(seconds=timeout), certify, kernels)
     (judged,) = _wait(check_submissions(str(problem), theorem, (), Path(solution), options))
     return judged.receipt
 
@@ -63,6 +67,7 @@ def run_campaign(
     agents: Sequence[Place] = (),
     register_only: bool = False,
     timestamp: str | None = None,
+    certify_with: Sequence[str] = (),
 ) -> JsonObject:
     """Register a campaign, run it without asking, and return its report. Raises `SetupFault` if a fault pauses it."""
     if isinstance(models, str) or not models:
@@ -75,7 +80,11 @@ def run_campaign(
         models=list(map(str, models)),
         budget=str(budget),
         limits={"max_total_usd": _dollars(max_total_usd)},
-        setup=Setup(project=str(project) if project else None, sandbox=sandbox),
+        setup=Setup(
+            project=str(project) if project else None,
+            sandbox=sandbox,
+            certify_with=_kernels(certify_with),
+        ),
         prompt=Path(prompt) if prompt else None,
         agents=list(map(str, agents)),
         register_only=register_only,
@@ -109,13 +118,25 @@ def audit_campaign(
     results: Place | None = None,
     stamp: Place | None = None,
     root: Place | None = None,
+    certify_with: Sequence[str] = (),
 ) -> JsonObject:
     """Return what `erdos audit --json` prints, for a campaign's name or a bundle's path. See its `ok` and `faults`."""
-    setup = Setup(project=str(project) if project else None) if recheck else None
+    if certify_with and not recheck:
+        raise BadInput("`certify_with` cannot be given with `recheck=False`.")
+    setup = Setup(project=str(project) if project else None, certify_with=_kernels(certify_with))
     trust = read_trust(stamps=[Path(stamp)] if stamp else [], roots=[Path(root)] if root else [])
     published = [seal] if seal else []
     return dict(
-        _wait(audit_named(str(name), _results(results), published, setup, None, trust=trust))
+        _wait(
+            audit_named(
+                str(name),
+                _results(results),
+                published,
+                setup if recheck else None,
+                None,
+                trust=trust,
+            )
+        )
     )
 
 
@@ -148,6 +169,12 @@ def _raise_any_fault(result: RunResult) -> None:
         )
     if result.unstamped:
         raise SetupFault(result.unstamped)
+
+
+def _kernels(certify_with: Sequence[str]) -> tuple[str, ...]:
+    if isinstance(certify_with, str):
+        raise BadInput("`certify_with` is a list.")
+    return tuple(certify_with)
 
 
 def _results(given: Place | None) -> str:

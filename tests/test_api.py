@@ -98,3 +98,17 @@ def test_grading():
     assert harness.grade_response("About 3.14", 3.1416, "numeric_tolerance", tolerance=0.01).correct
     with pytest.raises(harness.BadInput, match="needs a tolerance"):
         harness.grade_response("3", 3, "numeric_tolerance")
+
+
+def test_the_kernels_that_are_named_are_the_ones_asked(pipeline, lab, tmp_path):
+    missing = [f"nanoda={tmp_path}/absent"]
+    with pytest.raises(harness.BadInput, match=r"no program .*absent to certify with"):
+        harness.check_proof(TRUE, CASES / "shared_proof", certify_with=missing)
+    with pytest.raises(harness.BadInput, match=r"no program .*absent to certify with"):
+        harness.run_campaign(
+            TRUE, name="test", models=["baseline"], results=lab.results, certify_with=missing
+        )
+    with pytest.raises(harness.BadInput, match="is a list"):
+        harness.check_proof(TRUE, CASES / "shared_proof", certify_with="none")
+    with pytest.raises(harness.BadInput, match="recheck=False"):
+        harness.audit_campaign("test", recheck=False, certify_with=["none"])
