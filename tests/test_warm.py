@@ -21,6 +21,7 @@ from harness.lean.checker.compile import Compiler
 from harness.lean.checker.steps import Steps
 from harness.lean.checker.warm_cache import UNUSED_SECONDS, WarmCache
 from harness.lean.source.headers import LibraryHeaders, plain_header
+from harness.lean.source.module_headers import ModuleHeaders
 from harness.lean.source.scanner import Sources
 
 HEADER = "import Research.Definitions\n"
@@ -288,9 +289,38 @@ def test_a_snapshot_holds_what_lean_would_load_before_any_own_module(text, heade
     assert LibraryHeaders(own).of(text) == header
 
 
+@pytest.mark.parametrize(
+    ("imports", "header"),
+    [
+        ("public import Own.A", "public import L"),
+        ("import Own.A", "import L"),
+        ("import all Own.A", "import L\nimport M"),
+        ("public import L\nimport Own.A", "public import L"),
+        ("import Own.A\npublic import L", "import L\npublic import L"),
+        ("import M\nmeta import Own.A", "import M\nmeta import L\nmeta import M"),
+        ("import all Own.Whole", "import all L"),
+        ("meta import Own.A", None),  # No header can ask for the code of M alone.
+        ("import Own.A\nimport N", None),  # Lean would load N after Own.A.
+        ("import Own.A\nimport all L", None),
+        ("import Own.Plain", None),
+        ("import Own.Cycle", None),
+    ],
+)
+def test_a_modules_snapshot_holds_as_much_of_the_library_as_it_would_see(imports, header):
+    own = {
+        "Own/A.lean": "module\npublic import L\nimport M",
+        "Own/Whole.lean": "module\nimport all L",
+        "Own/Plain.lean": "import L",
+        "Own/Cycle.lean": "module\npublic import Own.Cycle",
+    }
+    assert ModuleHeaders(own).of(f"module\n{imports}") == (header and f"module\n{header}")
+
+
 def test_a_long_chain_of_modules_needs_no_recursion():
     own = {f"M{number}": (f"M{number + 1}",) for number in range(20_000)}
     assert LibraryHeaders(own).of("import M0") == "import M20000"
+    files = {f"{name}.lean": f"module\npublic import {below}" for name, (below,) in own.items()}
+    assert ModuleHeaders(files).of("module\nimport M0") == "module\nimport M20000"
 
 
 LAYERS = {
@@ -323,30 +353,61 @@ theorem three (n) : 0 < step (n + 1) := by grind
     "Attribute": "import Challenge\nimport Lean\nregister_simp_attr mine\ninitialize count : IO.Ref Nat ← IO.mkRef 3",
     "Tagged": "import Solution.Attribute\n@[mine] theorem zero : 0 + 0 = 0 := rfl\n#eval count.get",
 }
+OVER_LAYERS = SHARED.replace("Challenge", "Solution.Uses\nimport Solution.Tagged")
+OVER_LAYERS += "example : 0 + 0 = 0 := by simp only [mine]\n"
+
+MODULE = "module\npublic import Std.Data.HashMap\n"
+MODULES = {
+    "Unseen": f"{MODULE}public def unseen := 7",
+    "Notions": f"""{MODULE}import Solution.Unseen
+public section
+@[expose] def step : Nat → Nat | 0 => 1 | n + 1 => step n
+@[simp] theorem step_eq (n) : step n = 1 := by induction n <;> simp_all [step]
+def sealed := unseen
+macro "finish" : tactic => `(tactic| (simp <;> omega))
+private def hidden := 1
+""",
+    "Public": f"""{MODULE}public import Solution.Notions
+public theorem one (n) : step n < 2 := by finish
+@[expose] public def twice (n) := step (step n)
+def unseen := 8
+example : True := by
+  fail_if_success have : sealed = 7 := rfl
+  trivial
+""",
+    "Whole": f"{MODULE}import all Solution.Notions\nexample : sealed + hidden = unseen + 1 := rfl",
+    "Code": f"{MODULE}meta import Solution.Notions\n#guard sealed == 7",
+    "Above": f"{MODULE}import Solution.Public\ntheorem two : twice 3 = 1 := by simp [twice]",
+}
+OVER_MODULES = SHARED.replace(
+    "Challenge", "Challenge\nimport Solution.Whole\nimport Solution.Code\nimport Solution.Above"
+)
 
 
+@pytest.mark.parametrize(
+    ("layers", "root"), [(LAYERS, OVER_LAYERS), (MODULES, OVER_MODULES)], ids=["plain", "module"]
+)
 def test_modules_over_other_modules_are_warm_and_compile_to_the_bytes_that_lean_gives(
-    project, loop, cache, tmp_path
+    project, loop, cache, tmp_path, monkeypatch, layers, root
 ):
-    root = SHARED.replace("Challenge", "Solution.Uses\nimport Solution.Tagged")
-    root += "example : 0 + 0 = 0 := by simp only [mine]\n"
+    monkeypatch.setattr("harness.lean.checker.choosing_snapshots.WHEN_REPEATED", 1)
 
     async def build(name, ending=""):
         checker = await Checker.open(CheckerSettings(project=project, expose=None))
-        files = {module: f"{text}\n{ending}" for module, text in LAYERS.items()}
+        files = {module: f"{text}\n{ending}" for module, text in layers.items()}
         memory = BuildMemory(tmp_path / "builds" / name)
         statement = Statement(challenge_sources(STATEMENT))
         sources = solution(root + ending, **files)
         receipt = await checker.check(statement, sources, certify=False, memory=memory)
         assert receipt.verdict == "proved", receipt.message
-        built = memory.folder.rglob("*.olean")
+        built = (file for file in memory.folder.rglob("*") if file.is_file())
         return {file.name: digest(file.read_bytes()) for file in built}
 
     loop.run(build("guarded", MUST_BE_WARM))
     warm = loop.run(build("warm"))
     with mock.patch.object(Snapshots, "for_files", return_value={}):
         assert loop.run(build("cold")) == warm
-    assert len(warm) == len(LAYERS) + 1
+    assert sum(name.endswith(".olean") for name in warm) == len(layers) + 1
 
 
 @pytest.mark.parametrize(
@@ -370,8 +431,21 @@ def test_modules_over_other_modules_are_warm_and_compile_to_the_bytes_that_lean_
             ),
             "Unknown identifier `α`",
         ),
+        (
+            solution(
+                "module\nimport Solution.A\n@[expose] public def y : Nat := x",
+                A="module\npublic def x := 1",
+            ),
+            "imported privately",
+        ),
     ],
-    ids=["one name twice", "reserved file name", "the library's root", "the file's options"],
+    ids=[
+        "one name twice",
+        "reserved file name",
+        "the library's root",
+        "the file's options",
+        "a private import",
+    ],
 )
 def test_what_lean_refuses_is_refused_warm_in_the_same_words(
     pipeline, loop, monkeypatch, sources, said

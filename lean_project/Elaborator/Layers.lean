@@ -8,8 +8,8 @@ import Elaborator.Arrays
 /-!
 Importing a few more modules into a library that is already loaded. Lean itself can only import everything anew.
 
-The result is what Lean's own import gives a file that is no `module`. It reaches into Lean's private fields, so a
-toolchain on which it does not build compiles every file cold.
+The result is what Lean's own import gives. It reaches into Lean's private fields, so a toolchain on which it does not
+build compiles every file cold.
 A statement is compiled from a snapshot of its very header, so of this file only `withImportOptions` is trusted.
 -/
 
@@ -29,6 +29,22 @@ partial def readMissing (library : Environment) (imports : Array Import) :
     let some data := found.mainModule? | throw (.userError s!"missing data file for module {wanted.module}")
     readMissing library data.imports
     modifyThe (Array ImportedModule) (·.push found)
+
+/--
+Reads as much of each further module as a `module` sees, which Lean's own import works out.
+The library's header must name each of its modules that those import, with all that they ask of it. Lean is told that
+these are loaded in full, so it stops there.
+-/
+def readVisible (library : Environment) (imports : Array Import) : IO (Array ImportedModule) := do
+  let mut loaded : Std.HashMap Name ImportedModule := {}
+  for named in library.header.imports do
+    let data? := library.getModuleIdx? named.module >>= (library.header.moduleData[·.toNat]?)
+    let parts := data?.toArray.zip library.header.regions
+    loaded := loaded.insert named.module { named with
+      importAll := true, isExported := true, irPhases := .all, hasData := true, needsIRTrans := true
+      parts, irParts := parts }
+  let (_, state) ← (importModulesCore imports (globalLevel := .exported)).run { moduleNameMap := loaded }
+  return state.moduleNames.filterMap (state.moduleNameMap[·]?)
 
 /-- One further module, with the data that serves each of Lean's three tables of extensions. -/
 public structure Layer where
@@ -60,11 +76,22 @@ unsafe def addConstants (base : Kernel.Environment) (imports : Array Import) (la
     constants := SMap.fromHashMap (finishMap base.constants.map₁ constants) false
     const2ModIdx := finishMap base.const2ModIdx moduleOf
     header := {
-      trustLevel := base.header.trustLevel, imports, modules
+      trustLevel := base.header.trustLevel, isModule := base.header.isModule, imports, modules
       moduleName2Idx := insertInto base.header.moduleName2Idx <| (added.map (·.module)).zipIdx base.header.modules.size
       moduleData := appendTo base.header.moduleData (layers.map (·.main))
       regions := base.header.regions ++ layers.flatMap fun layer =>
         (layer.imported.parts ++ layer.imported.irParts).map (·.2) } }
+
+/-- Adds the constants that a `module` may use in what it exports. `addConstants` has refused any clash. -/
+unsafe def addPublicConstants (old : ConstMap) (layers : Array Layer) : ConstMap := Id.run do
+  let exported := layers.filter (·.imported.isExported) |>.filterMap (·.imported.publicModule?)
+  if exported.isEmpty then return old
+  let mut constants := copyMap old.map₁
+  for data in exported do
+    for info in data.constants do
+      if constants[info.name]?.all (subsumesInfo constants info) then
+        constants := constants.insert info.name info
+  return SMap.fromHashMap (finishMap old.map₁ constants) false
 
 /-- A module's entries for each extension, by the extension's name. -/
 abbrev Entries := Std.HashMap Name (Array EnvExtensionEntry)
@@ -119,11 +146,12 @@ unsafe def updateExtensions (env : Environment) (modules : Array Entries) (opts 
 
 /-- Reads the files of what `imports` add to `library`. This runs none of their code. -/
 public def readLayers (library : Environment) (imports : Array Import) : IO (Array Layer) := do
-  let (_, missing) ← (readMissing library imports |>.run {}).run #[]
+  let missing ← if library.header.isModule then readVisible library imports
+    else (·.2) <$> (readMissing library imports |>.run {}).run #[]
   let some layers := missing.mapM Layer.of | throw (.userError "a module's data is missing")
   return layers
 
-/-- `library` must be what a file that is no `module` has after its header. `withImportOptions` must follow. -/
+/-- `library` must be what a file has after its header. `withImportOptions` must follow. -/
 public unsafe def importOver (library : Environment) (imports : Array Import) (layers : Array Layer) (opts : Options) :
     IO Environment := do
   let modules := layers.map (Entries.of ·.main)
@@ -134,7 +162,7 @@ public unsafe def importOver (library : Environment) (imports : Array Import) (l
     irBaseExts := ← addEntries base.irBaseExts code }
   let env ← Runtime.markPersistent (α := Environment) {
     base.private := base
-    base.public := { base with constants := library.base.public.constants, header.regions := #[] }
+    base.public := { base with constants := addPublicConstants library.base.public.constants layers, header.regions := #[] }
     importRealizationCtx? := none
     serverBaseExts := base.extensions }
   -- An initializer can change what any extension starts from.

@@ -54,7 +54,7 @@ private def headerOf (text : String) (fits : HeaderSyntax → Bool) : IO HeaderS
   return header
 
 private def canBeOver (library : Environment) (header : HeaderSyntax) : Bool :=
-  hasHeader library header || !(library.header.isModule || header.isModule)
+  library.header.isModule == header.isModule
 
 private def restoreIndex (snapshot : Snapshot) (saved : LemmaIndex.Saved) (library env : Environment) : IO Unit := do
   LemmaIndex.restore saved library (← unsafe withImportOptions env (unparsed snapshot.options))

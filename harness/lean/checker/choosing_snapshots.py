@@ -9,6 +9,7 @@ from harness.lean.checker.challenge import Challenge
 from harness.lean.checker.snapshot import Snapshot
 from harness.lean.checker.warm import AT_ONCE, WHEN_REPEATED, Warm
 from harness.lean.source.headers import LibraryHeaders, plain_header
+from harness.lean.source.module_headers import ModuleHeaders
 from harness.lean.source.scanner import Sources, join_name, read_header, split_name
 
 _MOST_SNAPSHOTS = 4
@@ -50,6 +51,7 @@ class Snapshots:
         stated = self.challenge.sources
         own = {**stated.imports(), **sources.imports()}
         library_headers = LibraryHeaders(own)
+        module_headers = ModuleHeaders({**stated.files, **sources.files})
         # Own modules hide all of the library's under the same root, which a snapshot may have loaded.
         roots = {join_name(split_name(module)[:1]) for module in own}
         hides_the_library = any(map(self.warm.environment.has_root, roots))
@@ -63,6 +65,8 @@ class Snapshots:
                 header = self._beneath_the_statement
             if header is None and imports == (stated.root,):
                 header = plain_header(text)
+            if header is None and not hides_the_library:
+                header = module_headers.of(text)
             if header is not None:
                 headers[path] = header
         return headers

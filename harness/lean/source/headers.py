@@ -44,7 +44,7 @@ class LibraryHeaders:
                     self._beneath[module] = self._loaded_first(own[module])
 
     def of(self, source: str) -> str | None:
-        """A `module` sees its imports only in part, so nothing can be imported over its header."""
+        """Return None for a `module` that imports an own module. It sees its imports only in part."""
         text = plain_header(source)
         header = read_header(source)
         if text is None or self._beneath.keys().isdisjoint(header.imports):
