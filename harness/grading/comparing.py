@@ -1,10 +1,7 @@
-"""Whether two structured answers mean the same. None means that it cannot be told, and is never a pass."""
+"""Whether two structured answers mean the same."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import TypeVar
 
 from mpmath import mp
 
@@ -14,7 +11,8 @@ from harness.grading.notation import read_stored
 from harness.grading.numbers import ungrouped
 from harness.grading.numeric import same_values, spots
 from harness.grading.regions import FLIPPED, Piece, region_of
-from harness.grading.sides import can_be_left_out, is_a_name, is_in, names_differ
+from harness.grading.sides import can_be_left_out, is_in, names_differ
+from harness.grading.solution_lists import SolutionLists, assigned_in, named_value
 from harness.grading.structures import (
     Bracketed,
     Formula,
@@ -30,57 +28,20 @@ from harness.grading.tokens import REMAINDER
 from harness.grading.trees import Node, Unreadable, symbols
 from harness.grading.units import conversions, split_unit
 from harness.grading.values import Evaluation, NoValue
-
-Verdict = bool | None
-T = TypeVar("T")
-
-_ASKS_FOR_AN_ORDER = re.compile(
-    r"\b(?:in (?:\w+ )?order|ordered|(?:from \w+est|least) to)\b"
-    r"|\b(?:find|compute|determine|give|list|what)\b(?:(?!\.\s).)*\brespectively\b",
-    re.I,
+from harness.grading.verdicts import (
+    Verdict,
+    all_of,
+    any_of,
+    in_any_order,
+    in_order,
+    undecided_if_true,
 )
+
 _HAS_A_REMARK = re.compile(r"(?<![\\a-zA-Z])[a-zA-Z]{3,} [a-z]{3,}")
 _ASKS_FOR_AN_EQUATION = re.compile(r"\bequations? (?:of|for)\b", re.I)
 _ASKS_FOR_A_PAIR = re.compile(r"\b(?:the point|pairs?|coordinates|vector)\b", re.I)
 _APPLIES_A_FUNCTION = re.compile(r"(?<![a-zA-Z\\])[fgh]\s*\(")
 _OPPOSITES = ({"yes", "no"}, {"true", "false"}, {"odd", "even"})
-
-
-@dataclass(frozen=True)
-class _Assigned:
-    """Values for several unknowns, as in `x = 1, y = 2` or `(x, y) = (1, 2)`."""
-
-    names: tuple[str, ...]
-    values: tuple[Structure, ...]
-
-
-def all_of(verdicts: Iterable[Verdict]) -> Verdict:
-    found = set(verdicts)
-    if False in found:
-        return False
-    return None if None in found else True
-
-
-def any_of(verdicts: Iterable[Verdict]) -> Verdict:
-    found = set(verdicts)
-    if True in found:
-        return True
-    return None if None in found else False
-
-
-def _undecided_if_true(verdict: Verdict) -> Verdict:
-    """Weaken a comparison that can show an answer to be wrong, but is not enough to show that it is right."""
-    return None if verdict else verdict
-
-
-def named_value(structure: Structure) -> tuple[str, Structure]:
-    """Return the name and the value of `x = 1`. Anything else is its own value, with no name."""
-    if isinstance(structure, Relation) and set(structure.signs) == {"="}:
-        first = structure.sides[0]
-        last = structure.sides[-1]
-        if is_a_name(first):
-            return "".join(spelling(first)), structure_of(last)
-    return "", structure
 
 
 class Comparison:
@@ -109,39 +70,37 @@ class Comparison:
         if (
             isinstance(key, Listed)
             or isinstance(answer, Listed)
-            or _assigned(key)
-            or _assigned(answer)
+            or assigned_in(key)
+            or assigned_in(answer)
         ):
-            return self._same_solutions(key, answer)
+            return SolutionLists(self._question, self.same).same(key, answer)
         if isinstance(key, Relation) or isinstance(answer, Relation):
             return self._same_equations(key, answer)
         match key, answer:
             case Formula(wanted), Formula(given):
                 return self._same_formulas(wanted, given)
             case Matrix(wanted_rows), Matrix(given_rows):
-                return self._in_order(
-                    wanted_rows, given_rows, lambda a, b: self._in_order(a, b, self.same)
-                )
+                return in_order(wanted_rows, given_rows, lambda a, b: in_order(a, b, self.same))
             case (Matrix(rows), Bracketed(items, "()" | "[]")) | (
                 Bracketed(items, "()" | "[]"),
                 Matrix(rows),
             ):
                 is_a_vector = len(rows) == 1 or all(len(row) == 1 for row in rows)
-                return is_a_vector and self._in_order(
+                return is_a_vector and in_order(
                     [each for row in rows for each in row], items, self.same
                 )
             case Bracketed((Formula(a), Formula(b)), "::"), Bracketed(
                 (Formula(c), Formula(d)), "::"
             ):
                 # A ratio that is not in the stored terms may be what the question asked to simplify, or a time of day.
-                if self._in_order(key.items, answer.items, self.same):
+                if in_order(key.items, answer.items, self.same):
                     return True
-                return _undecided_if_true(self._same_formulas(f"({a})*({d})", f"({b})*({c})"))
+                return undecided_if_true(self._same_formulas(f"({a})*({d})", f"({b})*({c})"))
             case Bracketed(), Bracketed():
                 is_alike = key.brackets == answer.brackets or (
                     len(key.items) > 2 and {key.brackets, answer.brackets} == {"()", "[]"}
                 )
-                return is_alike and self._in_order(key.items, answer.items, self.same)
+                return is_alike and in_order(key.items, answer.items, self.same)
         if any(isinstance(each, Formula) and _is_unread(each) for each in (key, answer)):
             return None
         return False
@@ -168,12 +127,6 @@ class Comparison:
                 or abs(wanted - given) <= self._tolerance * (abs(wanted) or 1) < mp.inf
             )
         return same_values(key, answer)
-
-    @staticmethod
-    def _in_order(
-        wanted: Sequence[T], given: Sequence[T], same: Callable[[T, T], Verdict]
-    ) -> Verdict:
-        return len(wanted) == len(given) and all_of(map(same, wanted, given))
 
     # Equations and inequalities
 
@@ -205,7 +158,7 @@ class Comparison:
         if is_in(self._question, f"{answer.sides[0]} {answer.signs[0]} {answer.sides[1]}"):
             return None  # It repeats the question.
         return any_of(
-            self._in_order(_links(key), links, _same_links)
+            in_order(_links(key), links, _same_links)
             for links in (_links(answer), _links(answer)[::-1])
         )
 
@@ -219,7 +172,7 @@ class Comparison:
         with suppress(Unreadable):
             (names, wanted), (its_names, given) = region_of(key), region_of(answer)
             if not (names and its_names and names != its_names):
-                return self._in_order(wanted, given, self._same_pieces)
+                return in_order(wanted, given, self._same_pieces)
         if (
             isinstance(key, Relation)
             and isinstance(answer, Relation)
@@ -231,92 +184,12 @@ class Comparison:
             and isinstance(answer, Listed)
             and key.joined_by == answer.joined_by != "∖"
         ):
-            return _in_any_order(key.items, answer.items, self.same) or None
+            return in_any_order(key.items, answer.items, self.same) or None
         return None
 
     def _same_pieces(self, wanted: Piece, given: Piece) -> Verdict:
         ends = zip(wanted, given, strict=True)
         return all_of(a.is_closed == b.is_closed and self._same_nodes(a.at, b.at) for a, b in ends)
-
-    # Lists of solutions
-
-    def _same_solutions(self, key: Structure, answer: Structure) -> Verdict:
-        (names, wanted), (its_names, given) = _solutions(key), _solutions(answer)
-        if any(names_differ(one, other) for one in names for other in its_names):
-            return None
-        if len(wanted) == 1 and isinstance(answer, Listed) and answer.joined_by == "or":
-            # One value may be written two ways.
-            return all_of(self._same_solution(wanted[0], each) for each in given)
-        is_a_bare_list = isinstance(answer, Listed) and answer.joined_by == "," and not its_names
-        if (
-            len(wanted) == 1
-            and is_a_bare_list
-            and not any(isinstance(each, Bracketed | _Assigned) for each in given)
-        ):
-            only = wanted[0]
-            if isinstance(only, _Assigned):
-                match = _in_any_order if _are_roots(only) else self._in_order
-                return match(
-                    only.values,
-                    [each for each in given if not isinstance(each, _Assigned)],
-                    self.same,
-                )
-            if isinstance(only, Bracketed) and len(only.items) == len(given):
-                return None
-        is_plain = isinstance(key, Listed) and all(
-            isinstance(each, Formula | Words) for each in key.items
-        )
-        if (
-            is_plain
-            and len(given) == 1
-            and isinstance(given[0], _Assigned)
-            and _are_roots(given[0])
-        ):
-            given = list(given[0].values)
-        if is_plain and len(given) == 1 and isinstance(given[0], _Assigned):
-            return self._same_as_a_bare_list(wanted, given[0])
-        if is_plain and len({each.sides[0] for each in given if isinstance(each, Relation)}) > 1:
-            return None  # The answer says which value is which, and the key does not.
-        if is_plain and _ASKS_FOR_AN_ORDER.search(self._question):
-            return self._in_order(wanted, given, self._same_solution)
-        return _in_any_order(wanted, given, self._same_solution)
-
-    def _same_as_a_bare_list(
-        self, wanted: Sequence[Structure | _Assigned], answer: _Assigned
-    ) -> Verdict:
-        """The right values in another order are undecided, because the key does not say which value is which."""
-        given = self._as_a_tuple(answer).items
-        if self._in_order(wanted, given, self._same_solution):
-            return True
-        return _undecided_if_true(_in_any_order(wanted, given, self._same_solution))
-
-    def _as_a_tuple(self, assigned: _Assigned) -> Bracketed:
-        """Letters go in the order of a tuple in the question, or else of the alphabet. Other names stay as written."""
-        values = dict(zip(assigned.names, assigned.values, strict=True))
-        tuples = (
-            re.findall(r"[^,\s]+", each) for each in re.findall(r"\(([^()]*)\)", self._question)
-        )
-        order = next((names for names in tuples if sorted(names) == sorted(values)), None)
-        if order is None:
-            if all(re.fullmatch(r"[a-zA-Z](?:_\d)?", name) for name in values):
-                order = sorted(values)
-            else:
-                order = list(values)
-        return Bracketed(tuple(values[name] for name in order), "()")
-
-    def _same_solution(self, key: Structure | _Assigned, answer: Structure | _Assigned) -> Verdict:
-        if isinstance(key, _Assigned) and isinstance(answer, _Assigned):
-            given = dict(zip(answer.names, answer.values, strict=True))
-            if given.keys() != set(key.names):
-                if len(given) == len(key.names):
-                    return None
-                return False
-            return self._in_order(key.values, [given[name] for name in key.names], self.same)
-        key, answer = (
-            self._as_a_tuple(each) if isinstance(each, _Assigned) else each
-            for each in (key, answer)
-        )
-        return self.same(key, answer)
 
 
 def _read(text: str) -> Node:
@@ -351,12 +224,6 @@ def _is_understood(structure: Structure) -> bool:
             )
         return False
     return True
-
-
-def _are_roots(assigned: _Assigned) -> bool:
-    return all(
-        re.fullmatch(rf"{re.escape(assigned.names[0][0])}_\d", name) for name in assigned.names
-    )
 
 
 def _same_words(key: Structure, answer: Structure) -> Verdict:
@@ -410,75 +277,3 @@ def _same_links(key: tuple[Node, str], answer: tuple[Node, str]) -> Verdict:
         if mp.re(Evaluation().value(trees.multiply(here, there), {})) > 0
         else FLIPPED[its_sign]
     )
-
-
-def _assigned(structure: Structure) -> _Assigned | None:
-    if isinstance(structure, Relation) and structure.signs == ("=",):
-        left, right = map(structure_of, structure.sides)
-        if (
-            isinstance(left, Bracketed)
-            and isinstance(right, Bracketed)
-            and left.brackets == right.brackets == "()"
-        ):
-            texts = [
-                each.text
-                for each in left.items
-                if isinstance(each, Formula) and is_a_name(each.text)
-            ]
-            names = tuple("".join(spelling(text)) for text in texts)
-            if len(names) == len(left.items) == len(right.items):
-                return _Assigned(names, right.items)
-            return None
-    if isinstance(structure, Listed) and structure.joined_by == ",":
-        if structure.items:
-            names, values = zip(*map(named_value, structure.items), strict=True)
-        else:
-            names, values = ((), ())
-        if all(names) and len(set(names)) == len(names) > 1:
-            return _Assigned(names, values)
-    return None
-
-
-def _solutions(structure: Structure) -> tuple[set[str], list[Structure | _Assigned]]:
-    """Return the name that the solutions are given for, if any, and each solution."""
-    assigned = _assigned(structure)
-    if assigned:
-        return set(), [assigned]
-    if isinstance(structure, Relation) and structure.signs == ("∈",):
-        if not is_a_name(structure.sides[0]):
-            raise Unreadable("it gives the values of a formula, not of an unknown")
-        return {structure.sides[0]}, _solutions(structure_of(structure.sides[1]))[1]
-    name, value = named_value(structure)
-    if not isinstance(value, Listed):
-        return {name} - {""}, [value]
-    named = [
-        ("", assigned) if (assigned := _assigned(each)) else named_value(each)
-        for each in value.items
-    ]
-    names = {name, *(each for each, _ in named)} - {""}
-    if any(names_differ(one, other) for one in names for other in names):
-        raise Unreadable("it is not clear which values go together")
-    return names, [each for _, each in named]
-
-
-def _in_any_order(
-    wanted: Sequence[T], given: Sequence[T], same: Callable[[T, T], Verdict]
-) -> Verdict:
-    if len(wanted) != len(given):
-        return False
-    unmatched = list(given)
-    verdict: Verdict = True
-    for each in wanted:
-        may_match = False
-        for at, other in enumerate(unmatched):
-            found = same(each, other)
-            if found:
-                del unmatched[at]
-                break
-            if found is None:
-                may_match = True
-        else:
-            if not may_match:
-                return False
-            verdict = None
-    return verdict

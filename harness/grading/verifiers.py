@@ -10,7 +10,7 @@ from mpmath import mp
 
 from harness.grading import trees
 from harness.grading.choices import named_choice, stored_choice
-from harness.grading.comparing import Comparison, any_of, named_value
+from harness.grading.comparing import Comparison
 from harness.grading.conditions import condition_after, without_its_condition
 from harness.grading.extraction import (
     Several,
@@ -26,11 +26,13 @@ from harness.grading.notation import read_stored
 from harness.grading.numbers import final_numbers, ungrouped
 from harness.grading.numeric import is_rounded, same_values
 from harness.grading.sides import can_be_left_out, in_the_keys_variable, names_differ
+from harness.grading.solution_lists import named_value
 from harness.grading.structures import Formula, Relation, Structure, Words, read_structure, spelling
 from harness.grading.tokens import REMAINDER, WORDS, tokenize
 from harness.grading.trees import Node, Unreadable, symbols, walk
 from harness.grading.units import DEGREES, conversions, split_unit, unit_of_a_number
 from harness.grading.values import Evaluation, NoValue
+from harness.grading.verdicts import any_of
 from harness.grading.worker import at_most
 
 Fields = dict[str, Any]
