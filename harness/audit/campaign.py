@@ -3,8 +3,7 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 
@@ -12,20 +11,21 @@ from harness.audit import reviews
 from harness.audit.amendments import amendment_faults, amendment_notes, evidence_of_amendment
 from harness.audit.attempt import Account, row_from_events
 from harness.audit.bundle import Bundle
-from harness.audit.bundled_report import follows_from_the_events
+from harness.audit.chains import NOTHING_PUBLISHED, ChainAudit
 from harness.audit.corrections import correction_faults
 from harness.audit.denominator import denominator_faults
 from harness.audit.evidence import Evidence, LedgerEvidence
 from harness.audit.grades import grade_faults
 from harness.audit.limits import limit_faults
+from harness.audit.result import Audit
+from harness.audit.shown import check_what_is_shown
 from harness.audit.stamps import NO_TRUST, StampAudit, StampTrust
-from harness.errors import BadInput
 from harness.interfaces.registries import PROVIDERS, TRACKS, track_named
 from harness.interfaces.track_audit import AuditedAttempt
-from harness.ledger import AttemptRecord, Planned
+from harness.ledger import Planned
 from harness.ledger.withholding import reveal
 from harness.metering.price_rises import Rise, read_rise
-from harness.records.attempt_events import Bill, Facts, Settled
+from harness.records.attempt_events import Bill, Settled
 from harness.records.campaign_events import (
     CapChanged,
     LateUsage,
@@ -38,59 +38,10 @@ from harness.records.events import Body, Event, of_kind
 from harness.records.money import money
 from harness.records.problem import Problem
 from harness.records.registration import Registration, Settings
-from harness.records.report import AuditReport, Findings, RecheckCounts
 from harness.records.rows import Campaign, Row, claimed_rows
 from harness.records.secrecy import WITHHELD, hidden_attempts
-from harness.records.stamps import Stamped
-from harness.report.figures.corrected import corrected_rows, count_recorded_solves
-from harness.report.figures.reading import amendment_names, campaign_of, row_of, track_of
-from harness.report.figures.summary import summary_of
-
-_NOTHING_PUBLISHED = (
-    "Without --seal or --stamp, this cannot show that the whole record was not written again."
-)
-
-
-@dataclass
-class Audit:
-    name: str
-    faults: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    events: int = 0
-    campaign: Campaign | None = None
-    """The campaign as it was worked out again from the events."""
-    proofs: dict[str, tuple[Problem, bytes]] = field(default_factory=dict)
-    """Each solve's problem and files, for checking again."""
-    rechecked: RecheckCounts | None = None
-    unverified_stamps: int = 0
-
-    def findings(self) -> Findings:
-        return Findings(
-            name=self.name,
-            ok=not self.faults,
-            faults=self.faults,
-            notes=self.notes,
-            events=self.events,
-        )
-
-    def to_json(self) -> AuditReport:
-        report = summary_of(self.campaign) if self.campaign and not self.faults else None
-        return {
-            **self.findings(),
-            "rechecked": self.rechecked,
-            "unchecked": self._unchecked(),
-            "unverified_stamps": self.unverified_stamps,
-            "report": report,
-        }
-
-    def _unchecked(self) -> int:
-        if self.rechecked:
-            return max(0, self.rechecked["claimed"] - self.rechecked["checked"])
-        if self.campaign is None:
-            return 0
-        if self.faults:  # A forged correction may not even be readable.
-            return sum(row.solved for row in self.campaign.all_rows)
-        return count_recorded_solves(self.campaign)
+from harness.report.figures.corrected import corrected_rows
+from harness.report.figures.reading import amendment_names, campaign_of, track_of
 
 
 def audit(evidence: Evidence, published: Sequence[str] = (), trust: StampTrust = NO_TRUST) -> Audit:
@@ -99,7 +50,7 @@ def audit(evidence: Evidence, published: Sequence[str] = (), trust: StampTrust =
     `published` are hashes known from elsewhere, of a registration or a seal, that the chain must pass through.
     """
     auditor = _Auditor(evidence, Audit(evidence.name))
-    with auditor.about(evidence.name):
+    with auditor.result.about(evidence.name):
         auditor.run(published, trust)
     return auditor.result
 
@@ -108,30 +59,9 @@ class _Auditor:
     def __init__(self, evidence: Evidence, result: Audit) -> None:
         self.evidence = evidence
         self.result = result
-        self._intact_blobs: set[str] = set()
+        self._chains = ChainAudit(evidence, result)
         self._bills: dict[str, list[Event[Bill]]] = {}
         self._overrun = Decimal(0)
-
-    def fault(self, where: str, text: str) -> None:
-        self.result.faults.append(f"{where}: {text}.")
-
-    @contextmanager
-    def about(self, where: str) -> Iterator[None]:
-        """Report an error in the block as a fault of `where`, since a forged record can have any shape."""
-        try:
-            yield
-        except (
-            LookupError,
-            ValueError,
-            TypeError,
-            AttributeError,
-            ArithmeticError,
-            RecursionError,
-            BadInput,
-        ) as error:
-            self.fault(
-                where, f"its record cannot be read ({type(error).__name__}: {str(error)[:200]})"
-            )
 
     def blob(self, key: str) -> bytes:
         content = self.evidence.blob(key)
@@ -142,10 +72,12 @@ class _Auditor:
     def run(self, published: Sequence[str], trust: StampTrust) -> None:
         name = self.evidence.name
         events = self.evidence.events(name)
-        self._check_links(name, events, "")
+        self._chains.check_links(name, events, "")
         if events[-1].hash != self.evidence.head or events[0].kind != Registered.KIND:
-            self.fault(name, "its chain does not start and end where it should")
-        self._check_published(name, events, [*published, *(each.hash for each in trust.published)])
+            self.result.fault(name, "its chain does not start and end where it should")
+        self._chains.check_published(
+            name, events, [*published, *(each.hash for each in trust.published)]
+        )
         registration = Registration(events, self.blob)
         registered = registration.registered
         plan = [Planned(*entry) for entry in registration.json(registered.plan)]
@@ -153,9 +85,9 @@ class _Auditor:
         hidden = hidden_attempts(
             registration, {attempt: each.problem for attempt, each in by_attempt.items()}
         )
-        self._check_blobs(events, hidden)
+        self._chains.check_blobs(events, hidden)
         for text in denominator_faults(registration, plan):
-            self.fault(name, text)
+            self.result.fault(name, text)
         problems = dict(registration.public_problems)
         if isinstance(self.evidence, LedgerEvidence) and registered.hidden:
             problems |= {
@@ -176,60 +108,17 @@ class _Auditor:
         self._check_corrections(campaign)
         ledger = self.evidence.ledger if isinstance(self.evidence, LedgerEvidence) else None
         for text in grade_faults(campaign, ledger):
-            self.fault(name, text)
-        self._check_what_is_shown(campaign)
+            self.result.fault(name, text)
+        check_what_is_shown(self.evidence, campaign, self.result)
         self._check_stamps(stamps)
-
-    def _check_published(
-        self, name: str, events: list[Event[Body]], published: Sequence[str]
-    ) -> None:
-        if not published:
-            self.result.notes.append(_NOTHING_PUBLISHED)
-        for wanted in dict.fromkeys(published):
-            at = next((e.seq for e in events if e.hash == wanted.strip().lower()), None)
-            if at is None:
-                self.fault(name, f"its chain does not hold the published hash {wanted}")
-                continue
-            later = [event.kind for event in events[at + 1 :] if event.kind != Stamped.KIND]
-            if at and later:
-                self.result.notes.append(
-                    f"Added since the published seal: {', '.join(later[:20])}."
-                )
-            else:
-                self.result.notes.append(
-                    f"It matches the published {'seal' if at else 'registration hash'}."
-                )
 
     def _check_stamps(self, stamps: StampAudit) -> None:
         for text in stamps.campaign_faults():
-            self.fault(self.evidence.name, text)
+            self.result.fault(self.evidence.name, text)
         self.result.unverified_stamps += stamps.unverified
         self.result.notes += stamps.notes_on_dates()
         if not self.result.faults:
             self.result.notes += stamps.notes_on_stamps()
-
-    def _check_links(self, chain: str, events: list[Event[Body]], previous: str) -> None:
-        self.result.events += len(events)
-        for position, event in enumerate(events):
-            if (event.chain, event.seq) != (chain, position):
-                return self.fault(chain, f"event {position} is missing or out of order")
-            if event.hash != event.hash_after(previous):
-                return self.fault(chain, f"event {position} does not match its hash")
-            previous = event.hash
-        return None
-
-    def _check_blobs(self, events: list[Event[Body]], hidden: set[str]) -> None:
-        for event in events:
-            for name, key in event.blobs.items():
-                if key in self._intact_blobs:
-                    continue
-                is_intact = self.evidence.is_intact(key)
-                if is_intact:
-                    self._intact_blobs.add(key)
-                elif is_intact is False or self.evidence.must_hold(event, name, hidden):
-                    self.fault(
-                        event.chain, f"the blob {name!r} of event {event.seq} is missing or changed"
-                    )
 
     def _attempts(
         self,
@@ -244,7 +133,7 @@ class _Auditor:
         track = track_named(settings.set.track)
         models = {model.name: model for model in settings.models}
         for stray in sorted(set(self.evidence.chains()) - plan.keys()):
-            self.fault(stray, "it was never planned")
+            self.result.fault(stray, "it was never planned")
         seals = [
             (seal, registration.json(seal.body.heads)) for seal in registration.of_kind(Sealed)
         ]
@@ -257,14 +146,14 @@ class _Auditor:
         for event in registration.of_kind(LateUsage):
             late[event.body.attempt].append(event)
         for index, (attempt, planned) in enumerate(plan.items()):
-            with self.about(attempt):
+            with self.result.about(attempt):
                 budget = registration.budget
                 model = models[planned.model]
                 problem = problems.get(planned.problem)
                 events = self.evidence.events(attempt)
-                fault = partial(self.fault, attempt)
-                self._check_links(attempt, events, registration.start_of_attempts)
-                self._check_blobs(events, hidden)
+                fault = partial(self.result.fault, attempt)
+                self._chains.check_links(attempt, events, registration.start_of_attempts)
+                self._chains.check_blobs(events, hidden)
                 events = [self._revealed(event) for event in events]
                 account = Account(model=model, cap=budget.max_usd, fault=fault, rises=rises)
                 row = row_from_events(planned, attempt, events, account, late[attempt])
@@ -315,7 +204,7 @@ class _Auditor:
             if isinstance(event.body, Registered | Sealed) and event.body.others:
                 for other, models in registration.json(event.body.others).items():
                     if campaign.others.get(other) != models:
-                        self.fault(
+                        self.result.fault(
                             registration.name,
                             f"event {event.seq} lists the campaign {other}, which is left out",
                         )
@@ -333,14 +222,14 @@ class _Auditor:
             self.result.proofs |= found.proofs
             # An amendment needs no published seal, since the campaign's own covers it.
             self.result.notes += [
-                f"{name}: {note}" for note in found.notes if note != _NOTHING_PUBLISHED
+                f"{name}: {note}" for note in found.notes if note != NOTHING_PUBLISHED
             ]
             if not found.campaign or found.name != name or found.campaign.amendments:
                 raise LookupError(f"its amendment {name}")
             amendments.append(found.campaign)
         campaign = replace(campaign, amendments=amendments)
         for text in amendment_faults(campaign):
-            self.fault(campaign.registration.name, text)
+            self.result.fault(campaign.registration.name, text)
         self.result.notes += amendment_notes(campaign)
         return campaign
 
@@ -355,7 +244,7 @@ class _Auditor:
             return
         for parent in parents:
             if [event.hash for event in self.evidence.events(parent.attempt)[-1:]] != [parent.head]:
-                self.fault(
+                self.result.fault(
                     registration.name, f"{parent.attempt} is not the attempt that it continued"
                 )
 
@@ -368,7 +257,7 @@ class _Auditor:
         ][-1]
         total = sum(row.cost.total + row.reserved for row in campaign.rows)
         if cap is not None and total > cap + self._overrun:
-            self.fault(registration.name, f"it spent ${total}, past its cap of ${cap}")
+            self.result.fault(registration.name, f"it spent ${total}, past its cap of ${cap}")
         if self._overrun:
             self.result.notes.append(
                 f"Providers billed ${money(self._overrun)} past reservations; those attempts are flagged."
@@ -379,32 +268,11 @@ class _Auditor:
                 *track.auditing.campaign_faults(corrected_rows(campaign)),
             ]
             for text in dict.fromkeys(faults):
-                self.fault(registration.name, text)
+                self.result.fault(registration.name, text)
 
     def _check_corrections(self, campaign: Campaign) -> None:
         for text in correction_faults(campaign, self._bills, self.result.proofs):
-            self.fault(campaign.registration.name, text)
-
-    def _check_what_is_shown(self, campaign: Campaign) -> None:
-        """Reports come from a ledger's sums, or from the file in a bundle. Both must be what the events give."""
-        name = campaign.registration.name
-        evidence = self.evidence
-        if isinstance(evidence, Bundle):
-            if not follows_from_the_events(evidence.report, campaign):
-                self.fault(name, "the report in the bundle is not what its events give")
-        elif isinstance(evidence, LedgerEvidence) and not campaign.settings.reported:
-            records = {record.id: record for record in evidence.ledger.attempts(name)}
-            for row in campaign.rows:
-                record = records.pop(row.attempt, None)
-                if record is None:
-                    self.fault(row.attempt, "it is missing from the ledger's table of attempts")
-                elif not _is_running(record) and _as_shown(row_of(record)) != _as_shown(row):
-                    self.fault(row.attempt, "the ledger's sums for it are not what its events give")
-            for stray in records:
-                self.fault(
-                    stray,
-                    "it is in the ledger's table of attempts, and its events do not bear it out",
-                )
+            self.result.fault(campaign.registration.name, text)
 
 
 def _missing_plug_ins(settings: Settings) -> Iterator[str]:
@@ -416,17 +284,6 @@ def _missing_plug_ins(settings: Settings) -> Iterator[str]:
     ):
         if PROVIDERS.find(name) is None:
             yield f"The provider {name} is not installed, so costs are worked out from the recorded token counts."
-
-
-def _is_running(record: AttemptRecord) -> bool:
-    return not record.outcome and record.is_leased
-
-
-def _as_shown(row: Row) -> Row:
-    """The clocks of an attempt that has not ended run on between its events."""
-    if row.has_ended:
-        return row
-    return replace(row, wall_seconds=0, working_seconds=0, checker_seconds=0, facts=Facts())
 
 
 def _notes_on_seals_and_prices(registration: Registration, rises: Sequence[Rise]) -> Iterator[str]:

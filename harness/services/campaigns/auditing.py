@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harness.audit.bundle import Bundle
-from harness.audit.campaign import Audit, audit
+from harness.audit.campaign import audit
 from harness.audit.evidence import LedgerEvidence
+from harness.audit.result import Audit
 from harness.audit.stamps import NO_TRUST, StampTrust
 from harness.errors import BadInput
 from harness.interfaces.track_audit import RecheckRequest
