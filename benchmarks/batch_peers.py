@@ -27,9 +27,9 @@ import serving
 from kimina import KiminaClient
 from proof_files import environment_of, split, variables_for
 
+from harness.cores import cores
 from harness.files import json_lines
 from harness.lean.source.scanner import read_header
-from harness.sandbox.protocol import cores
 
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 PEERS = ("REPL", "Kimina's server")

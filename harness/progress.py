@@ -1,12 +1,13 @@
 """Telling the user, on standard error, how far a long step of set-up has come."""
 
 import asyncio
-import os
 import sys
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from itertools import count
 from typing import TypeVar
+
+from harness.cores import cores
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -52,7 +53,7 @@ async def gather_showing(
     """Do `work` on many items at once, and show how many are done. The results are in the items' order."""
     done = count(1)
     # If all began at once, each would queue for its first step before any reached its second.
-    turns = asyncio.Semaphore(_AT_ONCE_FOR_A_CORE * (os.cpu_count() or 1))
+    turns = asyncio.Semaphore(_AT_ONCE_FOR_A_CORE * cores())
 
     async def counted(item: Item) -> Result:
         async with turns:

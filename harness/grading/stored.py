@@ -1,6 +1,5 @@
 """Grading a file of stored responses."""
 
-import os
 import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from harness.cores import cores
 from harness.grading.grade import Grade, Key, grade
 from harness.inputs.tables import SheetRow, read_sheet
 
@@ -29,7 +29,7 @@ def grade_file(
     rows = read_sheet(path, [_ID, _RESPONSE, (*_GOLD, "verification", "attempt")])
     work = [_work(row, of_attempt) for row in rows]
     ids = (next(row.cells[name] for name in _ID if row.text(name)) for row in rows)
-    pool = ThreadPoolExecutor(os.cpu_count())
+    pool = ThreadPoolExecutor(cores())
     try:
         yield from zip(ids, pool.map(lambda job: job(), work), strict=True)
     finally:

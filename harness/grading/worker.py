@@ -17,6 +17,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from harness.cores import cores
 from harness.errors import SetupFault
 
 SECONDS = 30
@@ -28,7 +29,7 @@ _SIGNALS_OF_LIMITS = (signal.SIGXCPU, signal.SIGSEGV, signal.SIGBUS, signal.SIGA
 _READY = b"ready\n"
 _DONE = b"done\n"
 _idle: list["subprocess.Popen[bytes]"] = []
-_slots = threading.Semaphore(os.cpu_count() or 1)
+_slots = threading.Semaphore(cores())
 
 
 def run_limited(job: Callable[..., Iterator[Any]], *arguments: Any) -> Any:

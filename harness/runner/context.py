@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from harness.cores import cores
 from harness.interfaces.endings import Paused
 from harness.interfaces.track import CampaignConfig
 from harness.ledger import AttemptRecord, Ledger
@@ -19,7 +20,6 @@ from harness.runner.components import Components
 from harness.runner.connections import Connections
 from harness.runner.news import News
 from harness.runner.stops import Stops
-from harness.sandbox.protocol import cores
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,18 @@
 """What any sandbox offers."""
 
 import asyncio
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Protocol
 
+from harness.cores import cores
 from harness.errors import SetupFault
 from harness.toolbox import MOUNT
 
 MAX_LINE = 8 * 2**20
 ENV = {"PATH": f"{MOUNT}/bin", "HOME": "/tmp", "LANG": "C.UTF-8", "TERM": "dumb"}
-
-
-def cores() -> int:
-    """Return how many this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 class Limit(StrEnum):

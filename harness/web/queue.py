@@ -8,6 +8,7 @@ from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 
+from harness.cores import cores
 from harness.errors import BadInput, DiskFull, ErdosError
 from harness.files import JsonObject, canonical, digest
 from harness.lean.checker import Checker, CheckLimits, Reason, Receipt, Statement
@@ -23,7 +24,6 @@ from harness.ledger.inbox import Inbox
 from harness.records.problem import LEAN, Problem, ProblemSet
 from harness.records.secrecy import is_hidden, shown
 from harness.records.setup import Setup
-from harness.sandbox.protocol import cores
 from harness.services.checking.bulk import Answer, check_row
 from harness.web.handouts import CHALLENGE, Handout, handout_for, with_the_proof_as_solution
 from harness.web.refusals import (

@@ -6,10 +6,10 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from harness.cores import cores
 from harness.errors import ErdosError
 from harness.lean.checker import Reason, Receipt
 from harness.lean.checker.snippets import check_snippet
-from harness.sandbox.protocol import cores
 from harness.web.queue import SubmissionQueue
 from harness.web.refusals import MAX_ROWS, Refusal
 

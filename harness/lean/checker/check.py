@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from harness.cache import is_intact
+from harness.cores import cores
 from harness.errors import BadInput, CacheDamaged, SetupFault
 from harness.lean.checker.build_memory import BuildMemory
 from harness.lean.checker.challenge import Challenge
@@ -26,7 +27,6 @@ from harness.lean.projects.view import visible_part
 from harness.lean.toolchain import Toolchain
 from harness.sandbox import Sandbox
 from harness.sandbox.choose import open_sandbox
-from harness.sandbox.protocol import cores
 from harness.toolbox import Toolbox
 
 T = TypeVar("T")

@@ -12,9 +12,9 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from harness.cores import cores
 from harness.files import remove_tree, scratch_folder
 from harness.sandbox import Box, Completed, Limit, Mount, Process, Sandbox
-from harness.sandbox.protocol import cores
 from harness.sandbox.run import MAX_OUTPUT
 
 _READY = b"ready\n"

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from harness.cache import Watch
+from harness.cores import cores
 from harness.files import cache_folder, scratch_folder
 from harness.lean.checker.blame import blame_the_work
 from harness.lean.checker.build_memory import BuildMemory
@@ -31,7 +32,6 @@ from harness.lean.environment import Environment
 from harness.lean.source.scanner import Sources
 from harness.records.outcomes import Verdict
 from harness.sandbox import Limit, Sandbox
-from harness.sandbox.protocol import cores
 from harness.scans import Scans
 
 Submission = Sources | Callable[[], Sources]

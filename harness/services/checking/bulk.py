@@ -12,13 +12,13 @@ from threading import Thread
 from typing import Any
 
 import harness
+from harness.cores import cores
 from harness.errors import BadInput
 from harness.files import JsonObject, cache_folder, digest, require_space
 from harness.lean.checker.receipt import Receipt
 from harness.lean.checker.row_files import Row, read_rows
 from harness.lean.checker.rows import id_of, samples_of, texts_of
 from harness.lean.checker.texts import Texts, check_texts, unusable
-from harness.sandbox.protocol import cores
 from harness.services.checking.bulk_record import BulkRecord
 from harness.services.checking.submissions import CheckOptions, open_for_texts
 
