@@ -89,6 +89,11 @@ def test_on_a_built_checkout_lean_confirms_each_statement_and_an_attempt_cannot_
     assert summary["unconfirmed"] == 0, summary
     assert "differs from the original" in summary["excluded"]["Erdos9002.erdos_9002"]
     assert "differs from the original" in summary["excluded"][f"{VARIANT}.condition"]
+    with monkeypatch.context() as broken:
+        broken.setattr("harness.tracks.lean.importers.confirming._OFFER", "lemma")
+        only = "--only=" + str(lab.file("one.toml", 'only = ["Erdos9001.erdos_9001"]'))
+        said = lab.erdos("problems", "import", "formal-conjectures", checkout, only, "--out=one")
+    assert "One is Erdos9001.erdos_9001: Comparing it failed." in " ".join(said.stdout.split())
     value = problems_in(lab.folder / "fc")[f"{VARIANT}.value"].statement
     answered = value.replace(":= sorry", ":= 4").replace("  sorry", "  rfl")
     files = lab.file("value.lean", value), lab.file("answered.lean", answered)

@@ -132,7 +132,11 @@ def import_problems(
     require_new(out)
     imported = import_set(request, only, allow_missing=allow_missing)
     unconfirmed = sum(problem.labels.get("confirmed") == "no" for problem in imported.problems)
-    advice = f"{unconfirmed:,} are unconfirmed. Import from an address or a built checkout to have Lean confirm them."
+    why = next(
+        (f"One is {name}: {reason}" for name, reason in sorted(imported.unconfirmed.items())),
+        "Import from an address or a built checkout to have Lean confirm them.",
+    )
+    advice = f"{unconfirmed:,} are unconfirmed. {why}"
     facts = {"imported": len(imported.problems), "unconfirmed": unconfirmed}
     write_set(imported, out, as_json, facts, [advice] if unconfirmed else [])
 

@@ -22,6 +22,8 @@ class Imported:
     """The address of the Lake project that its statements import from."""
     comparable: dict[str, str] = field(default_factory=dict)
     """The file that `confirm` compares with an original in place of a statement with a hole, by the problem's id."""
+    unconfirmed: dict[str, str] = field(default_factory=dict)
+    """Why Lean could not tell, for each statement that `confirm` tried and kept without confirming it."""
     confirm: Callable[[], None] | None = None
     """A slow check of the problems, which is made once it is known which of them are wanted."""
 

@@ -8,6 +8,9 @@ syntax (name := formal_proof) "formal_proof" "at" str : attr
 initialize registerBuiltinAttribute { name := `category, descr := "", add := fun _ _ _ => pure () }
 initialize registerBuiltinAttribute { name := `formal_proof, descr := "", add := fun _ _ _ => pure () }
 
+-- Mathlib makes keywords of these words, which Lean code after its import can then not use as names.
+syntax ("variables" <|> "lemma" <|> "alias" <|> "recall" <|> "says") ident : command
+
 elab "answer(" value:term ")" : term <= expected => do
   if value.raw.isOfKind ``Parser.Term.sorry && expected.isProp then return mkConst ``True
   mkAnnotation `answer <$> Elab.Term.elabTerm value expected

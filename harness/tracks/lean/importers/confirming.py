@@ -21,6 +21,7 @@ _ANYTHING = "erdos_confirm"
 _AXIOM = f"\naxiom {_ANYTHING} (p : Prop) : p\n"
 # This reads the original's module, and copies what its type needs. Importing it would give each file a library of its
 # own, which the checker would have to load.
+# It stands after the statement's imports, so no name in it may be a keyword of Mathlib's, as `variables` is.
 _OFFER = """
 open Lean Meta in
 run_meta do
@@ -55,15 +56,15 @@ run_meta do
 """
 _SIDE = "pure <| (original.type.consumeMData.app2? ``Iff).elim original.type (·.{number})"
 # The marked answer becomes a variable after the theorem's parameters. An open proposition is a bare `True`.
-_FOR_ANY_ANSWER = """forallTelescope original.type fun variables _ => do
+_FOR_ANY_ANSWER = """forallTelescope original.type fun binders _ => do
     let mut count := 0
     let mut unseen : List String := [{parameters}]
-    for bound in variables do
+    for bound in binders do
       let declared ← bound.fvarId!.getDecl
       if unseen.isEmpty && !declared.binderInfo.isInstImplicit then break
       unseen := unseen.erase declared.userName.toString
       count := count + 1
-    let parameters := variables.extract 0 count
+    let parameters := binders.extract 0 count
     let body ← instantiateForall original.type parameters
     let isMarked (term : Expr) := (annotation? `answer term).isSome
     let isAnswer := if (body.find? isMarked).isSome then isMarked else (·.isConstOf ``True)
@@ -89,13 +90,16 @@ async def confirm(checker: Checker, imported: Imported) -> None:
 
 
 async def _confirmed(checker: Checker, imported: Imported, problem: Problem) -> Problem | None:
-    if not checker.environment.provides(problem.private["original"]["module"]):
+    module = problem.private["original"]["module"]
+    if not checker.environment.provides(module):
+        imported.unconfirmed[problem.id] = f"{module} is not built."
         return problem
     comparable = imported.comparable.get(problem.id)
     if comparable:
         try:
             await checker.compile(Statement.of_problem(problem))
-        except StatementUndecided:
+        except StatementUndecided as error:
+            imported.unconfirmed[problem.id] = str(error)[:500]
             return problem
         except BadInput as error:
             imported.excluded[problem.id] = str(error)[:500]
@@ -105,6 +109,7 @@ async def _confirmed(checker: Checker, imported: Imported, problem: Problem) -> 
         imported.excluded[problem.id] = receipt.message[:500]
         return None
     if receipt.verdict is Verdict.UNDECIDED or receipt.reason is Reason.COMPILE_ERROR:
+        imported.unconfirmed[problem.id] = f"Comparing it failed. {receipt.message}"[:500]
         return problem
     if not receipt.answers:
         difference = f"Lean finds that it differs from the original. {receipt.message}"
