@@ -10,8 +10,8 @@ from harness.tracks.idm.data import import_idm
 FINAL = "The final answer is: "
 
 
-def is_correct(gold, response):
-    return grade(Key.read("", gold, None), "", response).correct
+def is_correct(gold, response, question=""):
+    return grade(Key.read("", gold, None), question, response).correct
 
 
 @pytest.mark.parametrize(
@@ -83,6 +83,13 @@ def test_an_imported_answer_keeps_all_its_parts(tmp_path):
         ("21", "twenty-one", True),
         ("90", "ninety months", True),
         ("3", "three paths", True),
+        ("3", "three points", True),
+        ("3", "three deaths", True),
+        ("120 minutes", "two hours", True),
+        ("30 minutes", "thirty hours", False),
+        ("20 cm", "twenty meters", False),
+        ("15", "fifteen plus", None),
+        ("30", "thirty-seconds", None),
         ("20", "twenty one", False),
         ("50", "fifteen", False),
         ("1", "one cannot tell", False),
@@ -104,7 +111,7 @@ def test_a_number_in_words(gold, answer, expected):
         "The answer is (B) 42.",
         FINAL + "Option B",
         FINAL + "choice (B)",
-        FINAL + "B) -3",
+        FINAL + "B) 3/4",
         FINAL + "**B. 42**",
         r"\boxed{\textbf{(B)}\ 42}",
         "The correct option is B.",
@@ -126,7 +133,29 @@ def test_an_option_is_named_by_its_letter(gold, response):
         "(B) + 1",
         "(B)^2",
         "Option B fails",
+        "(B) cannot be right",
+        "(B) is eliminated",
+        r"(B) \times 2",
+        "(B) +1",
+        r"\mathbf{(B)}^{-1}",
     ],
 )
 def test_an_option_that_is_only_mentioned_is_no_answer(gold, answer):
     assert not is_correct(gold, FINAL + answer)
+
+
+OPTIONS = r"Which is largest? $\textbf{(A)}\ -3 \qquad \textbf{(B)}\ x^{2} + 1$"
+
+
+@pytest.mark.parametrize(
+    ("gold", "response", "expected"),
+    [
+        ("A", FINAL + "(A) -3", True),
+        ("B", FINAL + "(B) $x^2+1$", True),
+        ("A", FINAL + "(B) $x^2+1$", False),
+        ("B", "(B) can be ruled out, so it is the other one.", None),
+        ("A", "(a) First we compute the area, 12. Then the perimeter is", None),
+    ],
+)
+def test_only_an_options_own_text_may_follow_its_letter(gold, response, expected):
+    assert is_correct(gold, response, OPTIONS) is expected

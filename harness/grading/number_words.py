@@ -16,20 +16,22 @@ _VALUES = {word: value for value, word in enumerate(_SMALL)} | {
     for units in range(10)
 }
 _CHANGES_THE_NUMBER = re.compile(
-    r"(?:hundred|thousand|\w+illion|dozen|point|half|halve|third|quarter|\w+(?<!mon)(?<!leng)(?<!pa)th)s?"
+    r"point|plus|minus|less|(?:(?:hundred|thousand|\w+illion)(?:th)?|dozen|half|halve|third|quarter"
+    r"|(?:four|fif|six|seven|eigh|nin|ten|eleven|twelf|\w+teen|\w+tie)th)s?"
 )
-"""It matches "fifths", and not "months", "lengths" or "paths"."""
 
 
-def number_in_words(text: str) -> int | None:
-    """Return the value of "fifteen" or "twenty-one apples", or None if the text is not of that form."""
+def number_in_words(text: str) -> tuple[int, str] | None:
+    """Return the value and the unit of "fifteen" or "twenty-one apples", or None if the text is not of that form."""
     words = re.findall(r"\w+", text.lower())
     count = 2 if " ".join(words[:2]) in _VALUES else 1
     value = _VALUES.get(" ".join(words[:count]))
     rest = words[count:]
     if value is None or not re.fullmatch(r"\w+(?:[ -]\w+)*\W*", text):
         return None
-    if rest and _CHANGES_THE_NUMBER.fullmatch(rest[0]):
+    if not rest:
+        return value, ""
+    if _CHANGES_THE_NUMBER.fullmatch(rest[0]) or f"-{rest[0]}" in text.lower():
         raise Unreadable("it is in words, and no whole number below a hundred")
     has_only_a_unit = len(rest) == 1 and rest[0].endswith("s")
-    return value if not rest or has_only_a_unit else None
+    return (value, rest[0]) if has_only_a_unit else None

@@ -118,8 +118,9 @@ def final_numbers(response: str, question: str = "") -> tuple[str, list[Offer]] 
         if _GOES_ON_TO_ANOTHER_VALUE.search(written):
             raise Unreadable("its last sentence gives values for two things")
     text = _plain(_without_the_modulus(written, question))
-    if not _START.search(text) and (value := number_in_words(text)) is not None:
-        return written, [[trees.number(value)]]
+    if not _START.search(text) and (spelled := number_in_words(text)):
+        value, unit = spelled
+        return f"{value} {unit}".strip(), [[trees.number(value)]]
     offers = [
         _offer(part, question)
         for part in _ALTERNATIVE.split(_without_explanation(text))

@@ -72,7 +72,7 @@ def verify(
         if verification == "ill_posed":
             flagged = says_ill_posed(response)
             yield {"correct": flagged, "why": _ABOUT_A_FLAW[flagged]}
-        elif choice := _choice(gold, response):
+        elif choice := _choice(gold, question, response):
             yield choice
         elif not isinstance(
             named_value(key := read_structure(gold))[1],
@@ -94,11 +94,14 @@ def verify(
         yield {"correct": None, "why": f"The stored answer cannot be read: {why}."}
 
 
-def _choice(gold: str, response: str) -> Fields | None:
+def _choice(gold: str, question: str, response: str) -> Fields | None:
     """Return a verdict if the stored answer is an option's letter, and the response plainly names one option."""
     wanted = stored_choice(gold)
     text = wanted and (marked_answer(response) or visible_part(response))
-    given = named_choice(text) if text else None
+    try:
+        given = named_choice(text, question) if text else None
+    except Unreadable as why:
+        return {"correct": None, "why": f"Its answer cannot be read: {why}."}
     return {"correct": given == wanted, "answer": text} if given else None
 
 
