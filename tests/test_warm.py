@@ -302,6 +302,8 @@ def test_a_snapshot_holds_what_lean_would_load_before_any_own_module(text, heade
         ("meta import Own.A", None),  # No header can ask for the code of M alone.
         ("import Own.A\nimport N", None),  # Lean would load N after Own.A.
         ("import Own.A\nimport all L", None),
+        ("import Own.A\nmeta import L", None),  # Lean would load what L needs after Own.A.
+        ("meta import all Own.Whole\nimport Own.Whole", None),
         ("import Own.Plain", None),
         ("import Own.Cycle", None),
     ],
@@ -321,6 +323,21 @@ def test_a_long_chain_of_modules_needs_no_recursion():
     assert LibraryHeaders(own).of("import M0") == "import M20000"
     files = {f"{name}.lean": f"module\npublic import {below}" for name, (below,) in own.items()}
     assert ModuleHeaders(files).of("module\nimport M0") == "module\nimport M20000"
+
+
+def test_a_cycle_is_walked_once_for_all_the_files_above_it(monkeypatch):
+    files = {f"M{n}.lean": f"module\npublic import M{min(n + 1, 99)}" for n in range(100)}
+    walked = []
+    seen_through = ModuleHeaders._seen_through
+
+    def counting(headers, own):
+        walked.append(own)
+        return seen_through(headers, own)
+
+    monkeypatch.setattr(ModuleHeaders, "_seen_through", counting)
+    headers = ModuleHeaders(files)
+    assert {headers.of(text) for text in files.values()} == {None}
+    assert len(walked) == 99
 
 
 LAYERS = {
@@ -366,18 +383,22 @@ public section
 def sealed := unseen
 macro "finish" : tactic => `(tactic| (simp <;> omega))
 private def hidden := 1
+namespace Shared
+end Shared
 """,
     "Public": f"""{MODULE}public import Solution.Notions
 public theorem one (n) : step n < 2 := by finish
 @[expose] public def twice (n) := step (step n)
 def unseen := 8
+namespace Shared
+end Shared
 example : True := by
   fail_if_success have : sealed = 7 := rfl
   trivial
 """,
     "Whole": f"{MODULE}import all Solution.Notions\nexample : sealed + hidden = unseen + 1 := rfl",
     "Code": f"{MODULE}meta import Solution.Notions\n#guard sealed == 7",
-    "Above": f"{MODULE}import Solution.Public\ntheorem two : twice 3 = 1 := by simp [twice]",
+    "Above": f"{MODULE}import Solution.Public\nnamespace Shared\ntheorem two : twice 3 = 1 := by simp [twice]",
 }
 OVER_MODULES = SHARED.replace(
     "Challenge", "Challenge\nimport Solution.Whole\nimport Solution.Code\nimport Solution.Above"

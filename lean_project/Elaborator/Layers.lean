@@ -120,10 +120,17 @@ def extendScoped {α β σ : Type} (descr : ScopedEnvExtension.Descr α β σ) (
     | .scoped scope entry => scopedEntries := scopedEntries.insert scope (← descr.ofOLeanEntry state entry)
   return { stateStack := [{ state := descr.finalizeImport state }], scopedEntries }
 
-/-- Nearly every module declares a namespace, so Lean's own import of them would read the whole library. -/
-unsafe def extendNamespaces (known : Lean.State) (names : Array Name) : Lean.State :=
-  let added := names.filter (!known.contains ·)
-  { known with map₁ := insertInto known.map₁ (added.map (·, .private)) }
+/--
+Nearly every module declares a namespace, so Lean's own import of them would read the whole library.
+A namespace is public if any module that is imported publicly declares it. `modules` are the last of `env`.
+-/
+unsafe def extendNamespaces (env : Environment) (known : Lean.State) (modules : Array Entries) : Lean.State :=
+  let imported := env.header.modules.extract (env.header.modules.size - modules.size) |>.zip modules
+  let declared (isExported : Bool) : Array Name :=
+    unsafeCast ((imported.filter (·.1.isExported == isExported)).flatMap (·.2.getD namespacesExt.name #[]))
+  let hidden := declared false |>.filter (!known.contains ·)
+  let shown := declared true |>.filter fun name => !(known.find? name).any (· == .public)
+  { known with map₁ := insertInto known.map₁ (hidden.map (·, .private) ++ shown.map (·, .public)) }
 
 /--
 Brings up to date each extension for which the modules have entries.
@@ -139,7 +146,7 @@ unsafe def updateExtensions (env : Environment) (modules : Array Entries) (opts 
     let state : EnvExtensionState ← match scopedExtensions.find? (·.ext.name == extension.name) with
       | some found => unsafeCast <$> extendScoped found.descr (unsafeCast old.state) (unsafeCast entries) { env, opts }
       | none =>
-        if extension.name == namespacesExt.name then pure <| unsafeCast (extendNamespaces (unsafeCast old.state) (unsafeCast entries))
+        if extension.name == namespacesExt.name then pure <| unsafeCast (extendNamespaces env (unsafeCast old.state) modules)
         else extension.addImportedFn old.importedEntries { env, opts }
     env := extension.toEnvExtension.setState (asyncMode := .sync) env { old with state }
   return env

@@ -72,7 +72,8 @@ class ModuleHeaders:
         declared = {module for module, access in reached.early if access.has_declarations}
         if any(module not in declared for module, _ in (*reached.early, *reached.late)):
             return None
-        if any(each not in reached.early and each[1].is_all for each in reached.late):
+        added_late = (access for _, access in set(reached.late) - set(reached.early))
+        if any(access.is_all or access.is_meta for access in added_late):
             return None
         return plain_header("\n".join(["module", *_lines([*reached.early, *reached.late])]))
 
@@ -91,8 +92,15 @@ class ModuleHeaders:
                 pending += graph[each]
         with suppress(CycleError):  # Compiling reports a cycle.
             for each in TopologicalSorter(graph).static_order():
-                if each in graph and self._own[each[0]] is not None:
+                if each in graph and self._can_follow(each):
                     self._reached[each] = self._beneath(graph[each])
+        for each in graph:
+            self._reached.setdefault(each, None)
+
+    def _can_follow(self, own: _Import) -> bool:
+        """What Lean loads beneath a `meta import all` depends on which path reaches the module first."""
+        module, access = own
+        return self._own[module] is not None and not (access.is_meta and access.is_all)
 
     def _seen_through(self, own: _Import) -> list[_Import]:
         module, access = own
