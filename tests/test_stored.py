@@ -75,6 +75,17 @@ def test_a_stored_ruling_still_stands(lab):
     assert "1 approved by a person" in lab.erdos("report", "lean").stdout
 
 
+def test_a_stored_campaign_keeps_its_hidden_date_and_the_reply_that_its_cap_cut_short(lab):
+    (lab.folder / "results").mkdir()
+    shutil.copy(STORED / "0.3/capped.sqlite", lab.folder / "results/ledger.sqlite")
+    lab.erdos("export", "capped", "--out=capped.zip")
+    audit = lab.json("audit", "capped.zip")
+    assert audit["faults"] == []
+    (model,) = audit["report"]["models"]
+    assert model["outcomes"] == {"unfinished": 1}
+    assert len(model["after_cutoff"]["left_out"]) == 1
+
+
 def test_a_stored_receipt_passes_its_audit(lab):
     release = STORED / "0.3"
     assert lab.json("audit", release / "receipt.json", "--project", release / "claim")["ok"]

@@ -44,6 +44,16 @@ CLAIM = {
     "Proof.lean": TRUE.read_text().replace("sorry", "by unfold double; omega"),
 }
 
+HIDDEN_SET = """track = "asymob"
+[[problem]]
+id = "sum"
+statement = "What is 1 + 1?"
+split = "hidden"
+solved_on = "2020-05-01"
+private = { verification = "symbolic", answer = "2" }
+"""
+DATED_MODEL = 'model = "anthropic/claude-opus-5-5"\ntraining_cutoff = "2025-12"\n'
+
 
 def give(release, line):
     done = release.erdos(line)
@@ -94,6 +104,18 @@ def verify(release, out):
     write_files(out / "claim", CLAIM)
 
 
+def stop_at_the_cap(release, out):
+    """Leave a campaign on a hidden problem with a date, whose one reply the campaign's cap has cut short."""
+    write_files(release.folder, {"hidden.toml": HIDDEN_SET, "dated.toml": DATED_MODEL})
+    with Server(lambda _: Turn("And so", stop="length", output=10**6)) as server:
+        model = f"--model dated.toml --base-url {server.url('anthropic')}"
+        done = release.erdos(
+            f"run hidden.toml --name capped {model} --max-total-usd 0.2 --results capped --yes"
+        )
+    assert done.returncode == 3, done.stdout + done.stderr
+    copy_ledger(release.folder / "capped", out / "capped.sqlite")
+
+
 def store(release, out):
     agent_file(Lab(release.folder), OUTSIDE_AGENT)
     for name, script in SCRIPTS.items():
@@ -108,6 +130,7 @@ def store(release, out):
     work_as_a_team(release)
     review_and_rule(release)
     verify(release, out)
+    stop_at_the_cap(release, out)
     names = [each["name"] for each in json.loads(give(release, "status --json"))]
     reports = {name: json.loads(give(release, f"report {name} --json")) for name in names}
     (out / "reports.json").write_text(json.dumps(reports, indent=1) + "\n")
