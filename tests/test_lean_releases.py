@@ -1,5 +1,6 @@
 """Installing Lean's releases, and certifying with the newest one by default."""
 
+import json
 import random
 import shutil
 from pathlib import Path
@@ -119,6 +120,39 @@ def test_a_proof_is_confirmed_by_the_newest_lean_and_its_independent_kernels(lab
         .endswith(receipt["theorems"][0])
     )
     assert releases.requests == []
+
+
+def enabling_nanoda(lab):
+    config = {
+        "challenge_module": "Challenge",
+        "solution_module": "Solution",
+        "theorem_names": ["foo"],
+        "permitted_axioms": [],
+        "enable_nanoda": True,
+    }
+    lab.file("p/lakefile.toml", 'name = "p"\n')
+    lab.file("p/Challenge.lean", "theorem foo : True := sorry\n")
+    lab.file("p/Solution.lean", "theorem foo : True := trivial\n")
+    return ["check", "--comparator", lab.file("p/config.json", json.dumps(config))]
+
+
+@pytest.mark.parametrize(
+    ("ending", "status", "reason"), [("exit 0", 0, None), ("exit 2", 3, "unconfirmed")]
+)
+def test_a_configuration_that_enables_nanoda_needs_the_word_of_the_newest_leans(
+    lab, releases, ending, status, reason
+):
+    releases.publish_lean("4.37.0", stand_in_toolchain("4.37.0", bundled(nanoda_bin=ending)))
+    assert lab.json(*enabling_nanoda(lab), status=status)["reason"] == reason
+
+
+def test_a_configuration_that_enables_nanoda_takes_the_one_that_is_named(lab):
+    command = enabling_nanoda(lab)
+    assert "--certify-with nanoda=PROGRAM" in lab.erdos(*command, status=2).stderr
+    program = lab.file("mine", bundled()["nanoda_bin"])
+    program.chmod(0o755)
+    receipt = lab.json(*command, f"--certify-with=nanoda={program}")
+    assert confirming(receipt) == ["lean", "nanoda"]
 
 
 def test_a_kernel_that_declines_or_crashes_has_not_confirmed(lab, releases):

@@ -13,7 +13,7 @@ from harness.cores import cores
 from harness.errors import BadInput, CacheDamaged, SetupFault
 from harness.lean.checker.build_memory import BuildMemory
 from harness.lean.checker.challenge import Challenge
-from harness.lean.checker.choosing_kernels import choose_kernels
+from harness.lean.checker.choosing_kernels import choose_kernels, requiring_nanoda
 from harness.lean.checker.external_kernels import Kernel
 from harness.lean.checker.kernel_trial import faults_on_trial, sound_kernels
 from harness.lean.checker.pipeline import Pipeline, Submission
@@ -46,6 +46,7 @@ class CheckerSettings:
     limits: CheckLimits = field(default_factory=CheckLimits)
     certify_with: Sequence[str] = ()
     more_kernels: Sequence[Kernel] = ()
+    needs_nanoda: bool = False
     slots: int | None = None
     """How many runs of Lean there may be at once. By default there is one for each core."""
     sandbox: str = "bubblewrap"
@@ -104,7 +105,10 @@ class Checker:
         choice = await choose_kernels(
             settings.certify_with, environment.toolchain, toolbox, partial(sound_kernels, pipeline)
         )
-        pipeline = replace(pipeline, kernels=[*choice.kernels, *settings.more_kernels])
+        kernels = [*choice.kernels, *settings.more_kernels]
+        if settings.needs_nanoda:
+            kernels = requiring_nanoda(kernels)
+        pipeline = replace(pipeline, kernels=kernels)
         return cls(settings, pipeline, toolbox, choice.notes)
 
     def close(self) -> None:

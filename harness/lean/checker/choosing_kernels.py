@@ -5,7 +5,7 @@ import shlex
 import shutil
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness.errors import BadInput, SetupFault
@@ -60,6 +60,25 @@ async def choose_kernels(
             choice.kernels += [kernel for kernel in kernels if kernel.required]
             choice.add(await keep_sound([kernel for kernel in kernels if not kernel.required]))
     return choice
+
+
+def requiring_nanoda(kernels: Sequence[Kernel]) -> list[Kernel]:
+    """Return the kernels with a nanoda that must confirm. It is one of them if there is any, or else that on PATH."""
+    nanodas = [each for each in kernels if isinstance(each, ExportKernel) and each.is_nanoda]
+    if any(each.required for each in nanodas):
+        return list(kernels)
+    if nanodas:
+        return [
+            replace(nanodas[0], required=True),
+            *(each for each in kernels if each is not nanodas[0]),
+        ]
+    program = find_program("nanoda_bin")
+    if not program:
+        raise BadInput(
+            "The configuration has enable_nanoda, and no nanoda was found. "
+            "Give --certify-with nanoda=PROGRAM, or put nanoda_bin on PATH."
+        )
+    return [*kernels, ExportKernel("nanoda", program, is_nanoda=True)]
 
 
 async def _of_the_newest(own: Toolchain, keep_sound: KeepSound) -> Choice:

@@ -144,8 +144,9 @@ class ComparatorConfig:
 
     def kernels(self) -> list[Kernel]:
         commands = dict(self.settings["external_kernels"])
-        if self.settings["enable_nanoda"]:
-            commands["nanoda"] = (os.environ.get("COMPARATOR_NANODA", "nanoda_bin"),)
+        nanoda = os.environ.get("COMPARATOR_NANODA")
+        if self.settings["enable_nanoda"] and nanoda:
+            commands["nanoda"] = (nanoda,)
         # Comparator tells nanoda and its forks by this part of the name, so configurations rely on it.
         return [
             ExportKernel(name, require_program(program), tuple(arguments), is_nanoda="noda" in name)

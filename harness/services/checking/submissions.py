@@ -193,7 +193,11 @@ async def check_comparator(
     }
     checker = await _open(
         replace(
-            _settings(options), imports=imports, own_modules=False, more_kernels=config.kernels()
+            _settings(options),
+            imports=imports,
+            own_modules=False,
+            more_kernels=config.kernels(),
+            needs_nanoda=config.settings["enable_nanoda"],
         )
     )
     read = partial(config.submission, _own_file_test(checker, statement), options.limits)
