@@ -239,7 +239,11 @@ def test_snippets_are_taken_only_where_statements_are(lab):
 def test_a_snippet_sees_only_the_servers_view(lab, project):
     site = start(lab, "--allow-statements", "--project", project, "--expose=Research.Definitions")
     assert check(site, f"import Research.Definitions\n{GOOD}").analyze().status == "valid"
-    assert "not in the environment" in check(site, f"import Research.Problems.Solved\n{GOOD}").error
+    hidden = check(site, f"import Research.Problems.Solved\n{GOOD}").error
+    missing = check(site, f"import Research.Problems.Absent\n{GOOD}").error
+    assert "not in the environment" in hidden
+    assert "--expose" in hidden
+    assert hidden.replace("Solved", "Absent") == missing
 
 
 def test_a_full_queue_refuses_until_a_client_leaves(lab):

@@ -157,6 +157,8 @@ class Checker:
 
         async def check_once() -> Receipt:
             view = self.view_of(statement)
+            if view.environment.project and not statement.widens_the_view:
+                _require_exposed(statement, view.environment)
             if seconds is not None:
                 view = replace(view, limits=replace(view.limits, seconds=seconds))
             async with self._challenge_for(statement, submission, view) as challenge:
@@ -248,3 +250,13 @@ class Checker:
         use = Use.by(submission, statement)
         async with self._untrusted.compiled(statement, view, use) as compiled:
             yield statement.aim(compiled)
+
+
+def _require_exposed(statement: Statement, view: Environment) -> None:
+    """A stranger reads the message, so it is the same for a hidden module as for one that does not exist."""
+    for module in statement.sources.outside_imports():
+        if not view.provides(module):
+            raise BadInput(
+                f"{statement.origin} imports {module}, which is not in the environment. "
+                "The server hides its project's own modules unless it names them with --expose."
+            )
