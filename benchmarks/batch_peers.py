@@ -3,8 +3,8 @@
 There are two lists of rows: every proof once, with a new statement, and the shortest few with many samples each. The
 samples of a statement are copies of its proof, whose result no side remembers.
 
-Each side is started once, and has loaded the imports before it is timed. Ours first checks every proof, so that it has
-replayed the library's proofs that they use.
+Each side is started once, and has loaded the imports before it is timed. Our batch first checks every proof, so that
+the cache holds a replay of the library's proofs that they use.
 A figure is the elapsed time, times the number of cores, for each row.
 Start Kimina's server on the same cores, with one REPL for each.
 """
@@ -33,6 +33,7 @@ from harness.lean.source.scanner import read_header
 
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 PEERS = ("REPL", "Kimina's server")
+OUR_BATCH = "erdos check --batch"
 WARM_UP_ROWS = 8
 TEMPLATES = (
     "(a b : Nat) (h : a + {n} < b) : 2 * a + {n} < 2 * b := by\n  omega",
@@ -143,6 +144,7 @@ def read_options():
     parser.add_argument(
         "--project", type=lambda path: str(Path(path).resolve()), help="their built Lake project"
     )
+    parser.add_argument("--expose", help="its own module that they import, such as Mathlib")
     parser.add_argument("--repl", help="the path of a built leanprover-community/repl")
     parser.add_argument("--kimina", metavar="ADDRESS", help="a running Kimina server, with no key")
     parser.add_argument("--rows", type=int, default=48, help="how many proofs to generate")
@@ -169,13 +171,15 @@ def main():
         ],
     }
     project_flags = ["--project", options.project] if options.project else []
+    if options.expose:
+        project_flags += ["--expose", options.expose]
     sides = {}
     if options.repl:
         header = proofs[0][: read_header(proofs[0]).end]
         sides["REPL"] = repls(options.repl, options.project, header)
     if options.kimina:
         sides["Kimina's server"] = kiminas_server(options.kimina)
-    sides["erdos check --batch"] = our_batch(project_flags)
+    sides[OUR_BATCH] = our_batch(project_flags)
     if options.kimina:
         sides["erdos serve"] = our_server(project_flags)
 
@@ -184,7 +188,7 @@ def main():
     cost = {}
     for side, starting in sides.items():
         with starting as check:
-            check(proofs[:WARM_UP_ROWS] if side in PEERS else proofs)
+            check(proofs if side == OUR_BATCH else proofs[:WARM_UP_ROWS])
             for name, rows in lists.items():
                 started = time.perf_counter()
                 accepted = check(rows)
