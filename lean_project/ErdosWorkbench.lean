@@ -1,5 +1,6 @@
 import ErdosWorkbench.EndOfFile
 import ErdosWorkbench.Extract
+import ErdosWorkbench.References
 import ErdosWorkbench.Trial
 
 /-!
@@ -81,6 +82,7 @@ def handle (parameters : Parameters) : RequestM (RequestTask Json) := do
     | .error error => return json% { refusal: $(toString error) }
 
 builtin_initialize
+  skipReferences
   addLinter linter
   registerLspRequestHandler "$/erdos/ask" Parameters Json handle
 

@@ -1,6 +1,7 @@
 """Live Lean, the self-check, the CAS and the papers, as an agent uses them."""
 
 import os
+import re
 import signal
 
 import pytest
@@ -125,6 +126,32 @@ def test_the_server_sees_helper_modules_as_they_change(lab, serve):
     assert "Solution.lean:2:" in wrong
     assert right == "No errors and no warnings."
     assert "Solution/Helper.lean:1:13: error" in broken
+
+
+BYTES_THAT_A_SERVER_READS = """
+import json, re, subprocess
+server = subprocess.Popen(["lean", "--server"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+for message in (
+    {"id": 1, "method": "initialize", "params": {"capabilities": {}}},
+    {"method": "initialized", "params": {}},
+    {"id": "indexed", "method": "$/lean/waitForILeans", "params": {}},
+):
+    body = json.dumps({"jsonrpc": "2.0", **message})
+    server.stdin.write(f"Content-Length: {len(body)}\\r\\n\\r\\n{body}".encode())
+server.stdin.flush()
+said = b""
+while b"indexed" not in said:
+    said += server.stdout.read1() or exit("The server ended.")
+print("read", re.search(r"rchar: (\\d+)", open(f"/proc/{server.pid}/io").read())[1])
+server.kill()
+"""
+
+
+def test_the_server_reads_no_index_of_references(lab, serve):
+    server = serve(in_order(bash(f"python - <<'END'{BYTES_THAT_A_SERVER_READS}END")))
+    lab.run(server)
+    said = server.seen[1].last
+    assert int(re.search(r"read (\d+)", said)[1]) < 20 * 2**20, said
 
 
 @pytest.mark.slow
