@@ -24,7 +24,16 @@ def test_a_receipt_names_what_was_checked_and_by_what(lab):
     assert first["kernels"][-1]["scope"] == "closure"
     assert any("lean4#14806" in advisory for advisory in first["kernels"][-1]["advisories"])
     assert first["seconds"].keys() == {"compile", "export", "verify", "total"}
-    assert first["peak_memory"] > 10 * 2**20
+
+
+def test_a_receipt_gives_the_memory_that_a_proof_held(lab):
+    # Memory is sampled, so the proof holds its 200 MB for several samples.
+    holding = """#eval show IO Unit from do
+      let held ← IO.mkRef (Array.replicate 25000000 (← IO.monoMsNow))
+      IO.sleep 1500
+      IO.println (← held.get).size"""
+    receipt = lab.json("check", TRUE, lab.file("a.lean", f"{PROOF}\n{holding}"), "--quick")
+    assert 200e6 < receipt["peak_memory"] < 2e9
 
 
 def test_advisories_follow_the_version():
