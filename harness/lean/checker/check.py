@@ -20,6 +20,7 @@ from harness.lean.checker.pipeline import Pipeline, Submission
 from harness.lean.checker.program import Program, ensure_program
 from harness.lean.checker.receipt import CheckLimits, Receipt
 from harness.lean.checker.statement import Statement
+from harness.lean.checker.statement_compiler import require_imports
 from harness.lean.checker.untrusted_statements import UntrustedStatements, Use
 from harness.lean.environment import Environment, RaisedLimits
 from harness.lean.projects.set_up import ProjectRequest, set_up
@@ -32,6 +33,8 @@ from harness.toolbox import Toolbox
 T = TypeVar("T")
 TakeSlot = Callable[[], AbstractAsyncContextManager[None]]
 _MOST_REPAIRS = 3
+# A stranger reads this, so it is the same for a hidden module as for one that does not exist.
+_HIDDEN = " The server hides its project's own modules unless it names them with --expose."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -158,7 +161,7 @@ class Checker:
         async def check_once() -> Receipt:
             view = self.view_of(statement)
             if view.environment.project and not statement.widens_the_view:
-                _require_exposed(statement, view.environment)
+                require_imports(view.environment, statement.sources, statement.origin, _HIDDEN)
             if seconds is not None:
                 view = replace(view, limits=replace(view.limits, seconds=seconds))
             async with self._challenge_for(statement, submission, view) as challenge:
@@ -250,13 +253,3 @@ class Checker:
         use = Use.by(submission, statement)
         async with self._untrusted.compiled(statement, view, use) as compiled:
             yield statement.aim(compiled)
-
-
-def _require_exposed(statement: Statement, view: Environment) -> None:
-    """A stranger reads the message, so it is the same for a hidden module as for one that does not exist."""
-    for module in statement.sources.outside_imports():
-        if not view.provides(module):
-            raise BadInput(
-                f"{statement.origin} imports {module}, which is not in the environment. "
-                "The server hides its project's own modules unless it names them with --expose."
-            )

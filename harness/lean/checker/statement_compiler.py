@@ -234,9 +234,14 @@ def _refuse_unusable(environment: Environment, sources: Sources, origin: str) ->
         raise BadInput(
             f"{origin} starts with `prelude`. Statements must rest on Lean's own `Init`."
         )
+    hint = "" if environment.project else " Give its Lake project with --project."
+    require_imports(environment, sources, origin, hint)
+
+
+def require_imports(environment: Environment, sources: Sources, origin: str, hint: str) -> None:
+    """Raise `BadInput`, ending in `hint`, if the environment lacks a module that the sources import."""
     for module in sources.outside_imports():
         if not environment.provides(module):
-            hint = "" if environment.project else " Give its Lake project with --project."
             raise BadInput(f"{origin} imports {module}, which is not in the environment.{hint}")
 
 
