@@ -31,3 +31,4 @@ with folder() as place:
                 table(
                     [count, time.perf_counter() - started, memory_of_tree(process.pid, alone=True)]
                 )
+    assert (process.returncode, count) == (0, options.rows)

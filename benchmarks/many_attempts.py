@@ -31,7 +31,7 @@ with folder() as place, helpers.Lab(place) as lab, scripted.Server(script, keep=
     models = []
     for number, api in enumerate(["anthropic", "openai", "compatible", "anthropic", "openai"]):
         text = f'name = "m{number}"\nmodel = "{scripted.MODELS[api]}"\nbase_url = "{server.url(api)}"\n'
-        text += "limit_bounds_reasoning = true\n"
+        text += "limit_bounds_reasoning = true\nprice = { input = 2, output = 10 }\n"
         models += ["--model", lab.file(f"{number}.toml", text)]
     runner = lab.start(
         "run",
@@ -39,7 +39,6 @@ with folder() as place, helpers.Lab(place) as lab, scripted.Server(script, keep=
         "--name=a",
         "--yes",
         "--no-screen",
-        "--price=2,10",
         "--jobs=340",
         "--max-calls=340",
         *models,
@@ -49,6 +48,8 @@ with folder() as place, helpers.Lab(place) as lab, scripted.Server(script, keep=
         own = max(own, memory_of_tree(runner.pid, alone=True))
         peak = max(peak, memory_of_tree(runner.pid))
         time.sleep(0.5)
+    assert runner.returncode == 0, (place / "runner.log").read_text()
     ended = sum(attempt.outcome == "gave_up" for attempt in lab.ledger.attempts("a"))
     table(["calls at once", "attempts ended", "runner's peak MB", "with its sandboxes"])
     table([server.most_at_once, ended, round(own), round(peak)])
+    assert server.most_at_once == ended == PROBLEMS * MODELS

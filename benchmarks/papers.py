@@ -48,6 +48,7 @@ with folder() as place:
                 int(line.split()[1]) // 1024 for line in status if line.startswith("RssAnon")
             ]
         time.sleep(0.1)
+    assert adding.returncode == 0
     indexing = time.perf_counter() - started
     corpus = Corpus(place / "papers", "2020-12-31")
     times = []
