@@ -295,10 +295,12 @@ def test_numbers_from_a_spreadsheet_with_semicolons_and_old_line_ends(tmp_path, 
 
 @pytest.mark.parametrize("verification", [None, "numeric_exact", "symbolic"])
 @pytest.mark.parametrize(
-    "gold", [r"4,\!810", r"4,\! 810", "4{,}810", r"4\,810", "4,810", r"\$4,\!810", "4810"]
+    "gold",
+    [r"4,\!810", r"4,\! 810", "4{,}810", "4 {, }810", r"4\,810", "4,810", r"\$4,\!810", "4810"],
 )
 @pytest.mark.parametrize(
-    ("answer", "correct"), [("4810", True), (r"4,\!810", True), ("4811", False)]
+    ("answer", "correct"),
+    [("4810", True), (r"4,\!810", True), ("4 {, }810", True), ("4811", False)],
 )
 def test_thousands_are_read_however_latex_groups_them(verification, gold, answer, correct):
     assert (

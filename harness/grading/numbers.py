@@ -13,7 +13,7 @@ from harness.grading.tokens import REMAINDER
 from harness.grading.trees import Node, Unreadable
 
 _GROUPED = re.compile(
-    r"(?<![\d.,])[1-9]\d{0,2}(?:(,|\{,\}|,\\! ?|\\[, ]|[\u00a0\u2009\u202f' ])\d{3})(?:\1\d{3})*(?!\d|,\d)"
+    r"(?<![\d.,])[1-9]\d{0,2}(?:(,| ?\{ ?, ?\}|,\\! ?|\\[, ]|[\u00a0\u2009\u202f' ])\d{3})(?:\1\d{3})*(?!\d|,\d)"
 )
 _WRAPPED = re.compile(
     r"\\(?:text\w*|math(?:rm|bf|it)|mbox|boxed|operatorname|num|SI|qty)\s*\{([^{}]*)\}"

@@ -54,7 +54,7 @@ _MOST_CHARACTERS = 5000
 _TEXT = r"\\(?:text\w*|mbox|math(?:rm|bf)|operatorname)\s*\{([^{}]*)\}"
 _END = r"(?![a-zA-Z])"
 _SPELLINGS = {
-    r"(?<=\d)(?:\{,\}|,\\!\s*)(?=\d{3}(?!\d))": "",
+    r"(?<=\d)(?: ?\{ ?, ?\}|,\\!\s*)(?=\d{3}(?!\d))": "",
     r"\\(?:left|right|[bB]igg?[lr]?)\s*(?=[()\[\]]|\\[{}])|\\displaystyle": "",
     r"(?<!\\)\\[,;:! ()\[\]]|\\q?quad|(?<!\\)\$|~|\*\*(?![\w(-])|^\*\*": " ",
     r"\\(?:text\w*|mbox|mathrm)\s*\{\s*(,?)\s*(and|or)?\s*\}": r"\1 \2 ",
