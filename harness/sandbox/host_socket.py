@@ -15,6 +15,10 @@ _NAME = "socket"
 @dataclass(frozen=True)
 class HostSocket:
     listener: socket.socket
+    """Serve it with asyncio's `start_server` or `create_server`.
+
+    From Python 3.13 on, their `unix` forms look up the name that it was bound under, which is gone.
+    """
     mount: Mount
 
     @property

@@ -43,9 +43,7 @@ async def serving_tools(
         task.add_done_callback(lambda _: writer.close())
 
     with host_socket("/opt/erdos-mcp") as socket:
-        listening = await asyncio.start_unix_server(
-            accept, sock=socket.listener.dup(), limit=MAX_LINE
-        )
+        listening = await asyncio.start_server(accept, sock=socket.listener.dup(), limit=MAX_LINE)
         try:
             yield socket
         finally:

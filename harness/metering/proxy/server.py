@@ -55,7 +55,7 @@ async def open_proxy(
                 return http()
             return _TurnedAway()
 
-        server = await asyncio.get_running_loop().create_unix_server(
+        server = await asyncio.get_running_loop().create_server(
             connection, sock=socket.listener.dup()
         )
         try:

@@ -23,7 +23,7 @@ async def giving_turns(
     listener: socket.socket, slots: asyncio.Semaphore, clocks: AttemptClocks, shell: Shell
 ) -> AsyncIterator[None]:
     turns = _Turns(slots, clocks, shell)
-    server = await asyncio.start_unix_server(turns.accept, sock=listener.dup(), limit=64)
+    server = await asyncio.start_server(turns.accept, sock=listener.dup(), limit=64)
     try:
         yield
     finally:
