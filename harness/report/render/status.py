@@ -95,7 +95,9 @@ def status_blocks(status: CampaignStatus, command: str, most_rows: int) -> Itera
     )
     yield from section("Attempts", table_of(_ATTEMPT_COLUMNS, attempts), most_rows)
     now = [
-        [a["id"], str(a["lemmas_proved"]), activity_in_words(a)] for a in attempts if a["activity"]
+        [a["id"], str(a["lemmas_proved"]), _first_line(activity_in_words(a))]
+        for a in attempts
+        if a["activity"]
     ]
     yield from section("Now", Table(["Attempt", "Lemmas", "Doing"], now, (1,)), most_rows)
     flagged = [[a["id"], a["problem"], a["flag"]] for a in attempts if a["flag"]]
@@ -105,7 +107,13 @@ def status_blocks(status: CampaignStatus, command: str, most_rows: int) -> Itera
     corrected = [f"{a['id']} (as run: {a['as_run']})" for a in attempts if a["as_run"]]
     if corrected:
         yield Note(f"Corrected: {', '.join(corrected[:10])}{', …' if corrected[10:] else '.'}")
-    for message, count in Counter(
-        a["message"] for a in attempts if a["state"] == "paused"
-    ).most_common(3):
-        yield Note(f"{count} paused: {message}", "warning")
+    paused = [a["message"] for a in attempts if a["state"] == "paused"]
+    examples = {_first_line(message): message for message in paused}
+    for cause, count in Counter(map(_first_line, paused)).most_common(3):
+        is_explained_above = cause in status["message"]
+        yield Note(f"{count} paused: {cause if is_explained_above else examples[cause]}", "warning")
+
+
+def _first_line(message: str) -> str:
+    """Return the cause of a pause, without the traceback that may follow it."""
+    return message.partition("\n")[0]
