@@ -209,7 +209,7 @@ def test_a_campaign_in_three_modes(lab, serve):
         "numeric_correct": "True",
     }
     assert Counter(row["numeric_correct"] for row in others) == {"True": 10, "False": 4}
-    assert "15 answers were graded again" in json.dumps(lab.json("audit", "test", "--recheck"))
+    assert "Graded 15 answers again" in json.dumps(lab.json("audit", "test", "--recheck"))
     assert "By family" in lab.erdos("report", "test", "--format", "html").stdout
 
 

@@ -165,6 +165,15 @@ def test_a_toolchain_that_cannot_build_the_checker_gets_a_clear_message(lab, pro
 
 
 @pytest.mark.slow
+def test_doctor_names_what_ended_its_trial(lab, project, monkeypatch):
+    async def crash(*_):
+        raise RuntimeError("The socket is gone.")
+
+    monkeypatch.setattr("harness.tracks.lean.workbench.tool_trial.ToolTrial.run", crash)
+    assert "The socket is gone." in lab.erdos("doctor", "--project", project, status=3).stdout
+
+
+@pytest.mark.slow
 def test_doctor_tests_a_project(lab, project):
     assert (
         "certifies a proof and rejects a cheat after `import"

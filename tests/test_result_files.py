@@ -258,7 +258,7 @@ def test_each_sample_of_a_list_gets_its_own_receipt(lab):
         for each in map(json.loads, done.stdout.splitlines())
     )
     assert answers == [("t", 1, "proved"), ("t", 2, "rejected"), ("t", 3, "rejected")]
-    assert "3 proofs in 1 rows" in done.stderr
+    assert "3 proofs in 1 row:" in done.stderr
 
 
 def test_the_given_header_serves_only_rows_without_their_own(lab, capsys):

@@ -276,7 +276,7 @@ def test_a_refusal_shows_in_the_plan_and_beside_a_solve_until_it_is_approved(lab
     server = serve(in_order(write(PROOF), call("submit")))
     run = lab.erdos("run", TRUE, "--name=test", *server.arguments(), "--yes", "--no-screen")
     assert "1 refused by a person" in run.stderr
-    assert f"Warning, Challenge: {caveat}" in run.stderr
+    assert f"Warning: Challenge: {caveat}" in run.stderr
     assert f"proved, but {caveat}" in run.stdout
     lab.erdos("report", "test", "--format=csv", "--out=rows.csv")
     assert read_csv(lab.folder / "rows.csv")[0]["caveat"] == caveat

@@ -159,10 +159,10 @@ def test_by_default_a_bundle_withholds_just_the_transcripts_on_stored_answers_an
     problems = records.problem_set("ab", private={"a": {"answer": ANSWER}})
     records.campaign(small.ledger, "test", problems, lambda _: ("proved", 1))
     said = small.erdos("export", "test", "--out=b.zip").stderr
-    assert "The transcripts of 1 attempts are withheld" in said
-    assert "The proofs of 1 attempts state their answers" in said
+    assert "The transcripts of 1 attempt are withheld" in said
+    assert "The proofs of 1 attempt state their answers" in said
     bundle = Bundle(small.folder / "b.zip")
-    assert "The transcripts of 1 attempts are withheld" in bundle.notes()[0]
+    assert "The transcripts of 1 attempt are withheld" in bundle.notes()[0]
     assert audit(bundle).faults == []
     first, second = (
         small.events("settled", attempt=f"test/{number}")[0].body.reply for number in (1, 2)

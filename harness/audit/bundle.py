@@ -13,7 +13,7 @@ from typing import IO
 from harness.audit.bundled_amendments import add_amendments, folder_of
 from harness.errors import BadInput
 from harness.files import JsonObject, canonical
-from harness.inputs.quantities import show_size
+from harness.inputs.quantities import show_count, show_size
 from harness.ledger import Ledger
 from harness.ledger.blobs import prefix_for
 from harness.records.attempt_events import Checked
@@ -154,7 +154,10 @@ class Bundle:
 
 
 def _about_withheld(count: int) -> str:
-    return f"The transcripts of {count} attempts are withheld, because they could give stored answers away."
+    attempts = show_count(count, "attempt")
+    return (
+        f"The transcripts of {attempts} are withheld, because they could give stored answers away."
+    )
 
 
 def write_bundle(
@@ -233,7 +236,7 @@ def write_bundle(
     proofs = sum(_has_a_proof(ledger, attempt) for attempt in on_answers)
     if proofs:
         notes.append(
-            f"The proofs of {proofs} attempts state their answers, and are included for the audit."
+            f"The proofs of {show_count(proofs, 'attempt')} state their answers, and are included for the audit."
         )
     notes += add_amendments(campaign, path, partial(write_bundle, ledger, transcripts=transcripts))
     if state() != before:  # An amendment has been sealed or corrected since the report was written.

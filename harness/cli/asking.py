@@ -10,9 +10,10 @@ from harness.errors import BadInput, UnusableProblems
 from harness.inputs.quantities import show_usd
 
 
-def ask_to_spend(worst_case: Decimal, has_agreed: bool) -> None:
+def ask_to_spend(worst_case: Decimal, has_agreed: bool, purpose: str = "") -> None:
     """Raise `BadInput` unless the user agrees, or nothing can be spent."""
-    if not has_agreed and worst_case and not _agrees(f"Spend up to {show_usd(worst_case)}?"):
+    question = f"Spend up to {show_usd(worst_case)} {purpose}".rstrip()
+    if not has_agreed and worst_case and not _agrees(f"{question}?"):
         raise BadInput(
             "Not started, and nothing was spent. Pass --yes to start without being asked."
         )

@@ -12,6 +12,7 @@ from harness.cli.exit_status import BAD_INPUT, status_of_checks
 from harness.cli.options import printable
 from harness.cli.terminal import console
 from harness.errors import BadInput
+from harness.inputs.quantities import show_count
 from harness.inputs.text_files import read_text
 from harness.lean.checker import Reason, Verdict
 from harness.services.checking.bulk import Answer, check_result_file
@@ -72,7 +73,7 @@ async def check_in_bulk(
     else:
         resumed = ""
     proofs = "" if counts.total() == rows else f"{counts.total():,} proofs in "
-    print(f"{proofs}{rows:,} rows: {_in_words(counts)}.{resumed}", file=sys.stderr)
+    print(f"{proofs}{show_count(rows, 'row')}: {_in_words(counts)}.{resumed}", file=sys.stderr)
     if counts[Reason.BAD_INPUT]:
         return BAD_INPUT
     return status_of_checks(verdicts, expected)

@@ -7,7 +7,7 @@ import typer
 
 from harness.cli import exit_status, options
 from harness.cli.helping import Section
-from harness.inputs.quantities import parse_duration
+from harness.inputs.quantities import parse_duration, show_count
 
 
 def claims(
@@ -116,9 +116,11 @@ def claims(
         options.print_json(account.to_json())
     elif account.plan:
         print(options.printable("\n".join(account.sentences())))
-        print(f"Recorded {count:,} attempts. See: erdos report {name}")
+        print(f"Recorded {show_count(count, 'attempt')}. See: erdos report {name}")
     else:
-        print(f"Recorded {count:,} attempts as reported, not verified. See: erdos report {name}")
+        print(
+            f"Recorded {show_count(count, 'attempt')} as reported, not verified. See: erdos report {name}"
+        )
     if Standing.UNDECIDED in account.standings:
         raise typer.Exit(exit_status.UNDECIDED)
     if Standing.REJECTED in account.standings:

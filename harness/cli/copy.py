@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from harness.cli import options
+from harness.inputs.quantities import show_count
 
 
 def copy(
@@ -26,4 +27,6 @@ def copy(
 
     with Ledger(results) as source, Ledger(to, create=True) as target:
         copy_ledger(source, target)
-        print(f"Copied {len(target.campaigns())} campaigns to {target.database.label}.")
+        print(
+            f"Copied {show_count(len(target.campaigns()), 'campaign')} to {target.database.label}."
+        )

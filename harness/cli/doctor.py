@@ -57,7 +57,9 @@ def doctor(
         from harness.services.campaigns.model_trial import try_model
 
         findings += asyncio.run(
-            try_model(model, base_url, price, lambda usd: ask_to_spend(usd, yes))
+            try_model(
+                model, base_url, price, lambda usd: ask_to_spend(usd, yes, "on two trial calls")
+            )
         )
     healthy = all(finding.state != "missing" for finding in findings)
     if as_json:

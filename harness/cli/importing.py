@@ -11,6 +11,7 @@ from harness.cli import options
 from harness.cli.helping import Section
 from harness.cli.options import printable
 from harness.errors import BadInput
+from harness.inputs.quantities import show_count
 
 if TYPE_CHECKING:
     from harness.records.imported import Imported
@@ -126,7 +127,7 @@ def import_problems(
         print(
             f'{{"annotated": {count}}}'
             if as_json
-            else f"Added the database's facts to {count} problems in {out}."
+            else f"Added the database's facts to {show_count(count, 'problem')} in {out}."
         )
         return
     require_new(out)
@@ -169,7 +170,7 @@ def write_set(
     secret = sum(map(is_hidden, made.problems))
     hidden = f" ({secret:,} of them hidden)" if secret else ""
     said = [
-        f"Wrote {len(made.problems):,} problems{hidden} to {out}, as version {made.version[:12]}."
+        f"Wrote {show_count(len(made.problems), 'problem')}{hidden} to {out}, as version {made.version[:12]}."
     ]
     if made.project:
         said.append(f"Its project is {made.project}")

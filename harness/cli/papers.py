@@ -7,7 +7,7 @@ import typer
 
 from harness.cli import options
 from harness.cli.options import parsed, printable
-from harness.inputs.quantities import parse_day
+from harness.inputs.quantities import parse_day, show_count
 
 app = typer.Typer(
     help="Build and search the offline papers.", no_args_is_help=True, rich_markup_mode=None
@@ -160,4 +160,4 @@ def info(
     if as_json:
         options.print_json({"papers": count, "hash": content_hash})
     else:
-        print(f"{count:,} papers, hash {content_hash}")
+        print(f"{show_count(count, 'paper')}, hash {content_hash}")

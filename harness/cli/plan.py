@@ -52,7 +52,7 @@ def describe(proposal: Proposal) -> Iterator[Block]:
                 Note(f"Note, {each.name}: {text}", "warning") for text in _assumptions(each)
             )
     for warning in [*proposal.warnings, *doubts_in_words(proposal.reviews or {})]:
-        yield Note(f"Warning, {warning}", "warning")
+        yield Note(f"Warning: {warning}", "warning")
 
 
 def _line(label: str, text: str) -> Note:

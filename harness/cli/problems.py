@@ -10,6 +10,7 @@ from harness.cli.generating import construct, generate
 from harness.cli.importing import import_problems
 from harness.cli.options import printable
 from harness.cli.reviewing import Set, approve, refuse, review, reviews
+from harness.inputs.quantities import show_count
 
 app = typer.Typer(
     help="List, import, generate, screen and review problems.",
@@ -55,11 +56,8 @@ def list_problems(
         return
     blocks: list[Block] = []
     for each in sets:
-        blocks += [
-            Heading(
-                f"{each.name}: {len(each.problems)} problems, track {each.track}, version {each.digest[:12]}"
-            )
-        ]
+        size = show_count(len(each.problems), "problem")
+        blocks += [Heading(f"{each.name}: {size}, track {each.track}, version {each.digest[:12]}")]
         if each.description:
             blocks.append(Note(each.description))
         rows = [

@@ -9,6 +9,7 @@ from harness.cli import options
 from harness.cli.helping import Section
 from harness.cli.importing import write_set
 from harness.files import write_new
+from harness.inputs.quantities import show_count
 
 app = typer.Typer(
     help="Add new problems to a set of written proofs.", no_args_is_help=True, rich_markup_mode=None
@@ -160,7 +161,9 @@ def sheet(
     with Ledger(results) as ledger:
         text, count = acceptance_sheet(ledger, candidates, pilot)
     write_new(out, text)
-    print(f"Wrote {count} candidates to {out}. Write yes or no in its column `accept`.")
+    print(
+        f"Wrote {show_count(count, 'candidate')} to {out}. Write yes or no in its column `accept`."
+    )
 
 
 @app.command()
@@ -235,4 +238,4 @@ def validate(
         return
     text, count = solutions_sheet(problems)
     write_new(out, text)
-    print(f"Wrote {count} solutions to {out}. Write yes or no in its column `valid`.")
+    print(f"Wrote {show_count(count, 'solution')} to {out}. Write yes or no in its column `valid`.")

@@ -56,7 +56,7 @@ class TerminalOperator(Operator):
         print_note(printable(f"Stamped. Publish this file with the hash: {file}"))
 
     def show_warning(self, warning: str) -> None:
-        print_note(printable(f"Warning, {warning}"))
+        print_note(printable(f"Warning: {warning}"))
 
     def following(self, campaign: RunningCampaign) -> AbstractAsyncContextManager[None]:
         _interrupt_on_signals(campaign)

@@ -7,6 +7,7 @@ import typer
 
 from harness.cli import options
 from harness.files import write_new
+from harness.inputs.quantities import show_count
 
 app = typer.Typer(
     help="Have people grade written work on blind sheets.",
@@ -49,7 +50,7 @@ def export(
     if count:
         write_new(out, text)
         print(
-            f"Wrote {count} responses to {out}. Fill in these columns:\n\n{grading.rubric.guide()}"
+            f"Wrote {show_count(count, 'response')} to {out}. Fill in these columns:\n\n{grading.rubric.guide()}"
         )
     else:
         print(

@@ -8,7 +8,7 @@ import typer
 from harness.cli.exit_status import status_of_checks
 from harness.cli.helping import Section
 from harness.cli.options import CertifyWith, Json, SandboxName, parsed, print_json, printable
-from harness.inputs.quantities import parse_duration, parse_size
+from harness.inputs.quantities import parse_duration, parse_size, show_count
 
 
 def verify(
@@ -177,5 +177,5 @@ def verify(
         print_json([each.to_json() for each in results])
     elif len(results) > 1:
         counts = ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.most_common())
-        print(f"{len(results):,} claims: {counts}.")
+        print(f"{show_count(len(results), 'claim')}: {counts}.")
     raise typer.Exit(status_of_checks(verdicts.keys(), expect))

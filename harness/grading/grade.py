@@ -11,7 +11,10 @@ REVISION = 3
 
 Verification = Literal["numeric_exact", "numeric_tolerance", "symbolic", "ill_posed"]
 
-_PLAIN_NUMBER = r"[\\$]*[-−]?(?:[\d.,]|(?:,\\! ?| ?\{ ?, ?\}|\\,)(?=\d{3}))*\d(?:[eE][-+]\d\d+)?[\\%$]*(?: [a-zA-Z]{2,})?"
+_THOUSANDS = r"(?:,\\! ?| ?\{ ?, ?\}|\\,)(?=\d{3})"
+_PLAIN_NUMBER = (
+    rf"[\\$]*[-−]?(?:[\d.,]|{_THOUSANDS})*\d(?:[eE][-+]\d\d+)?[\\%$]*(?: [a-zA-Z]{{2,}})?"
+)
 
 
 @dataclass(frozen=True)

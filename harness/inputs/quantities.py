@@ -80,6 +80,11 @@ def _amounts(text: str) -> list[tuple[str, str]]:
     return []
 
 
+def show_count(count: int, noun: str) -> str:
+    """Return `1 proof` or `1,200 proofs`."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def show_usd(amount: Decimal) -> str:
     """Return cents, or four places for an amount that cents would hide."""
     if amount < 1 and amount != round(amount, 2):

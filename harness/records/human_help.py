@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Mapping
 
+from harness.inputs.quantities import show_count
 from harness.records.campaign_events import Told
 from harness.records.registration import Registration
 
@@ -15,14 +16,14 @@ def help_in_words(registration: Registration) -> list[str]:
     hints = registration.bodies(Told)
     if hints:
         attempts = {hint.attempt for hint in hints}
-        ways.append(f"{_counted(len(attempts), 'attempt')} got {_counted(len(hints), 'hint')}")
+        ways.append(f"{show_count(len(attempts), 'attempt')} got {show_count(len(hints), 'hint')}")
     parents = registration.settings.parents
     changes = sorted({change for parent in parents for change in parent.changes})
     if changes:
         ways.append(f"its attempts went on with a change of {' and '.join(changes)}")
     helped = sum(parent.had_help for parent in parents)
     if helped:
-        ways.append(f"it continues {_counted(helped, 'attempt')} that had help")
+        ways.append(f"it continues {show_count(helped, 'attempt')} that had help")
     return [f"A person helped: {way}." for way in ways]
 
 
@@ -47,7 +48,3 @@ def starting_files_of(registration: Registration) -> dict[str, bytes]:
         return {}
     stored = registration.json(key)
     return {path: base64.b64decode(content) for path, content in stored.items()}
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from harness.inputs.quantities import show_count
 from harness.interfaces.track import KnowsMeanings, OpenTrack
 from harness.ledger import Ledger
 from harness.progress import announce
@@ -24,7 +25,9 @@ async def find_meanings(ledger: Ledger, plan: Plan, track: OpenTrack) -> Meaning
     unread = {key: problem for key, problem in (earlier | own).items() if key not in known}
     count = len(unread.keys() - own.keys())
     if count:
-        announce(f"Reading {count:,} statements of earlier campaigns, once, to see which recur.")
+        announce(
+            f"Reading {show_count(count, 'statement')} of earlier campaigns, once, to see which recur."
+        )
     found = dict(zip(unread, await track.meanings_of(list(unread.values())), strict=True))
     return found | {key: known[key] for key in own if key in known}
 

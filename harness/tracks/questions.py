@@ -2,6 +2,7 @@
 
 import asyncio
 
+from harness.inputs.quantities import show_count
 from harness.interfaces.track import AgentRules, CampaignConfig, OpenTrack, Track
 from harness.interfaces.track_audit import AuditRules, RecheckRequest, RecheckResult
 from harness.interfaces.track_grading import GradingRules
@@ -61,7 +62,7 @@ class QuestionAuditing(AuditRules):
                     faults.append(
                         f"{row.attempt}: it is recorded as {changed_to}, and the grader now says otherwise."
                     )
-        notes = [f"{len(marks)} answers were graded again."]
+        notes = [f"Graded {show_count(len(marks), 'answer')} again."]
         if outdated:
             notes.append(
                 f"An earlier grader marked {len(outdated)} of them otherwise, such as {outdated[0]}. To apply today's "

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from harness.cache import remove_entry, trim
 from harness.files import JsonObject, cache_folder, digest, json_lines, replace_file
+from harness.inputs.quantities import show_count
 from harness.lean.checker.build_memory import BuildMemory
 from harness.lean.checker.compile import CompiledModule
 from harness.lean.source.scanner import Sources
@@ -53,7 +54,7 @@ class ResumableBuild(BuildMemory):
         self._was_used = True
         self._recover()
         if self._modules:
-            announce(f"Going on with the {len(self._modules):,} modules that were compiled before.")
+            announce(f"Going on with {show_count(len(self._modules), 'module')} already compiled.")
         yield
 
     def start(self, sources: Sources) -> set[str]:

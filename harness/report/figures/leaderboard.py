@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from harness.errors import BadInput
 from harness.files import JsonObject
+from harness.inputs.quantities import show_count
 from harness.ledger import Ledger
 from harness.records.campaign_events import Amending
 from harness.records.report import ModelFigures, Report
@@ -137,7 +138,7 @@ def _entries(group: _Group) -> Iterator[Entry]:
 
 def _board(group: _Group, entries: list[Entry], others: Sequence[_Group]) -> Board:
     first = entries[0]
-    title = f"{first.report['set']['name']}, {first.report['set']['size']} problems"
+    title = f"{first.report['set']['name']}, {show_count(first.report['set']['size'], 'problem')}"
     retired = retired_problems(first.campaign.registration)
     if retired:
         title += f", less {len(retired)} retired"

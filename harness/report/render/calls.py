@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import groupby
 
-from harness.inputs.quantities import show_usd
+from harness.inputs.quantities import show_count, show_usd
 from harness.inputs.tables import write_csv
 from harness.records.cost import sum_of
 from harness.records.money import money
@@ -76,7 +76,7 @@ def daily_totals(calls: Sequence[CallRow]) -> Iterator[str]:
 
 
 def _total(calls: Sequence[CallRow]) -> str:
-    count = "1 call" if len(calls) == 1 else f"{len(calls):,} calls"
+    count = show_count(len(calls), "call")
     cost = sum_of(call.cost for call in calls)
     if not cost.is_known:
         return f"{count} of unknown cost."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from harness.files import JsonObject
-from harness.inputs.quantities import show_duration
+from harness.inputs.quantities import show_count, show_duration
 from harness.interfaces.registries import track_named
 from harness.records.campaign_events import Retired
 from harness.records.outcomes import Outcome
@@ -48,7 +48,7 @@ def budget_in_words(budget: JsonObject) -> str:
     clocks = [
         f"{show_duration(budget[key])} {name}" for key, name in _CLOCKS.items() if budget[key]
     ]
-    times = f"{budget['attempts']} attempts" if budget["attempts"] > 1 else "1 attempt"
+    times = show_count(budget["attempts"], "attempt")
     return (
         f"{', '.join([usd(budget['max_usd']), *clocks])} for each attempt; {times} for each problem"
     )
@@ -66,9 +66,8 @@ def headline(report: Report) -> Iterator[Block]:
     models = report["models"]
     track = track_named(report["track"])
     if report["budget"]:
-        yield Note(
-            f"Set {report['set']['name']} ({report['set']['size']} problems). {budget_in_words(report['budget'])}."
-        )
+        size = show_count(report["set"]["size"], "problem")
+        yield Note(f"Set {report['set']['name']} ({size}). {budget_in_words(report['budget'])}.")
     prompt = report["prompt"]
     if prompt:
         yield Note(f"The prompts were changed by {prompt['name']} ({prompt['hash'][:12]}).")
@@ -117,7 +116,7 @@ def _model_notes(models: list[ModelFigures]) -> Iterator[Block]:
         unknown = model["attempts_of_unknown_cost"]
         if unknown and model["metered"]:
             yield Note(
-                f"The cost of {unknown} attempts of {model['model']} is unknown, and left out.",
+                f"The cost of {show_count(unknown, 'attempt')} of {model['model']} is unknown, and left out.",
                 "warning",
             )
         abandoned = model["outcomes"].get(Outcome.ABANDONED)

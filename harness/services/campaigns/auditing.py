@@ -11,6 +11,7 @@ from harness.audit.evidence import LedgerEvidence
 from harness.audit.result import Audit
 from harness.audit.stamps import NO_TRUST, StampTrust
 from harness.errors import BadInput
+from harness.inputs.quantities import show_count
 from harness.interfaces.track_audit import RecheckRequest
 from harness.lean.checker import challenge_sources
 from harness.ledger import Ledger
@@ -72,7 +73,7 @@ async def audit_named(
                 )
             if public:
                 result.notes.append(
-                    f"{len(public)} proofs are in {save}, by their attempts' numbers."
+                    f"Saved {show_count(len(public), 'proof')} in {save}, each under its attempt's number."
                 )
             else:
                 result.notes.append("There is no proof to save.")

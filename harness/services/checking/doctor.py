@@ -11,7 +11,7 @@ from typing import Literal
 
 from harness.errors import BadInput, ErdosError, SetupFault
 from harness.files import cache_folder, scratch_folder
-from harness.inputs.quantities import show_duration, show_size
+from harness.inputs.quantities import show_count, show_duration, show_size
 from harness.interfaces.registries import PROVIDERS
 from harness.lean.checker import Checker, CheckerSettings, Statement, challenge_sources
 from harness.lean.checker.advisories import advisories_of
@@ -176,12 +176,16 @@ async def _try_the_tools(setup: Setup, imports: str) -> list[Finding]:
         context = await start(ledger, plan, Concurrency())
         context.components.agents[model.name] = agent
         await run_campaign(context)
+        (attempt,) = ledger.attempts(plan.name)
+    faults = agent.faults
+    if faults is None:
+        faults = [f"The trial did not come to its end. {attempt.facts.message}"]
     return [
         Finding("ok", "screen", "finds a planted fault")
         if is_screened
         else Finding("missing", "screen", found),
-        Finding("missing", "tools", "\n".join(agent.faults))
-        if agent.faults
+        Finding("missing", "tools", "\n".join(faults))
+        if faults
         else Finding(
             "ok", "tools", "bash with lean and lake, lean, lookup and self_check answer rightly"
         ),
@@ -211,7 +215,9 @@ def _surroundings(results: str) -> Iterator[Finding]:
     try:
         with Ledger(results) as ledger:
             yield Finding(
-                "ok", "ledger", f"{len(ledger.campaigns())} campaigns in {ledger.database.label}"
+                "ok",
+                "ledger",
+                f"{show_count(len(ledger.campaigns()), 'campaign')} in {ledger.database.label}",
             )
     except ErdosError as error:
         yield Finding("note" if isinstance(error, BadInput) else "missing", "ledger", str(error))

@@ -9,6 +9,7 @@ from pathlib import Path
 import harness
 from harness.errors import BadInput
 from harness.files import canonical, digest
+from harness.inputs.quantities import show_count
 from harness.lean.checker import CheckLimits
 from harness.ledger import Ledger
 from harness.ledger.store import name_taken, validate_name
@@ -125,7 +126,11 @@ def _plan(request: ClaimsRequest, problems: ProblemSet | None, runs: list[Run]) 
         raise BadInput("The plan has no problems.")
     repetitions = request.attempts or max(run.repetitions for run in runs)
     each = "one attempt" if repetitions == 1 else f"{repetitions} attempts"
-    return Plan(ids, repetitions, f"The plan is {each} at each of {len(ids)} problems: {basis}.")
+    return Plan(
+        ids,
+        repetitions,
+        f"The plan is {each} at each of {show_count(len(ids), 'problem')}: {basis}.",
+    )
 
 
 def _findings(

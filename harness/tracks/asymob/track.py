@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from harness.inputs.quantities import show_count
 from harness.interfaces.track_reporting import Exporter, ReportRules, Tables
 from harness.interfaces.track_sets import Generator, Importer, ImportRequest, Screened, SetRules
 from harness.ledger import Ledger
@@ -42,7 +43,9 @@ def _import(request: ImportRequest) -> Imported:
     imported = import_asymob(request.only_source())
 
     def confirm() -> None:
-        announce(f"Checking {len(imported.problems):,} answers. --no-confirm skips this.")
+        announce(
+            f"Checking {show_count(len(imported.problems), 'answer')}. --no-confirm skips this."
+        )
         retire_wrong_items(imported)
         wrong = [problem.id for problem in imported.problems if problem.retired]
         if wrong:

@@ -142,13 +142,12 @@ async def recheck_solves(request: RecheckRequest) -> RecheckResult:
                 f"{row.attempt}: it is recorded as {row.outcome}, and is now {receipt.verdict}. {receipt.message}"
             )
     notes = [
-        f"{len(receipts)} proofs were checked again.",
         f"Solves claimed: {len(solves)}. Checked again: {len(receipts)}. Hidden: {withheld}.",
     ]
     caveats = {
         caveat for receipt in receipts.values() if receipt.certified for caveat in receipt.caveats
     }
-    notes += [f"Some were certified {caveat}." for caveat in sorted(caveats)]
+    notes += [f"At least one was certified {caveat}." for caveat in sorted(caveats)]
     if on_trust:
         notes.append(
             f"These fill a hole, and count by a person's ruling or by a private reference that a bundle does not hold. "

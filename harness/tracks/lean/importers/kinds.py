@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.errors import BadInput
+from harness.inputs.quantities import show_count
 from harness.interfaces.track_sets import Importer, ImportRequest
 from harness.lean.checker import Checker, CheckerSettings
 from harness.lean.projects import git
@@ -91,7 +92,9 @@ def _project_around(source: Path, address: str | None) -> str | None:
 
 
 async def _confirm(imported: Imported, project: str | Path, request: ImportRequest) -> None:
-    announce(f"Having Lean confirm {len(imported.problems):,} statements. --no-confirm skips this.")
+    announce(
+        f"Having Lean confirm {show_count(len(imported.problems), 'statement')}. --no-confirm skips this."
+    )
     settings = CheckerSettings(
         project=project, expose=None, certify_with=["none"], sandbox=request.sandbox
     )

@@ -37,7 +37,8 @@ class ToolTrial:
     prompts: Mapping[str, str] = {}
 
     def __init__(self) -> None:
-        self.faults = ["The trial did not come to its end."]
+        self.faults: list[str] | None = None
+        """It is None until every call has been made."""
 
     def fingerprint(self) -> Mapping[str, str]:
         return {}
