@@ -266,7 +266,7 @@ def test_the_tutorial_on_launching(lab, reader, project):
                 line.replace("run calibration", "run small.lean").replace(" --only sum_of_odds", "")
             )
     assert lab.report("first")["is_score"]
-    assert list((lab.folder / "proofs").rglob("Solution.lean"))
+    assert list((lab.folder / "solves").rglob("Solution.lean"))
 
 
 @pytest.mark.slow
