@@ -239,7 +239,7 @@ def test_a_real_campaigns_bundle_is_audited_without_a_ledger_and_holds_nothing_p
         found = lab.json(
             "audit", name, "--seal", seal, "--recheck", env={"ERDOS_RESULTS": "nowhere"}
         )
-        assert "Solves claimed: 1. Checked again: 1. Hidden: 0." in found["notes"]
+        assert "Solves claimed: 2. Checked again: 1. Hidden: 1." in found["notes"]
         assert found["report"]["models"] == json.loads(json.dumps(lab.report()["models"]))
     assert not (lab.folder / "nowhere").exists()
     assert (

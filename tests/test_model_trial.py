@@ -36,7 +36,7 @@ def test_a_model_has_room_to_reason_at_length_within_the_agreed_cost(small, serv
 
     server = serve(reason_first)
     done = small.erdos("doctor", *server.arguments(api), stdin="y\n")
-    agreed = Decimal(re.search(r"Spend up to \$([\d.]+)\?", done.stderr)[1])
+    agreed = Decimal(re.search(r"Spend up to \$([\d.]+) on two trial calls\?", done.stderr)[1])
     assert "called a tool and read its result" in done.stdout
     assert server.bill <= agreed
 
