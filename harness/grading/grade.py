@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
+from harness.grading.tokens import THOUSANDS_COMMA
 from harness.grading.worker import run_limited
 
 REVISION = 3
@@ -11,7 +12,7 @@ REVISION = 3
 
 Verification = Literal["numeric_exact", "numeric_tolerance", "symbolic", "ill_posed"]
 
-_THOUSANDS = r"(?:,\\! ?| ?\{ ?, ?\}|\\,)(?=\d{3})"
+_THOUSANDS = rf"(?:{THOUSANDS_COMMA}|\\,)(?=\d{{3}})"
 _PLAIN_NUMBER = (
     rf"[\\$]*[-−]?(?:[\d.,]|{_THOUSANDS})*\d(?:[eE][-+]\d\d+)?[\\%$]*(?: [a-zA-Z]{{2,}})?"
 )

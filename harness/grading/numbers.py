@@ -9,11 +9,12 @@ from harness.grading.extraction import marked_answer, takes_something_back, visi
 from harness.grading.latex import read_latex
 from harness.grading.number_words import number_in_words
 from harness.grading.sides import can_be_left_out
-from harness.grading.tokens import REMAINDER
+from harness.grading.tokens import REMAINDER, THOUSANDS_COMMA
 from harness.grading.trees import Node, Unreadable
 
+_SEPARATOR = rf",|{THOUSANDS_COMMA}|\\[, ]|[\u00a0\u2009\u202f' ]"
 _GROUPED = re.compile(
-    r"(?<![\d.,])[1-9]\d{0,2}(?:(,| ?\{ ?, ?\}|,\\! ?|\\[, ]|[\u00a0\u2009\u202f' ])\d{3})(?:\1\d{3})*(?!\d|,\d)"
+    rf"(?<![\d.,])[1-9]\d{{0,2}}({_SEPARATOR})\d{{3}}(?:\1\d{{3}})*(?!\d|,\d)"
 )
 _WRAPPED = re.compile(
     r"\\(?:text\w*|math(?:rm|bf|it)|mbox|boxed|operatorname|num|SI|qty)\s*\{([^{}]*)\}"

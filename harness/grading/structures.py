@@ -6,7 +6,7 @@ The formulas inside stay as text. What has none of these shapes is one formula, 
 import re
 from dataclasses import dataclass
 
-from harness.grading.tokens import tokenize
+from harness.grading.tokens import THOUSANDS_COMMA, tokenize
 from harness.grading.trees import FUNCTIONS, GREEK, Unreadable
 
 
@@ -54,7 +54,7 @@ _MOST_CHARACTERS = 5000
 _TEXT = r"\\(?:text\w*|mbox|math(?:rm|bf)|operatorname)\s*\{([^{}]*)\}"
 _END = r"(?![a-zA-Z])"
 _SPELLINGS = {
-    r"(?<=\d)(?: ?\{ ?, ?\}|,\\!\s*)(?=\d{3}(?!\d))": "",
+    rf"(?<=\d)(?:{THOUSANDS_COMMA})(?=\d{{3}}(?!\d))": "",
     r"\\(?:left|right|[bB]igg?[lr]?)\s*(?=[()\[\]]|\\[{}])|\\displaystyle": "",
     r"(?<!\\)\\[,;:! ()\[\]]|\\q?quad|(?<!\\)\$|~|\*\*(?![\w(-])|^\*\*": " ",
     r"\\(?:text\w*|mbox|mathrm)\s*\{\s*(,?)\s*(and|or)?\s*\}": r"\1 \2 ",

@@ -17,6 +17,8 @@ class Token(NamedTuple):
 OPEN_BAR = "⟨"
 CLOSE_BAR = "⟩"
 WORDS = "words"
+THOUSANDS_COMMA = r" ?\{ ?, ?\}|,\\!\s*"
+"""The ways in which LaTeX writes a comma between thousands, with no space after it."""
 REMAINDER = re.compile(
     r"[-+*]\s*(?:\\[cl]?dots|…|\.\.\.)|(?<![a-zA-Z\\])(?:[Oo]|\\mathcal\s*\{O\})\s*(?:\\left)?\("
 )
