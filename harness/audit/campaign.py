@@ -20,6 +20,7 @@ from harness.audit.limits import limit_faults
 from harness.audit.result import Audit
 from harness.audit.shown import check_what_is_shown
 from harness.audit.stamps import NO_TRUST, StampAudit, StampTrust
+from harness.inputs.quantities import show_count
 from harness.interfaces.registries import PROVIDERS, TRACKS, track_named
 from harness.interfaces.track_audit import AuditedAttempt
 from harness.ledger import Planned
@@ -181,7 +182,7 @@ class _Auditor:
                     self.result.proofs[attempt] = (problem, self.blob(files))
         if hidden and isinstance(self.evidence, Bundle):
             self.result.notes.append(
-                f"{len(hidden)} attempts are on hidden problems, whose texts and proofs are withheld."
+                f"Texts and proofs are withheld for {show_count(len(hidden), 'attempt')} on hidden problems."
             )
         if isinstance(self.evidence, Bundle):
             self.result.notes += self.evidence.notes()

@@ -139,7 +139,8 @@ def _what_next(result: RunResult) -> Iterator[str]:
     elif first:
         yield f"\nPaused: {len(result.faults)} of the attempts met faults. {first}: {result.faults[first]}"
     elif result.cap_reached:
-        yield f"\n{result.cap_reached} {result.unended} attempts stay planned. Raise it with `--max-total-usd X`."
+        left = "1 attempt stays" if result.unended == 1 else f"{result.unended:,} attempts stay"
+        yield f"\n{result.cap_reached} {left} planned. Raise it with `--max-total-usd X`."
     elif result.unended:
         yield f"\n{result.unended} of the attempts are stopped."
     elif result.is_only_registered:

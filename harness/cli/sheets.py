@@ -93,8 +93,8 @@ def import_sheet(
 
     with Ledger(results) as ledger:
         graded, blank = Grading(ledger, name).record(file, grader, adjudicates=adjudicate)
-    left = f" {blank} rows were left blank." if blank else ""
-    print(f"Recorded {graded} grades.{left} See: erdos report {name}")
+    left = f" The sheet has {show_count(blank, 'blank row')}." if blank else ""
+    print(f"Recorded {show_count(graded, 'grade')}.{left} See: erdos report {name}")
 
 
 @app.command()

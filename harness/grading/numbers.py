@@ -13,9 +13,7 @@ from harness.grading.tokens import REMAINDER, THOUSANDS_COMMA
 from harness.grading.trees import Node, Unreadable
 
 _SEPARATOR = rf",|{THOUSANDS_COMMA}|\\[, ]|[\u00a0\u2009\u202f' ]"
-_GROUPED = re.compile(
-    rf"(?<![\d.,])[1-9]\d{{0,2}}({_SEPARATOR})\d{{3}}(?:\1\d{{3}})*(?!\d|,\d)"
-)
+_GROUPED = re.compile(rf"(?<![\d.,])[1-9]\d{{0,2}}({_SEPARATOR})\d{{3}}(?:\1\d{{3}})*(?!\d|,\d)")
 _WRAPPED = re.compile(
     r"\\(?:text\w*|math(?:rm|bf|it)|mbox|boxed|operatorname|num|SI|qty)\s*\{([^{}]*)\}"
 )

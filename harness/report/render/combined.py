@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from harness.inputs.quantities import show_count
 from harness.records.report import CombinedReport, SolvedProblem
 from harness.report.render.blocks import (
     Block,
@@ -34,9 +35,9 @@ def combined_blocks(report: CombinedReport, most_rows: int) -> Iterator[Block]:
     )
     for model in report["models"]:
         unsolved = model["unsolved"]
-        yield Note(
-            f"{model['model']}: {unsolved['attempts']} attempts on the {unsolved['problems']} unsolved problems."
-        )
+        attempts = show_count(unsolved["attempts"], "attempt")
+        problems = show_count(unsolved["problems"], "unsolved problem")
+        yield Note(f"{model['model']}: {attempts} on the {problems}.")
     solved = [
         [name, model["model"], f"{each['solved']} of {each['attempts']}", _standing(each)]
         for model in report["models"]
