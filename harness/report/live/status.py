@@ -9,7 +9,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from harness.ledger import AttemptRecord, Ledger
-from harness.records.campaign_events import AttemptStopped, Resumed
+from harness.records.campaign_events import AttemptStopped, Resumed, Sealed
 from harness.records.events import now_ms
 from harness.records.money import money
 from harness.records.outcomes import Cause, State
@@ -22,6 +22,9 @@ from harness.report.live import pace
 from harness.report.render.blocks import (
     cost_in_words,
 )
+
+_MS_TO_GET_READY = 300_000
+"""A runner that has taken no attempt this long after a resume is taken for dead."""
 
 
 @dataclass(frozen=True)
@@ -117,6 +120,22 @@ def _stopped_since_the_last_resume(ledger: Ledger, name: str) -> set[str]:
     return stopped
 
 
+def _is_resuming(ledger: Ledger, name: str, records: list[AttemptRecord], now: int) -> bool:
+    """Return whether the campaign was resumed just now, and no runner has worked on it or ended its turn since."""
+    events = ledger.events(name, Resumed, Sealed, AttemptStopped)
+    if not events or not isinstance(events[-1].body, Resumed):
+        return False
+    resumed_at = events[-1].at
+    if now - resumed_at >= _MS_TO_GET_READY:
+        return False
+    return all(max(_last_clocked(each), each.progress.since) <= resumed_at for each in records)
+
+
+def _last_clocked(record: AttemptRecord) -> int:
+    """Return when a runner last wrote the attempt's clocks, or 0 if it has not begun."""
+    return record.began + int(1000 * record.wall_seconds) if record.began else 0
+
+
 def status_of(ledger: Ledger, record: AttemptRecord) -> AttemptStatus:
     corrected = _corrected(ledger, record.campaign, [record])
     return _attempt_statuses(ledger, record.campaign, [record], corrected)[0]
@@ -142,6 +161,8 @@ def campaign_status(ledger: Ledger, name: str) -> CampaignStatus:
         state = "in_batch"
     elif states[State.NOT_STARTED] == len(attempts) and not campaign.halt:
         state = State.NOT_STARTED  # The ledger cannot tell whether a runner is getting ready.
+    elif not campaign.halt and _is_resuming(ledger, name, records, now):
+        state = "resuming"
     else:
         state = "paused"
     deadline = _deadline(ledger, name, records)
@@ -166,6 +187,7 @@ def campaign_status(ledger: Ledger, name: str) -> CampaignStatus:
     how_to_go_on = {
         "paused": advice(command, deadline),
         State.NOT_STARTED: f"Unless a runner is getting ready, start it with: {command}",
+        "resuming": "It has been resumed, and its runner is getting ready.",
     }
     return {
         "name": name,
@@ -208,7 +230,7 @@ def _attempt_status(record: AttemptRecord, row: Row, as_run: Row) -> AttemptStat
     }.get(state)
     since = progress.since
     if state == "interrupted":  # It has been so since its runner last wrote its clocks.
-        since = record.began + int(1000 * record.wall_seconds) if record.began else 0
+        since = _last_clocked(record)
     rate = pace.usd_per_hour(record, progress, now) if state == "running" else None
     cost = row.cost.to_json()
     before_corrections = None

@@ -88,6 +88,8 @@ def status_blocks(status: CampaignStatus, command: str, most_rows: int) -> Itera
         yield Note(f"No runner is at work. {advice(command, deadline)}")
     if status["state"] == "not_started":
         yield Note(f"Unless a runner is getting ready, start it with: {command}")
+    if status["state"] == "resuming":
+        yield Note(status["advice"])
     if status["state"] == "in_batch":
         yield Note(f"A batch is with the provider. If no runner waits for it: {command}")
     attempts = sorted(
