@@ -17,6 +17,7 @@ from harness.ledger.progress import Progress
 from harness.providers.faults import classify
 from harness.report.figures.reading import row_of
 from harness.report.live import pace
+from harness.report.live.status import status_of
 
 RUN = ["run", TRUE, "--name=test", "--yes", "--no-screen"]
 
@@ -92,6 +93,25 @@ def test_status_says_what_an_attempt_is_doing_and_its_files_can_be_had_meanwhile
     assert paused["usd_per_hour"] is None
     assert 0 <= paused["activity_seconds"] < 60
     assert {hit["title"] for hit in lab.json("search", "test", "TRY induction")} == {"call notes"}
+
+
+def test_a_dead_runners_attempt_has_been_paused_since_its_clocks_were_last_written(
+    lab, serve, monkeypatch
+):
+    hold = threading.Event()
+    server = serve(in_order(Turn("Hm.", hold=hold)))
+    runner = lab.start(*RUN, *server.arguments())
+    wait_until(lambda: server.requests == 1)
+    runner.kill()
+    runner.wait()
+    hold.set()
+    record = lab.ledger.attempt("test/1")
+    record.wall_seconds = 3600  # The runner waited an hour for the model before it died.
+    monkeypatch.setattr("harness.report.live.status.now_ms", lambda: record.began + 3_690_000)
+    status = status_of(lab.ledger, record)
+    assert status["activity"] == "paused. Its runner died or fell silent."
+    assert status["activity_seconds"] == 90
+    assert status["wall_seconds"] == 3690
 
 
 def test_the_rate_follows_recent_spending_and_the_samples_stay_few(small):
